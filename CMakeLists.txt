@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankcast VERSION 0.1.0 DESCRIPTION "A simulator of distributed training" LANGUAGES CXX)
+
+option(RANKCAST_TESTS "Build the tests" ON)
+option(RANKCAST_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+include(cmake/Embed.cmake)
+
+rankcast_layer(base LIBRARIES rankcast::yaml nlohmann_json::nlohmann_json)
+rankcast_layer(model INCLUDES base)
+rankcast_layer(cluster INCLUDES base)
+rankcast_layer(job INCLUDES model cluster)
+rankcast_layer(sim INCLUDES job)
+rankcast_layer(runs INCLUDES base)
+rankcast_layer(plan INCLUDES sim runs LIBRARIES Eigen3::Eigen TBB::tbb)
+rankcast_layer(reports INCLUDES plan)
+rankcast_layer(cli INCLUDES reports LIBRARIES CLI11::CLI11)
+
+target_link_libraries(rankcast_base PUBLIC fmt::fmt Boost::headers)
+rankcast_embed(rankcast_base configs/*)
+
+add_executable(rankcast cli/main.cpp)
+target_link_libraries(rankcast PRIVATE rankcast_cli rankcast_warnings)
+
+if(RANKCAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,73 @@
+// Element types.
+#pragma once
+
+#include <cstdint>
+
+#include "base/names.h"
+#include "base/units.h"
+
+namespace rankcast {
+
+enum class DType : std::uint8_t {
+  Fp64,
+  Fp32,
+  Tf32,
+  Bf16,
+  Fp16,
+  Fp8,
+  Nf4,
+  Int64,
+  Int32,
+  Int16,
+  Int8,
+  Uint8,
+  Bool
+};
+
+constexpr auto names_of(DType /*tag*/) {
+  using enum DType;
+  return std::to_array<Named<DType>>({{"fp64", Fp64},
+                                      {"fp32", Fp32},
+                                      {"tf32", Tf32},
+                                      {"bf16", Bf16},
+                                      {"fp16", Fp16},
+                                      {"fp8", Fp8},
+                                      {"nf4", Nf4},
+                                      {"int64", Int64},
+                                      {"int32", Int32},
+                                      {"int16", Int16},
+                                      {"int8", Int8},
+                                      {"uint8", Uint8},
+                                      {"bool", Bool},
+                                      {"float64", Fp64},
+                                      {"float32", Fp32},
+                                      {"bfloat16", Bf16},
+                                      {"float16", Fp16},
+                                      {"float8", Fp8}});
+}
+
+constexpr bool is_floating(DType dtype) { return dtype <= DType::Nf4; }
+
+constexpr Bytes bytes_of(DType dtype, std::int64_t elements = 1) {
+  using enum DType;
+  switch (dtype) {
+    case Fp64:
+    case Int64:
+      return {8 * elements};
+    case Fp32:
+    case Tf32:
+    case Int32:
+      return {4 * elements};
+    case Bf16:
+    case Fp16:
+    case Int16:
+      return {2 * elements};
+    // Four bits a weight, and one byte of scale for each block of 64 (QLoRA, arXiv:2305.14314).
+    case Nf4:
+      return {ceil_div(elements, 2) + ceil_div(elements, 64)};
+    default:
+      return {elements};
+  }
+}
+
+}  // namespace rankcast

@@ -1,0 +1,35 @@
+// Bad input is an exception that names its place. The library throws; only a front end prints and exits.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace rankcast {
+
+/// Where a value came from: a line of a file, or a flag such as "--tp" with no line.
+struct Place {
+  std::shared_ptr<const std::string> file;
+  int line = 0;  // from 1; 0 where there is none
+
+  static Place in(std::string file, int line = 0);
+  [[nodiscard]] Place at_line(int number) const { return {file, number}; }
+  /// "job.yaml:12", "--tp", or nothing.
+  [[nodiscard]] std::string text() const;
+};
+
+/// what() reads "file:line: what is wrong, the value seen, and what would be right".
+class InputError : public std::runtime_error {
+ public:
+  InputError(const Place& place, const std::string& message);
+};
+
+template <class... Args>
+[[noreturn]] void fail(const Place& place, fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(place, fmt::format(message, std::forward<Args>(args)...));
+}
+
+}  // namespace rankcast

@@ -1,0 +1,27 @@
+// Reading files as people save them, and writing them so that a failure damages nothing.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace rankcast {
+
+inline constexpr Bytes kLargestTextFile = 64 * kMiB;
+
+/// A file, or standard input for "-", as UTF-8 with "\n" line ends and no byte-order mark.
+/// Refuses a folder, a binary file and one above `limit`.
+std::string read_text(const std::filesystem::path& path, Bytes limit = kLargestTextFile);
+
+/// What `read_text` makes of bytes that are already in memory.
+std::string decode_text(std::string bytes, const std::string& name);
+
+/// What messages call a file: its path, or "<stdin>".
+std::string display_name(const std::filesystem::path& path);
+
+/// Writes beside `path` and renames, so an existing file survives any failure.
+void write_atomically(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace rankcast

@@ -1,0 +1,63 @@
+// Writes JSON straight into a string: building a tree first would cost more than an estimate does.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/node.h"
+#include "base/units.h"
+
+namespace rankcast {
+
+/// A number that is not finite becomes the string "nan", "inf" or "-inf". Invalid UTF-8 becomes U+FFFD.
+class JsonWriter {
+ public:
+  enum class Style : std::uint8_t { OneLine, Indented };
+  explicit JsonWriter(Style style = Style::OneLine) : style_(style) {}
+
+  JsonWriter& begin_object();
+  JsonWriter& end_object();
+  JsonWriter& begin_array();
+  JsonWriter& end_array();
+  JsonWriter& key(std::string_view name);
+
+  JsonWriter& null();
+  JsonWriter& value(bool flag);
+  JsonWriter& value(std::int64_t number);
+  JsonWriter& value(double number);
+  JsonWriter& value(std::string_view text);
+  JsonWriter& value(const char* text) { return value(std::string_view(text)); }
+  JsonWriter& value(const Node& node);
+  template <std::integral Integer>
+  JsonWriter& value(Integer number) {
+    return value(static_cast<std::int64_t>(number));
+  }
+  template <class Tag, class Number>
+  JsonWriter& value(Quantity<Tag, Number> quantity) {
+    return value(quantity.value);
+  }
+  template <class T>
+  JsonWriter& value(const std::optional<T>& maybe) {
+    return maybe ? value(*maybe) : null();
+  }
+  template <class T>
+  JsonWriter& field(std::string_view name, const T& content) {
+    return key(name).value(content);
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void separate();
+
+  Style style_;
+  std::string text_;
+  int depth_ = 0;
+  bool first_ = true;
+  bool after_key_ = false;
+};
+
+}  // namespace rankcast

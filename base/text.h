@@ -1,0 +1,39 @@
+// Small string helpers, and the words of messages.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/units.h"
+
+namespace rankcast {
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+/// Equal but for letter case and "-" against "_".
+bool same_word(std::string_view a, std::string_view b);
+
+/// The whole of `text` as a number; "nan" and "inf" are numbers.
+std::optional<double> parse_number(std::string_view text);
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// The known word nearest to a misspelt one, if any is near.
+std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> known);
+/// "did you mean matmul?" where a word is near, else "use a, b or c".
+std::string suggestion(std::string_view word, std::span<const std::string_view> known);
+/// "1, 2, 4 or 8".
+std::string listed(std::span<const std::string> words, std::string_view conjunction = "or");
+/// A user's text, cut to a length fit for a message and with control characters escaped.
+std::string excerpt(std::string_view text);
+
+std::string format_count(std::int64_t count);  // "16,384"
+std::string format_amount(double amount);      // "70.6B"
+std::string format_bytes(Bytes size);          // "56.1 GiB"
+std::string format_seconds(Seconds time);      // "412 ms", "3.21 s", "12.3 days"
+
+}  // namespace rankcast

@@ -1,0 +1,17 @@
+// Results go to standard output; progress and warnings to standard error.
+#pragma once
+
+#include <string_view>
+
+namespace rankcast::cli {
+
+/// Writes and flushes. A full disk is an error; a closed pipe ends the program quietly.
+void print(std::string_view text);
+void warn(std::string_view message);
+
+/// Whether the stream is a terminal and NO_COLOR is unset, so that colour and progress bars may be drawn.
+bool stdout_is_decorated();
+bool stderr_is_decorated();
+int terminal_columns();
+
+}  // namespace rankcast::cli

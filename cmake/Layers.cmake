@@ -1,0 +1,27 @@
+add_library(rankcast_warnings INTERFACE)
+target_compile_options(rankcast_warnings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  $<$<BOOL:${RANKCAST_WERROR}>:-Werror>)
+
+# rankcast_layer(FOLDER [INCLUDES layer...] [LIBRARIES target...])
+#
+# One library a folder. Its include path holds a link to the folder and nothing else, so a source file can
+# include only its own layer and those named in INCLUDES.
+function(rankcast_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "INCLUDES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+    set(sources ${PROJECT_BINARY_DIR}/empty.cpp)
+  endif()
+  add_library(rankcast_${folder} STATIC ${sources})
+
+  set(root ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+  target_include_directories(rankcast_${folder} PUBLIC ${root})
+
+  list(TRANSFORM arg_INCLUDES PREPEND rankcast_)
+  target_link_libraries(rankcast_${folder} PUBLIC ${arg_INCLUDES} PRIVATE ${arg_LIBRARIES} rankcast_warnings)
+endfunction()

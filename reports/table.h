@@ -1,0 +1,35 @@
+// Rows of text, laid out for a terminal, a spreadsheet or Markdown.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+
+namespace rankcast {
+
+enum class Format : std::uint8_t { Table, Json, Csv, Markdown };
+
+constexpr auto names_of(Format /*tag*/) {
+  using enum Format;
+  return std::to_array<Named<Format>>(
+      {{"table", Table}, {"json", Json}, {"csv", Csv}, {"markdown", Markdown}});
+}
+
+enum class Align : std::uint8_t { Left, Right };
+
+struct Column {
+  std::string title;
+  Align align = Align::Right;
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+/// Any format but JSON. Users' text stays text: a CSV cell is never a formula, a Markdown cell never markup.
+std::string render(const Table& table, Format format);
+
+}  // namespace rankcast
