@@ -9,3 +9,8 @@ find_package(yaml-cpp REQUIRED)
 # yaml-cpp gained its namespace in 0.8.
 add_library(rankcast::yaml INTERFACE IMPORTED)
 target_link_libraries(rankcast::yaml INTERFACE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+# protozero is headers only and ships no CMake package.
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+add_library(rankcast::protozero INTERFACE IMPORTED)
+target_include_directories(rankcast::protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})

@@ -1,0 +1,213 @@
+// Finds event files, collects the scalars of each, and merges them from the oldest to the newest.
+#include "runs/events/event_reader.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <fstream>
+#include <iostream>
+#include <system_error>
+#include <tuple>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "runs/events/event.h"
+#include "runs/events/records.h"
+
+namespace rankcast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kNameMark = "tfevents";
+
+struct TextHash {
+  using is_transparent = void;
+  std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
+};
+
+struct TagHistory {
+  bool kept = true;
+  std::string plugin;  // the first one named
+  Series points;       // in file order
+};
+
+/// What one file holds: usually one attempt at the run.
+struct Attempt {
+  EventFile file;
+  Seconds first_event;
+  std::unordered_map<std::string, TagHistory, TextHash, std::equal_to<>> tags;
+
+  void add(const Event& event, const TagFilter& keep) {
+    if (file.good_records++ == 0 && std::isfinite(event.wall_time.value)) first_event = event.wall_time;
+    if (event.starts_session) discard_from(event.step);
+    for (const SummaryValue& value : event.values) {
+      TagHistory& tag = history_of(value.tag, keep);
+      if (tag.plugin.empty() && !value.plugin.empty()) tag.plugin = value.plugin;
+      if (!value.number || (value.is_tensor && tag.plugin != "scalars")) continue;
+      // Megatron logs each scalar a second time with the sample count in place of the step.
+      if (!value.tag.ends_with(" vs samples")) file.last_step = event.step;
+      if (tag.kept) tag.points.push_back({event.step, *value.number, event.wall_time});
+    }
+  }
+
+  TagHistory& history_of(std::string_view tag, const TagFilter& keep) {
+    if (const auto found = tags.find(tag); found != tags.end()) return found->second;
+    return tags.emplace(tag, TagHistory{.kept = !keep || keep(tag)}).first->second;
+  }
+
+  void discard_from(std::int64_t step) {
+    for (auto& [name, tag] : tags) {
+      std::erase_if(tag.points, [step](const ScalarPoint& point) { return point.step >= step; });
+    }
+  }
+
+  /// The time in "events.out.tfevents.TIME.HOST", as modification times do not survive a copy.
+  [[nodiscard]] double created() const {
+    const std::string name = file.path.filename().string();
+    const std::vector<std::string_view> parts = split(name, '.');
+    const auto mark = std::ranges::find(parts, kNameMark);
+    const auto time = parts.end() - mark > 1 ? parse_integer(mark[1]) : std::nullopt;
+    return time ? static_cast<double>(*time) : first_event.value;
+  }
+};
+
+[[noreturn]] void fail_to_read(const fs::path& path) {
+  fail(Place::in(display_name(path)), "cannot read it: {}", std::generic_category().message(errno));
+}
+
+Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
+  std::ifstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::istream& input = path == "-" ? std::cin : file;
+  if (!input) fail_to_read(path);
+
+  Attempt attempt{.file = {.path = path}};
+  RecordReader records(input);
+  Event event;
+  while (const auto payload = records.next()) {
+    if (!decode_event(*payload, event)) {
+      attempt.file.end = FileEnd::BadEvent;
+      return attempt;
+    }
+    attempt.add(event, keep);
+    attempt.file.good_bytes = records.offset();
+  }
+  if (input.bad()) fail_to_read(path);
+  attempt.file.end = records.end();
+  return attempt;
+}
+
+bool has_event_name(const fs::path& path) {
+  const std::string name = path.filename().string();
+  return name.starts_with("events") && name.find(kNameMark) != std::string::npos;
+}
+
+/// Sorted, and none where `folder` cannot be listed.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> entries;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::vector<fs::path> event_files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const fs::path& place : {folder, folder / "results"}) {
+    for (const fs::path& entry : entries_of(place)) {
+      if (has_event_name(entry) && fs::is_regular_file(entry, error)) files.push_back(entry);
+    }
+  }
+  return files;
+}
+
+std::vector<fs::path> find_event_files(const fs::path& path) {
+  std::error_code error;
+  if (path == "-" || !fs::is_directory(path, error)) return {path};
+  if (std::vector<fs::path> files = event_files_in(path); !files.empty()) return files;
+
+  const std::vector<fs::path> entries = entries_of(path);
+  const auto run =
+      std::ranges::find_if(entries, [](const auto& entry) { return !event_files_in(entry).empty(); });
+  fail(Place::in(path.string()), "no file named events*tfevents* in this folder or in its results/; {}",
+       run == entries.end() ? "give the folder that the job writes its TensorBoard log to"
+                            : fmt::format("did you mean {}?", run->string()));
+}
+
+void append(Scalars& scalars, Attempt& attempt) {
+  for (auto& [name, tag] : attempt.tags) {
+    if (tag.points.empty()) continue;
+    Series& series = scalars.by_tag[name];
+    if (series.empty()) {
+      series = std::move(tag.points);
+    } else {
+      series.insert(series.end(), tag.points.begin(), tag.points.end());
+    }
+  }
+  attempt.tags.clear();
+  scalars.files.push_back(attempt.file);
+}
+
+}  // namespace
+
+std::string EventFile::damage() const {
+  const std::string_view what = end == FileEnd::Truncated ? "ends within a record"
+                                : end == FileEnd::BadCrc  ? "is corrupt: a checksum fails"
+                                                          : "is corrupt: a record is not an event";
+  return fmt::format("{} {} at byte {}, after step {}", display_name(path), what,
+                     format_count(good_bytes.value), last_step);
+}
+
+const Series* Scalars::find(std::string_view tag) const {
+  const auto found = by_tag.find(tag);
+  return found == by_tag.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string_view> Scalars::tags() const {
+  std::vector<std::string_view> names;
+  names.reserve(by_tag.size());
+  for (const auto& [tag, series] : by_tag) names.emplace_back(tag);
+  return names;
+}
+
+bool holds_events(const fs::path& path) {
+  std::error_code error;
+  if (path == "-") return false;
+  if (fs::is_directory(path, error) || has_event_name(path)) return true;
+  if (!fs::is_regular_file(path, error)) return false;  // a look into a pipe would use up its first bytes
+  std::ifstream file(path, std::ios::binary);
+  return opens_with_record(file);
+}
+
+void keep_newest(Series& series) {
+  if (std::ranges::adjacent_find(series, std::greater_equal{}, &ScalarPoint::step) == series.end()) return;
+  std::ranges::reverse(series);
+  std::ranges::stable_sort(series, {}, &ScalarPoint::step);
+  series.erase(std::ranges::unique(series, {}, &ScalarPoint::step).begin(), series.end());
+}
+
+Scalars read_scalars(const fs::path& path, const TagFilter& keep) {
+  std::vector<Attempt> attempts;
+  for (const fs::path& file : find_event_files(path)) attempts.push_back(read_attempt(file, keep));
+  if (std::ranges::all_of(attempts, [](const Attempt& attempt) { return attempt.file.good_records == 0; })) {
+    const EventFile& file = attempts.front().file;
+    fail(Place::in(display_name(file.path)),
+         "{}; looked for TensorBoard event records, each a length and a payload with their CRC-32C checksums",
+         file.end == FileEnd::Clean ? "the file is empty" : "the file does not open with a whole record");
+  }
+  std::ranges::stable_sort(attempts, {},
+                           [](const Attempt& a) { return std::tuple(a.created(), a.first_event); });
+
+  Scalars scalars;
+  for (Attempt& attempt : attempts) append(scalars, attempt);
+  for (auto& [tag, series] : scalars.by_tag) keep_newest(series);
+  return scalars;
+}
+
+}  // namespace rankcast

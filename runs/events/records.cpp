@@ -1,0 +1,89 @@
+// Checksums and framing of event records.
+#include "runs/events/records.h"
+
+#include <array>
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kLengthSize = sizeof(std::uint64_t);
+constexpr std::size_t kCrcSize = sizeof(std::uint32_t);
+constexpr std::size_t kHeaderSize = kLengthSize + kCrcSize;
+constexpr std::size_t kBlockSize = std::size_t{1} << 18;
+constexpr std::uint64_t kLargestPayload = std::uint64_t{1} << 31;  // protobuf's own limit
+
+/// Table k holds the CRC of each byte followed by k zero bytes, so that eight bytes go in one round
+/// ("slicing by 8"). Boost.CRC takes a byte a round, which would be most of the time to read a file.
+constexpr auto kCrcTables = [] {
+  constexpr std::uint32_t kPolynomial = 0x82F63B78;
+  std::array<std::array<std::uint32_t, 256>, 8> tables{};
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * kPolynomial);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+/// Whether the last four bytes are the checksum of the rest.
+bool checksum_holds(std::string_view bytes) {
+  const std::size_t size = bytes.size() - kCrcSize;
+  return masked_crc32c(bytes.substr(0, size)) == little_endian<std::uint32_t>(bytes.substr(size));
+}
+
+}  // namespace
+
+std::uint32_t masked_crc32c(std::string_view bytes) {
+  std::uint32_t crc = ~0U;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    const std::uint64_t word = little_endian<std::uint64_t>(bytes) ^ crc;
+    const auto slice = [word](int byte) { return kCrcTables[7 - byte][(word >> (8 * byte)) & 0xFF]; };
+    crc = slice(0) ^ slice(1) ^ slice(2) ^ slice(3) ^ slice(4) ^ slice(5) ^ slice(6) ^ slice(7);
+  }
+  for (const char byte : bytes)
+    crc = (crc >> 8) ^ kCrcTables[0][(crc ^ static_cast<std::uint8_t>(byte)) & 0xFF];
+  return std::rotr(~crc, 15) + 0xA282EAD8;
+}
+
+std::optional<std::string_view> RecordReader::next() {
+  const std::string_view header = peek(kHeaderSize);
+  if (header.size() < kHeaderSize) return stop(header.empty() ? FileEnd::Clean : FileEnd::Truncated);
+  if (!checksum_holds(header)) return stop(FileEnd::BadCrc);
+  const auto length = little_endian<std::uint64_t>(header);
+  if (length > kLargestPayload) return stop(FileEnd::BadEvent);
+
+  const std::size_t size = kHeaderSize + length + kCrcSize;
+  const std::string_view record = peek(size);
+  if (record.size() < size) return stop(FileEnd::Truncated);
+  if (!checksum_holds(record.substr(kHeaderSize))) return stop(FileEnd::BadCrc);
+  position_ += size;
+  offset_ += Bytes{static_cast<std::int64_t>(size)};
+  return record.substr(kHeaderSize, length);
+}
+
+std::string_view RecordReader::peek(std::size_t count) {
+  // A block at a time, so that a false length claims no more memory than the input really holds.
+  while (buffer_.size() - position_ < count && input_->good()) {
+    buffer_.erase(0, position_);
+    position_ = 0;
+    const std::size_t held = buffer_.size();
+    buffer_.resize(held + kBlockSize);
+    input_->read(&buffer_[held], kBlockSize);
+    buffer_.resize(held + input_->gcount());
+  }
+  return std::string_view(buffer_).substr(position_, count);
+}
+
+std::nullopt_t RecordReader::stop(FileEnd end) {
+  end_ = end;
+  return std::nullopt;
+}
+
+bool opens_with_record(std::istream& input) {
+  std::string header(kHeaderSize, '\0');
+  return input.read(header.data(), kHeaderSize) && checksum_holds(header);
+}
+
+}  // namespace rankcast
