@@ -1,0 +1,86 @@
+// What a collective costs on the links that its group finds.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/names.h"
+#include "base/units.h"
+#include "cluster/cluster.h"
+
+namespace rankcast {
+
+enum class CollectiveOp : std::uint8_t {
+  AllReduce,
+  AllGather,
+  ReduceScatter,
+  AllToAll,
+  Broadcast,
+  Send,
+  Recv
+};
+
+constexpr auto names_of(CollectiveOp /*tag*/) {
+  using enum CollectiveOp;
+  return std::to_array<Named<CollectiveOp>>({{"all_reduce", AllReduce},
+                                             {"all_gather", AllGather},
+                                             {"reduce_scatter", ReduceScatter},
+                                             {"all_to_all", AllToAll},
+                                             {"broadcast", Broadcast},
+                                             {"send", Send},
+                                             {"recv", Recv}});
+}
+
+struct Collective {
+  CollectiveOp op = CollectiveOp::AllReduce;
+  Bytes bytes;  // one call's whole buffer, as nccl-tests counts it
+  /// Above 0, an all-to-all that sends a token once to each NVLink domain and forwards it there: the bytes
+  /// that leave a rank for the network, over `bytes`.
+  double network_share = 0;
+};
+
+/// `size` ranks that lie `stride` apart.
+struct Stride {
+  std::int64_t size = 1;
+  std::int64_t stride = 1;
+};
+
+/// Groups that run a collective at the same time. A rank is `first` plus one multiple of each stride: those
+/// of `members` lead to the ranks of its own group, and those of `siblings` to the other groups.
+struct Groups {
+  std::int64_t first = 0;
+  std::vector<Stride> members;
+  std::vector<Stride> siblings;
+};
+
+/// All that a price needs to know about where the worst placed of some sibling groups lies. For `Send` and
+/// `Recv` each member sends to the next, so a group of two is a pipeline hop and a larger one a step of a
+/// ring.
+struct Footprint {
+  std::int64_t ranks = 1;
+  std::int64_t domains = 1;  // nodes, or NVLink domains where those span nodes
+  BytesPerSecond inside;     // of a rank inside its domain, one direction
+  BytesPerSecond outside;    // the group's share of a domain's way to the others, one direction
+
+  friend bool operator==(const Footprint&, const Footprint&) = default;
+};
+
+/// Takes no longer on a larger cluster.
+Footprint footprint(const Cluster& cluster, const Groups& groups);
+/// For groups of listed ranks.
+Footprint footprint(const Cluster& cluster, std::span<const std::vector<std::int64_t>> groups);
+
+/// The same group, where its worst member has these traits.
+Footprint degraded(Footprint footprint, const RankTraits& worst);
+
+/// The ring formulas at nominal bandwidth, with no latency.
+Seconds ideal_time(const Footprint& footprint, const Collective& collective);
+
+/// With NCCL's latencies, protocols and choice of algorithm, timed alone as nccl-tests does.
+Seconds isolated_time(const Cluster& cluster, const Footprint& footprint, const Collective& collective);
+
+/// In a training step, where the network delivers less than in a benchmark.
+Seconds sustained_time(const Cluster& cluster, const Footprint& footprint, const Collective& collective);
+
+}  // namespace rankcast

@@ -1,0 +1,109 @@
+// A job with every default filled in and every rule checked: what is trained, on what, and how it is split.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/dtype.h"
+#include "base/node.h"
+#include "cluster/cluster.h"
+#include "cluster/kernels.h"
+#include "job/behaviour.h"
+#include "job/choices.h"
+#include "model/transformer.h"
+
+namespace rankcast {
+
+struct Lora {
+  std::int64_t rank = 0;
+  EnumSet<LoraTarget> targets;
+  DType base_dtype = DType::Bf16;
+};
+
+struct Training {
+  std::string framework;  // for titles and calibration only: what it does is in `Job::behaviour`
+  std::optional<Engine> engine;
+  Mode mode = Mode::Train;
+  std::int64_t seq_len = 0;
+  std::int64_t document_len = 0;
+  std::int64_t global_batch = 0;
+  std::int64_t micro_batch = 0;
+  std::int64_t grad_accum = 0;  // microbatches a step
+  DType precision = DType::Bf16;
+  Fp8Recipe fp8_recipe = Fp8Recipe::Tensorwise;
+  Optimizer optimizer = Optimizer::Adam;
+  DType grad_dtype = DType::Bf16;
+  DType grad_reduce_dtype = DType::Bf16;
+  DType optimizer_state_dtype = DType::Fp32;
+  bool master_weights = true;
+  AttentionKernel attention = AttentionKernel::Flash2;
+  bool causal = true;
+  Recompute recompute = Recompute::None;
+  std::optional<int> recompute_layers;  // of each chunk; none: all
+  EnumSet<Module> recompute_modules;
+  bool compile = false;
+  bool fused_norm = true;
+  bool fused_loss = false;
+  int loss_chunks = 1;  // above 1, the head and the loss run on this many slices of the tokens in turn
+  EnumSet<Offload> offload;
+  std::optional<Lora> lora;
+  double moe_imbalance = 1;
+  std::optional<double> moe_capacity_factor;
+  bool expandable_segments = false;
+  std::optional<std::int64_t> tokens;  // the length of the whole run: at most one of these three
+  std::optional<std::int64_t> steps;
+  std::optional<std::int64_t> samples;
+  double epochs = 1;
+};
+
+struct Overlap {
+  bool grad_reduce = false;
+  bool param_gather = false;
+  bool tp = false;
+  bool pp = false;
+  bool ep = false;
+};
+
+struct Parallel {
+  std::int64_t tp = 1;
+  std::int64_t pp = 1;
+  std::int64_t cp = 1;
+  std::int64_t dp = 1;
+  std::int64_t ep = 1;
+  std::int64_t etp = 1;
+  bool sequence_parallel = false;
+  int zero = 0;
+  std::int64_t shard_group = 1;  // divides dp * cp
+  bool reshard_after_forward = true;
+  ScheduleKind schedule = ScheduleKind::OneFOneB;
+  std::shared_ptr<const std::string> schedule_csv;  // with `ScheduleKind::File`
+  Place schedule_place;
+  int virtual_stages = 1;
+  /// One entry for each of the pp * virtual_stages chunks; empty for `balanced`, which the simulator works
+  /// out.
+  std::vector<int> layers_per_stage;
+  CpComm cp_comm = CpComm::Ring;
+  MoeDispatcher moe_dispatcher = MoeDispatcher::AllToAll;
+  std::optional<DType> moe_dispatch_dtype;
+  Overlap overlap;
+  std::array<Axis, 5> order{Axis::Tp, Axis::Cp, Axis::Ep, Axis::Dp, Axis::Pp};  // the fastest first
+};
+
+struct Job {
+  std::shared_ptr<const Transformer> model;  // exactly one of these two is set
+  std::shared_ptr<const Node> program;
+  std::shared_ptr<const Cluster> cluster;
+  Training training;
+  Parallel parallel;
+  Behaviour behaviour;
+  std::vector<Default> defaults;
+  std::vector<std::string> warnings;
+};
+
+/// The job as a file would state it, every default included. Loading it gives the same estimate.
+Node to_node(const Job& job);
+
+}  // namespace rankcast

@@ -1,0 +1,140 @@
+// The shape of a transformer, and the counts that follow from it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+#include "base/units.h"
+
+namespace rankcast {
+
+enum class Mlp : std::uint8_t { Gelu, Relu, SquaredRelu, Swiglu, Geglu };
+enum class Norm : std::uint8_t { LayerNorm, RmsNorm };
+enum class Position : std::uint8_t { Learned, Rope, Alibi, None };
+
+/// A norm on queries and keys: one of `head_dim` shared by the heads, one over the whole projection, or one
+/// without weights.
+enum class QkNorm : std::uint8_t { None, PerHead, Whole, Weightless };
+
+constexpr auto names_of(Mlp /*tag*/) {
+  using enum Mlp;
+  return std::to_array<Named<Mlp>>(
+      {{"gelu", Gelu}, {"relu", Relu}, {"squared_relu", SquaredRelu}, {"swiglu", Swiglu}, {"geglu", Geglu}});
+}
+constexpr auto names_of(Norm /*tag*/) {
+  return std::to_array<Named<Norm>>({{"layernorm", Norm::LayerNorm}, {"rmsnorm", Norm::RmsNorm}});
+}
+constexpr auto names_of(Position /*tag*/) {
+  using enum Position;
+  return std::to_array<Named<Position>>(
+      {{"learned", Learned}, {"rope", Rope}, {"alibi", Alibi}, {"none", None}});
+}
+
+constexpr bool is_gated(Mlp mlp) { return mlp == Mlp::Swiglu || mlp == Mlp::Geglu; }
+
+struct Biases {
+  bool qkv = false;
+  bool attention_out = false;
+  bool mlp = false;  // experts included
+  bool router = false;
+  bool norm = false;  // a LayerNorm's shift
+};
+
+struct Moe {
+  std::int64_t experts = 0;
+  std::int64_t top_k = 0;
+  std::int64_t ffn_hidden = 0;
+  std::int64_t shared_ffn_hidden = 0;
+  bool shared_gate = false;  // a learned scalar gate on the shared expert
+  int dense_layers = 0;
+  int every = 1;
+  std::vector<int> dense_at;  // further dense layers, by index
+  std::int64_t groups = 1;    // a token reaches `top_groups` of `groups`
+  std::int64_t top_groups = 1;
+};
+
+/// Multi-head latent attention (arXiv:2405.04434).
+struct Mla {
+  std::int64_t q_rank = 0;  // 0: queries come from one matrix
+  std::int64_t kv_rank = 0;
+  std::int64_t qk_nope_dim = 0;
+  std::int64_t qk_rope_dim = 0;
+  std::int64_t v_dim = 0;
+};
+
+struct Transformer {
+  std::string name;  // for titles only
+  int layers = 0;
+  std::int64_t hidden = 0;
+  std::int64_t heads = 0;
+  std::int64_t kv_heads = 0;
+  std::int64_t head_dim = 0;
+  std::int64_t ffn_hidden = 0;
+  std::int64_t vocab = 0;
+  std::int64_t max_positions = 0;  // rows of a learned position table
+  Mlp mlp = Mlp::Gelu;
+  Norm norm = Norm::LayerNorm;
+  Position position = Position::Learned;
+  Biases bias;
+  bool tied_embeddings = false;
+  bool dropout = false;
+  bool causal = true;  // the default of `training.causal`
+  bool parallel_block = false;
+  QkNorm qk_norm = QkNorm::None;
+
+  int layer_norms = 2;     // 1: a parallel block shares its norm; 4: before and after each half
+  bool post_norm = false;  // a layer's two norms follow the residual additions
+  bool embedding_norm = false;
+  bool final_norm = true;
+  std::int64_t embedding_dim = 0;  // above 0: embeddings are this wide, with a projection in and one out
+  std::int64_t token_types = 0;    // rows of a segment table
+  bool masked_lm_head = false;     // a biased hidden x hidden matrix, a norm and a vocabulary bias
+  bool attention_sinks = false;    // one weight a head
+
+  std::int64_t sliding_window = 0;     // 0: none
+  bool chunked_window = false;         // the window is a fixed chunk, not the latest tokens
+  std::vector<int> full_attention_at;  // layers that ignore the window, by index
+
+  std::optional<Moe> moe;
+  std::optional<Mla> mla;
+  /// Each is two norms, a 2 hidden x hidden projection, a layer like the last one, and a final norm; it
+  /// shares the embedding and the head (arXiv:2412.19437).
+  int mtp_layers = 0;
+};
+
+/// What differs between the layers of one model.
+struct LayerKind {
+  bool experts = false;
+  bool windowed = false;
+  friend bool operator==(LayerKind, LayerKind) = default;
+};
+
+LayerKind layer_kind(const Transformer& model, int layer);
+
+/// Which scores attention computes.
+struct AttentionSpan {
+  std::int64_t seq_len = 0;
+  std::int64_t document_len = 0;
+  bool causal = true;
+};
+
+/// The share of the seq_len x seq_len square that a layer scores: a half under a plain causal mask.
+double scored_share(const Transformer& model, LayerKind kind, const AttentionSpan& span);
+
+/// Unpadded, with tied weights once.
+std::int64_t parameter_count(const Transformer& model);
+/// Those that one token passes through, embeddings included.
+std::int64_t active_parameter_count(const Transformer& model);
+
+/// One token's forward pass. Training costs three times as much.
+struct TokenFlops {
+  Flops matmuls;  // 2 x active matmul weights: the output head in, the embedding lookup out
+  Flops scores;
+};
+
+TokenFlops forward_flops(const Transformer& model, const AttentionSpan& span);
+
+}  // namespace rankcast
