@@ -32,6 +32,11 @@ constexpr auto names_of(Position /*tag*/) {
   return std::to_array<Named<Position>>(
       {{"learned", Learned}, {"rope", Rope}, {"alibi", Alibi}, {"none", None}});
 }
+constexpr auto names_of(QkNorm /*tag*/) {
+  using enum QkNorm;
+  return std::to_array<Named<QkNorm>>(
+      {{"none", None}, {"per_head", PerHead}, {"whole", Whole}, {"weightless", Weightless}});
+}
 
 constexpr bool is_gated(Mlp mlp) { return mlp == Mlp::Swiglu || mlp == Mlp::Geglu; }
 
@@ -41,6 +46,7 @@ struct Biases {
   bool mlp = false;  // experts included
   bool router = false;
   bool norm = false;  // a LayerNorm's shift
+  friend bool operator==(const Biases&, const Biases&) = default;
 };
 
 struct Moe {
@@ -50,10 +56,11 @@ struct Moe {
   std::int64_t shared_ffn_hidden = 0;
   bool shared_gate = false;  // a learned scalar gate on the shared expert
   int dense_layers = 0;
-  int every = 1;
-  std::vector<int> dense_at;  // further dense layers, by index
+  int every = 1;              // counting from 1, layers N, 2N and so on have experts
+  std::vector<int> dense_at;  // further dense layers, by ascending index
   std::int64_t groups = 1;    // a token reaches `top_groups` of `groups`
   std::int64_t top_groups = 1;
+  friend bool operator==(const Moe&, const Moe&) = default;
 };
 
 /// Multi-head latent attention (arXiv:2405.04434).
@@ -63,6 +70,7 @@ struct Mla {
   std::int64_t qk_nope_dim = 0;
   std::int64_t qk_rope_dim = 0;
   std::int64_t v_dim = 0;
+  friend bool operator==(const Mla&, const Mla&) = default;
 };
 
 struct Transformer {
@@ -83,7 +91,7 @@ struct Transformer {
   bool dropout = false;
   bool causal = true;  // the default of `training.causal`
   bool parallel_block = false;
-  QkNorm qk_norm = QkNorm::None;
+  QkNorm qk_norm = QkNorm::None;  // adds nothing to latent attention, which always norms its latents
 
   int layer_norms = 2;     // 1: a parallel block shares its norm; 4: before and after each half
   bool post_norm = false;  // a layer's two norms follow the residual additions
@@ -92,17 +100,21 @@ struct Transformer {
   std::int64_t embedding_dim = 0;  // above 0: embeddings are this wide, with a projection in and one out
   std::int64_t token_types = 0;    // rows of a segment table
   bool masked_lm_head = false;     // a biased hidden x hidden matrix, a norm and a vocabulary bias
-  bool attention_sinks = false;    // one weight a head
+  bool pooler = false;  // a biased hidden x hidden matrix on one token: parameters, but no work to speak of
+  std::int64_t class_labels = 0;  // a biased classifier, likewise
+  bool attention_sinks = false;   // one weight a head
 
   std::int64_t sliding_window = 0;     // 0: none
   bool chunked_window = false;         // the window is a fixed chunk, not the latest tokens
-  std::vector<int> full_attention_at;  // layers that ignore the window, by index
+  std::vector<int> full_attention_at;  // layers that ignore the window, by ascending index
 
   std::optional<Moe> moe;
   std::optional<Mla> mla;
   /// Each is two norms, a 2 hidden x hidden projection, a layer like the last one, and a final norm; it
   /// shares the embedding and the head (arXiv:2412.19437).
   int mtp_layers = 0;
+
+  friend bool operator==(const Transformer&, const Transformer&) = default;
 };
 
 /// What differs between the layers of one model.
@@ -112,7 +124,10 @@ struct LayerKind {
   friend bool operator==(LayerKind, LayerKind) = default;
 };
 
+/// Past the last layer, where the prediction modules are, the last layer's kind.
 LayerKind layer_kind(const Transformer& model, int layer);
+/// Prediction modules included.
+int expert_layer_count(const Transformer& model);
 
 /// Which scores attention computes.
 struct AttentionSpan {
@@ -123,6 +138,11 @@ struct AttentionSpan {
 
 /// The share of the seq_len x seq_len square that a layer scores: a half under a plain causal mask.
 double scored_share(const Transformer& model, LayerKind kind, const AttentionSpan& span);
+
+/// Leaves room to count bytes in 64 bits.
+inline constexpr std::int64_t kMostParameters = 1'000'000'000'000'000;
+/// Whether the model has at most `kMostParameters`. The counts below hold only if it does.
+bool is_countable(const Transformer& model);
 
 /// Unpadded, with tied weights once.
 std::int64_t parameter_count(const Transformer& model);
