@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,10 +39,13 @@ struct PipelineShape {
   int virtual_stages = 1;
   int microbatches = 1;
   bool forward_only = false;
-  /// Pairs each steady forward of 1F1B with a backward, at the price of one more forward in the warm-up.
+  /// Pairs each steady forward of 1F1B with a backward. Interleaved, the price is one more forward in the
+  /// warm-up. With one chunk a rank, stage r warms up with 2(stages - r) - 1, or neighbours would take turns.
   bool overlap_passes = false;
 };
 
+/// The V shapes always have two chunks a rank, and DualPipe one of each copy. Refuses a shape that the
+/// schedule cannot run, and one of more than 2^24 microbatch-chunks.
 Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape);
 
 /// PyTorch's CSV notation: a row a pipeline rank, with cells such as 2F1, 0I3 and 0W3. The result is checked.
@@ -49,6 +53,8 @@ Schedule read_schedule(std::string_view csv, const Place& origin, const Pipeline
 
 /// Refuses missing or repeated work, work out of order, and deadlock.
 void check_schedule(const Schedule& schedule, const Place& origin);
+/// The same, where each rank's list has a place of its own.
+void check_schedule(const Schedule& schedule, std::span<const Place> rank_origins);
 
 /// The most microbatch-chunks that a stage holds at once, each from its forward to its last gradient.
 int peak_microbatches(const Schedule& schedule, int stage);

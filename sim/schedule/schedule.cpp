@@ -1,0 +1,123 @@
+// Picks a schedule's generator, and answers questions about any schedule.
+#include "sim/schedule/schedule.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "sim/schedule/generators.h"
+
+namespace rankcast {
+namespace schedules {
+
+Schedule looped_placement(const PipelineShape& shape) {
+  Schedule schedule;
+  schedule.chunks = shape.stages * shape.virtual_stages;
+  schedule.microbatches = shape.microbatches;
+  schedule.stage_of.reserve(static_cast<std::size_t>(schedule.chunks));
+  for (int chunk = 0; chunk < schedule.chunks; ++chunk) schedule.stage_of.push_back(chunk % shape.stages);
+  schedule.actions.reserve(static_cast<std::size_t>(shape.stages));
+  return schedule;
+}
+
+Schedule v_placement(const PipelineShape& shape) {
+  Schedule schedule =
+      looped_placement({.stages = shape.stages, .virtual_stages = 2, .microbatches = shape.microbatches});
+  std::reverse(schedule.stage_of.begin() + shape.stages, schedule.stage_of.end());
+  return schedule;
+}
+
+void check_size(const PipelineShape& shape, const Place& origin) {
+  constexpr std::int64_t kMostChunks = std::int64_t{1} << 13;
+  constexpr std::int64_t kMostMicrobatchChunks = std::int64_t{1} << 24;
+  if (std::min({shape.stages, shape.virtual_stages, shape.microbatches}) < 1) {
+    fail(origin, "a pipeline needs at least one stage, one chunk a stage and one microbatch");
+  }
+  const std::int64_t chunks = std::int64_t{shape.stages} * shape.virtual_stages;
+  if (chunks > kMostChunks) {
+    fail(origin, "pp x virtual_stages = {} chunks is above the limit of {}; lower either", chunks,
+         kMostChunks);
+  }
+  if (chunks * shape.microbatches > kMostMicrobatchChunks) {
+    fail(origin,
+         "{} microbatches a step are above the limit of {} for this pipeline; raise micro_batch or lower "
+         "global_batch",
+         shape.microbatches, kMostMicrobatchChunks / chunks);
+  }
+}
+
+}  // namespace schedules
+
+namespace {
+
+void check_virtual_stages(ScheduleKind kind, const PipelineShape& shape, int most) {
+  if (shape.virtual_stages > most) {
+    fail({},
+         "schedule {} cannot run virtual_stages = {}; leave virtual_stages out, or use schedule interleaved",
+         name_of(kind), shape.virtual_stages);
+  }
+}
+
+Schedule training_schedule(ScheduleKind kind, const PipelineShape& shape) {
+  using enum ScheduleKind;
+  switch (kind) {
+    case GPipe:
+      return schedules::gpipe(shape);
+    case OneFOneB:
+    case Interleaved:
+      return shape.virtual_stages == 1 ? schedules::one_f_one_b(shape) : schedules::interleaved(shape);
+    case ZbH1:
+      check_virtual_stages(kind, shape, 1);
+      return schedules::zb_h1(shape);
+    case Zb2p:
+      check_virtual_stages(kind, shape, 1);
+      return schedules::zb_2p(shape);
+    case ZbV:
+      check_virtual_stages(kind, shape, 2);
+      return schedules::zb_v(shape);
+    case DualPipe:
+      check_virtual_stages(kind, shape, 1);
+      return schedules::dualpipe(shape);
+    case DualPipeV:
+      check_virtual_stages(kind, shape, 2);
+      return schedules::dualpipe_v(shape);
+    case File:
+      break;
+  }
+  throw std::logic_error("a schedule from a file is read, not generated");
+}
+
+}  // namespace
+
+void schedules::keep_forwards(Schedule& schedule) {
+  for (std::vector<Action>& actions : schedule.actions) {
+    std::erase_if(actions, [](const Action& action) { return action.work != Work::Forward; });
+    for (Action& action : actions) action.overlaps_next = false;
+  }
+}
+
+Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape) {
+  schedules::check_size(shape, {});
+  Schedule schedule = training_schedule(kind, shape);
+  if (shape.forward_only) schedules::keep_forwards(schedule);
+  return schedule;
+}
+
+bool Schedule::splits_backward() const {
+  return std::ranges::any_of(actions, [](const std::vector<Action>& list) {
+    return std::ranges::find(list, Work::BackwardWeight, &Action::work) != list.end();
+  });
+}
+
+int peak_microbatches(const Schedule& schedule, int stage) {
+  const std::vector<Action>& actions = schedule.actions.at(static_cast<std::size_t>(stage));
+  int held = 0;
+  int peak = 0;
+  for (const Action& action : actions) {
+    if (action.work == Work::Forward) peak = std::max(peak, ++held);
+    if (action.work == Work::Backward || action.work == Work::BackwardWeight) --held;
+  }
+  // Where no backward follows, a microbatch is let go when its forward ends.
+  return held > 0 ? 1 : peak;
+}
+
+}  // namespace rankcast
