@@ -29,6 +29,7 @@ rankcast_layer(reports INCLUDES plan)
 rankcast_layer(cli INCLUDES reports LIBRARIES CLI11::CLI11)
 
 target_link_libraries(rankcast_base PUBLIC fmt::fmt Boost::headers)
+target_include_directories(rankcast_base SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 rankcast_embed(rankcast_base configs/*)
 
 add_executable(rankcast cli/main.cpp)

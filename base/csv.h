@@ -34,6 +34,7 @@ std::vector<std::string> split_csv_line(std::string_view line, char separator);
 /// Every row that is not blank.
 std::vector<CsvRow> parse_csv_rows(std::string_view text, const Place& origin);
 /// The header is the first row that holds all of `required`; rows above it are titles.
+/// Every row has as many cells as the header.
 CsvTable parse_csv(std::string_view text, const Place& origin, std::span<const std::string_view> required);
 
 }  // namespace rankcast

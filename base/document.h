@@ -17,7 +17,7 @@ enum class Syntax : std::uint8_t { Detect, Yaml, Json, Toml };
 /// `origin` names the text in messages; its line, if it has one, is that of the text's first line.
 Node parse_document(std::string_view text, const Place& origin, Syntax syntax = Syntax::Detect);
 
-/// Reads a file, or standard input for "-". The extension .toml selects TOML.
+/// Reads a file, or standard input for "-". The extensions .json and .toml select their syntax.
 Node load_document(const std::filesystem::path& path);
 
 /// A file of `configs/`, parsed on first use and kept; null if there is none. Safe from any thread.

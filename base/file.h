@@ -15,13 +15,17 @@ inline constexpr Bytes kLargestTextFile = 64 * kMiB;
 /// Refuses a folder, a binary file and one above `limit`.
 std::string read_text(const std::filesystem::path& path, Bytes limit = kLargestTextFile);
 
+/// The same file as it is stored.
+std::string read_bytes(const std::filesystem::path& path, Bytes limit = kLargestTextFile);
+
 /// What `read_text` makes of bytes that are already in memory.
 std::string decode_text(std::string bytes, const std::string& name);
 
 /// What messages call a file: its path, or "<stdin>".
 std::string display_name(const std::filesystem::path& path);
 
-/// Writes beside `path` and renames, so an existing file survives any failure.
+/// Writes beside `path` and renames, so an existing file survives any failure. A link is followed and
+/// permissions are kept. A device, a pipe and "-" for standard output are written to directly.
 void write_atomically(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace rankcast

@@ -52,6 +52,12 @@ class JsonWriter {
 
  private:
   void separate();
+  void break_line();
+  void quote(std::string_view text);
+  JsonWriter& literal(std::string_view text);
+  JsonWriter& plain(std::string_view text);
+  JsonWriter& open(char bracket);
+  JsonWriter& close(char bracket);
 
   Style style_;
   std::string text_;

@@ -10,12 +10,16 @@
 
 namespace rankcast {
 
+/// Walks of a document recurse, so its depth is bounded.
+inline constexpr int kDeepestNesting = 200;
+
 class Node {
  public:
   /// A scalar keeps its text. `Plain` is unquoted, so it may be a number or a boolean; `Text` is a string.
   enum class Kind : std::uint8_t { Null, Plain, Text, List, Map };
 
   Node() = default;
+  static Node null(Place place);
   static Node plain(std::string text, Place place = {});
   static Node text(std::string text, Place place = {});
   static Node integer(std::int64_t value);
@@ -44,6 +48,8 @@ class Node {
   [[nodiscard]] const Node* find_path(std::string_view dotted) const;
 
   Node& push(Node item);
+  /// Adds a key that the map does not hold yet, without the search that `set` makes.
+  Node& append(std::string_view key, Node value);
   /// Adds a key, or replaces its value.
   Node& set(std::string_view key, Node value);
   /// The same through nested maps, which it makes where they are missing.
@@ -51,6 +57,9 @@ class Node {
   void erase(std::string_view key);
 
  private:
+  Node(Kind kind, std::string scalar, Place place);
+  void rename(std::string_view key);
+
   Kind kind_ = Kind::Null;
   Place place_;
   std::string key_;

@@ -18,7 +18,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Equal but for letter case and "-" against "_".
 bool same_word(std::string_view a, std::string_view b);
 
-/// The whole of `text` as a number; "nan" and "inf" are numbers.
+/// The whole of `text` as a number; "nan" and "inf" are numbers. +8 and 1_000 are read, and 1e3 and 8.0
+/// are integers.
 std::optional<double> parse_number(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

@@ -16,6 +16,9 @@ namespace rankcast {
 
 inline constexpr std::int64_t kLargestCount = std::numeric_limits<std::int64_t>::max();
 
+/// Fails with "job.yaml:3: tp = 6 FAULT; REMEDY". A node that is no scalar has its kind named as the fault.
+[[noreturn]] void refuse_value(const Node& node, std::string_view fault, std::string_view remedy);
+
 const std::string& as_text(const Node& node);
 bool as_bool(const Node& node);
 /// Also 1e3, 1_000 and 8.0.

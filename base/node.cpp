@@ -1,0 +1,89 @@
+// Building and searching documents.
+#include "base/node.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace rankcast {
+
+Node::Node(Kind kind, std::string scalar, Place place)
+    : kind_(kind), place_(std::move(place)), scalar_(std::move(scalar)) {}
+
+Node Node::null(Place place) { return {Kind::Null, {}, std::move(place)}; }
+Node Node::plain(std::string text, Place place) { return {Kind::Plain, std::move(text), std::move(place)}; }
+Node Node::text(std::string text, Place place) { return {Kind::Text, std::move(text), std::move(place)}; }
+Node Node::integer(std::int64_t value) { return plain(std::to_string(value)); }
+Node Node::number(double value) { return plain(fmt::format("{}", value)); }
+Node Node::boolean(bool value) { return plain(value ? "true" : "false"); }
+Node Node::list(Place place) { return {Kind::List, {}, std::move(place)}; }
+Node Node::map(Place place) { return {Kind::Map, {}, std::move(place)}; }
+
+const Node* Node::find(std::string_view key) const {
+  if (!is_map()) return nullptr;
+  const auto found = std::ranges::find(children_, key, &Node::key_);
+  return found == children_.end() || found->is_null() ? nullptr : &*found;
+}
+
+const Node* Node::find_path(std::string_view dotted) const {
+  const std::size_t dot = dotted.find('.');
+  const Node* child = find(dotted.substr(0, dot));
+  return child == nullptr || dot == std::string_view::npos ? child : child->find_path(dotted.substr(dot + 1));
+}
+
+Node& Node::push(Node item) {
+  if (is_null()) kind_ = Kind::List;
+  item.rename(key_);
+  return children_.emplace_back(std::move(item));
+}
+
+Node& Node::append(std::string_view key, Node value) {
+  if (is_null()) kind_ = Kind::Map;
+  if (!is_map()) {
+    fail(value.place_.file ? value.place_ : place_, "cannot set {} in {}, which is not a map", excerpt(key),
+         key_.empty() ? "the document" : excerpt(key_));
+  }
+  value.rename(key);
+  return children_.emplace_back(std::move(value));
+}
+
+Node& Node::set(std::string_view key, Node value) {
+  const auto found = std::ranges::find(children_, key, &Node::key_);
+  if (!is_map() || found == children_.end()) return append(key, std::move(value));
+  value.rename(key);
+  return *found = std::move(value);
+}
+
+Node& Node::set_path(std::string_view dotted, Node value) {
+  if (std::ranges::count(dotted, '.') >= kDeepestNesting) {
+    fail(value.place_, "{} nests deeper than the limit of {} levels", excerpt(dotted), kDeepestNesting);
+  }
+  const std::size_t dot = dotted.find('.');
+  if (dot == std::string_view::npos) return set(dotted, std::move(value));
+  const std::string_view head = dotted.substr(0, dot);
+  const auto found = std::ranges::find(children_, head, &Node::key_);
+  Node& child = is_map() && found != children_.end() ? *found : append(head, map(value.place_));
+  return child.set_path(dotted.substr(dot + 1), std::move(value));
+}
+
+void Node::erase(std::string_view key) {
+  const auto found = std::ranges::find(children_, key, &Node::key_);
+  if (is_map() && found != children_.end()) children_.erase(found);
+}
+
+void Node::rename(std::string_view key) {
+  key_ = key;
+  if (!is_list()) return;
+  for (Node& item : children_) item.rename(key_);
+}
+
+Node merged(Node base, const Node& overrides) {
+  if (!base.is_map() || !overrides.is_map()) return overrides;
+  for (const Node& value : overrides.children()) {
+    const Node* below = base.find(value.key());
+    base.set(value.key(), below != nullptr ? merged(*below, value) : value);
+  }
+  return base;
+}
+
+}  // namespace rankcast

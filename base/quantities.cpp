@@ -1,0 +1,179 @@
+// Quantities with units, read from text and written back.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "base/text.h"
+#include "base/values.h"
+
+namespace rankcast {
+namespace {
+
+/// `times / per` base units. Dividing by 1e6 rounds once, where multiplying by 1e-6 would round twice.
+struct Unit {
+  std::string_view name;
+  double times = 1;
+  double per = 1;
+
+  [[nodiscard]] double to_base(double count) const { return count * times / per; }
+};
+
+constexpr auto kTimeUnits = std::to_array<Unit>(
+    {{"d", 86400}, {"h", 3600}, {"min", 60}, {"s"}, {"ms", 1, 1e3}, {"us", 1, 1e6}, {"ns", 1, 1e9}});
+constexpr auto kTimeWords = std::to_array<Unit>({{"year", 365 * 86400},
+                                                 {"week", 7 * 86400},
+                                                 {"day", 86400},
+                                                 {"hour", 3600},
+                                                 {"hr", 3600},
+                                                 {"minute", 60},
+                                                 {"min", 60},
+                                                 {"second"},
+                                                 {"sec"},
+                                                 {"millisecond", 1, 1e3},
+                                                 {"msec", 1, 1e3},
+                                                 {"microsecond", 1, 1e6},
+                                                 {"usec", 1, 1e6},
+                                                 {"\u00b5", 1, 1e6},
+                                                 {"\u03bc", 1, 1e6},
+                                                 {"nanosecond", 1, 1e9}});
+constexpr auto kPrefixes = std::to_array<Unit>({{"Pi", 0x1p50},
+                                                {"P", 1e15},
+                                                {"Ti", 0x1p40},
+                                                {"T", 1e12},
+                                                {"Gi", 0x1p30},
+                                                {"G", 1e9},
+                                                {"Mi", 0x1p20},
+                                                {"M", 1e6},
+                                                {"Ki", 0x1p10},
+                                                {"k", 1e3},
+                                                {""}});
+
+std::optional<Unit> find_unit(std::span<const Unit> units, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(units, [&](const Unit& unit) { return same_word(unit.name, name); });
+  return found == units.end() ? std::nullopt : std::optional(*found);
+}
+
+/// Removes the first of `endings` that `name` has, in any letter case.
+bool strip(std::string_view& name, std::initializer_list<std::string_view> endings) {
+  for (const std::string_view ending : endings) {
+    if (name.size() < ending.size() || !same_word(name.substr(name.size() - ending.size()), ending)) continue;
+    name.remove_suffix(ending.size());
+    return true;
+  }
+  return false;
+}
+
+std::optional<Unit> time_unit(std::string_view name) {
+  if (const auto unit = find_unit(kTimeUnits, name)) return unit;
+  strip(name, {"s"});
+  return find_unit(kTimeWords, name);
+}
+
+std::optional<Unit> size_unit(std::string_view name) {
+  const bool means_bits = name.size() == 2 && name.back() == 'b' && name != lower(name);  // Gb, but not gb
+  return !means_bits && strip(name, {"bytes", "byte", "b"}) ? find_unit(kPrefixes, name) : std::nullopt;
+}
+
+std::optional<Unit> bandwidth_unit(std::string_view name) {
+  // Where letter case was flattened, B no longer tells bytes from bits. Only "gbps" is bits by custom.
+  const bool flattened =
+      (name.ends_with("b/s") && name.size() > 3 && name == lower(name)) || name.ends_with("BPS");
+  if (flattened || !strip(name, {"/s", "/sec", "ps"})) return std::nullopt;
+  const bool bits = name.ends_with('b') ? strip(name, {"b"}) : strip(name, {"bits", "bit"});
+  if (!bits && !strip(name, {"bytes", "byte", "b"})) return std::nullopt;
+  auto unit = find_unit(kPrefixes, name);
+  if (unit && bits) unit->per = 8;
+  return unit;
+}
+
+std::optional<Unit> flop_rate_unit(std::string_view name) {
+  return strip(name, {"flop/s", "flops/s", "flops", "ops", "op/s"}) ? find_unit(kPrefixes, name)
+                                                                    : std::nullopt;
+}
+
+std::optional<Unit> power_unit(std::string_view name) {
+  return strip(name, {"watts", "watt", "w"}) ? find_unit(kPrefixes, name) : std::nullopt;
+}
+
+/// The length of the number that opens `text`. No unit starts with an e.
+std::size_t number_length(std::string_view text) {
+  return std::min(text.find_first_not_of("0123456789+-._eE"), text.size());
+}
+
+double read_quantity(const Node& node, std::optional<Unit> (*unit_of)(std::string_view),
+                     std::string_view remedy) {
+  const std::string_view text = trim(node.scalar());
+  const auto count = parse_number(text.substr(0, number_length(text)));
+  const std::string_view name = trim(text.substr(number_length(text)));
+  if (!count || name.starts_with(',')) refuse_value(node, "is not a number with a unit", remedy);
+  if (name.empty()) refuse_value(node, "has no unit", remedy);
+  const auto unit = unit_of(name);
+  if (!unit) refuse_value(node, "has an unknown or ambiguous unit", remedy);
+  if (*count < 0) refuse_value(node, "is negative", remedy);
+  if (!std::isfinite(unit->to_base(*count))) refuse_value(node, "is too large", remedy);
+  return unit->to_base(*count);
+}
+
+double read_rate(const Node& node, std::optional<Unit> (*unit_of)(std::string_view),
+                 std::string_view remedy) {
+  const double rate = read_quantity(node, unit_of, remedy);
+  if (rate == 0) refuse_value(node, "is not above zero", remedy);
+  return rate;
+}
+
+/// In the first of `units` in which the value is at least 1 and short; failing that, in full in the base
+/// unit.
+Node write_quantity(double value, std::span<const Unit> units, std::string_view base) {
+  for (const Unit& unit : units) {
+    const double count = std::round(value * unit.per / unit.times * 1000) / 1000;
+    if (count >= 1 && unit.to_base(count) == value) return Node::text(fmt::format("{} {}", count, unit.name));
+  }
+  return Node::text(fmt::format("{} {}", value, base));
+}
+
+}  // namespace
+
+Seconds as_seconds(const Node& node) {
+  return {read_quantity(node, time_unit, "write a time such as 5 us, in ns, us, ms, s, min, h or d")};
+}
+
+Bytes as_bytes(const Node& node) {
+  const double size =
+      read_quantity(node, size_unit, "write a size such as 80 GiB, in B, kB, MB, GB, TB or KiB to TiB");
+  if (size > 0x1p53) refuse_value(node, "is too large", "use at most 8 PiB");
+  return {std::llround(size)};
+}
+
+BytesPerSecond as_bandwidth(const Node& node) {
+  return {read_rate(node, bandwidth_unit, "write a bandwidth such as 400 Gb/s (bits) or 50 GB/s (bytes)")};
+}
+
+FlopsPerSecond as_flop_rate(const Node& node) {
+  return {read_rate(node, flop_rate_unit, "write a rate such as 989 TFLOP/s")};
+}
+
+Watts as_watts(const Node& node) {
+  return {read_quantity(node, power_unit, "write a power such as 700 W or 10 kW")};
+}
+
+Node to_node(Seconds time) { return write_quantity(time.value, kTimeUnits, "s"); }
+
+Node to_node(Bytes size) {
+  const auto divides = [&](const Unit& prefix) { return size.value % std::llround(prefix.times) == 0; };
+  const Unit& prefix = size.value == 0 ? kPrefixes.back() : *std::ranges::find_if(kPrefixes, divides);
+  return Node::text(fmt::format("{} {}B", size.value / std::llround(prefix.times), prefix.name));
+}
+
+Node to_node(BytesPerSecond rate) {
+  return write_quantity(rate.value, std::to_array<Unit>({{"GB/s", 1e9}, {"MB/s", 1e6}}), "B/s");
+}
+
+Node to_node(FlopsPerSecond rate) {
+  return write_quantity(rate.value, std::to_array<Unit>({{"TFLOP/s", 1e12}, {"GFLOP/s", 1e9}}), "FLOP/s");
+}
+
+Node to_node(Watts power) { return write_quantity(power.value, {}, "W"); }
+
+}  // namespace rankcast

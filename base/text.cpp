@@ -1,0 +1,206 @@
+// String helpers, number parsing, and the words of messages.
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/utf8.h"
+
+namespace rankcast {
+namespace {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+constexpr char folded(char c) { return c == '-' ? '_' : lower_letter(c); }
+
+template <class Number>
+std::optional<Number> parse_bare(std::string_view text) {
+  Number value{};
+  const char* end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
+  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+}
+
+/// What from_chars reads, and also a plus sign and underscores between digits.
+template <class Number>
+std::optional<Number> parse(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  if (text.find('_') == std::string_view::npos) return parse_bare<Number>(text);
+  std::string digits;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool between_digits =
+        i > 0 && i + 1 < text.size() && is_digit(text[i - 1]) && is_digit(text[i + 1]);
+    if (text[i] != '_' || !between_digits) digits += text[i];
+  }
+  return parse_bare<Number>(digits);
+}
+
+/// Insertions, deletions, substitutions and swaps of neighbours (optimal string alignment).
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const std::size_t width = b.size() + 1;
+  std::vector<std::size_t> table((a.size() + 1) * width);
+  const auto at = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[(i * width) + j]; };
+  const auto same = [&](std::size_t i, std::size_t j) { return folded(a[i - 1]) == folded(b[j - 1]); };
+  for (std::size_t i = 0; i <= a.size(); ++i) at(i, 0) = i;
+  for (std::size_t j = 0; j <= b.size(); ++j) at(0, j) = j;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      at(i, j) = std::min({at(i - 1, j) + 1, at(i, j - 1) + 1, at(i - 1, j - 1) + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+        at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
+    }
+  }
+  return table.back();
+}
+
+/// Whether one word is the other cut short: seq_len and seq_length.
+bool abbreviates(std::string_view a, std::string_view b) {
+  const std::size_t shared = std::min(a.size(), b.size());
+  return shared >= 4 && same_word(a.substr(0, shared), b.substr(0, shared));
+}
+
+struct Scale {
+  std::string_view suffix;
+  double size;
+  double below;  // the count, as rounded for print, at which the next scale takes over
+};
+
+/// Three significant digits, in the first scale that holds the value.
+std::string format_scaled(double value, std::span<const Scale> scales) {
+  if (!std::isfinite(value)) return fmt::format("{}", value);
+  const auto fits = [&](const Scale& scale) { return std::abs(value) / scale.size < scale.below; };
+  const Scale& scale = *std::find_if(scales.begin(), scales.end() - 1, fits);
+  const double count = value / scale.size;
+  const int decimals = static_cast<int>(std::abs(count) < 99.95) + static_cast<int>(std::abs(count) < 9.995);
+  return fmt::format("{:.{}f}{}", count, decimals, scale.suffix);
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = lower_letter(c);
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (true) {
+    const std::size_t end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+bool same_word(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) { return folded(x) == folded(y); });
+}
+
+std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  if (const auto exact = parse<std::int64_t>(text)) return exact;
+  const auto real = parse<double>(text);
+  if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p63) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
+}
+
+std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> known) {
+  constexpr std::size_t kLongestWord = 200;
+  if (word.empty() || word.size() > kLongestWord) return std::nullopt;
+  const std::size_t allowed = std::max<std::size_t>(1, word.size() / 3);
+  std::optional<std::string_view> best;
+  std::size_t least = std::string_view::npos;
+  for (const std::string_view candidate : known) {
+    const std::size_t distance = edit_distance(word, candidate);
+    const bool near = (distance <= allowed && distance < word.size()) || abbreviates(word, candidate);
+    if (near && distance < least) {
+      best = candidate;
+      least = distance;
+    }
+  }
+  return best;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
+  constexpr std::size_t kLongestList = 40;
+  if (const auto near = nearest(word, known)) return fmt::format("did you mean {}?", *near);
+  if (known.empty()) return "remove it";
+  const auto shown = known.first(std::min(known.size(), kLongestList));
+  std::vector<std::string> words(shown.begin(), shown.end());
+  if (known.size() > shown.size())
+    words.push_back(fmt::format("one of {} more", known.size() - shown.size()));
+  return "use " + listed(words);
+}
+
+std::string listed(std::span<const std::string> words, std::string_view conjunction) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i > 0) text += i + 1 < words.size() ? ", " : fmt::format(" {} ", conjunction);
+    text += words[i];
+  }
+  return text;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr int kLongestExcerpt = 80;
+  std::string result;
+  for (int count = 0; !text.empty() && count < kLongestExcerpt; ++count) {
+    const char32_t code = take_character(text).value_or(kReplacementCharacter);
+    if (code == '\n') {
+      result += "\\n";
+    } else if (is_control(code)) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    } else {
+      append_character(result, code);
+    }
+  }
+  return text.empty() ? result : result + "...";
+}
+
+std::string format_count(std::int64_t count) {
+  std::string text = std::to_string(count);
+  const std::size_t sign = count < 0 ? 1 : 0;
+  for (std::size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string format_amount(double amount) {
+  static constexpr auto kScales = std::to_array<Scale>(
+      {{"", 1, 999.5}, {"k", 1e3, 999.5}, {"M", 1e6, 999.5}, {"B", 1e9, 999.5}, {"T", 1e12, 0}});
+  if (std::abs(amount) < 1000 && amount == std::floor(amount)) return fmt::format("{:.0f}", amount);
+  return format_scaled(amount, kScales);
+}
+
+std::string format_bytes(Bytes size) {
+  static constexpr auto kScales = std::to_array<Scale>(
+      {{" KiB", 0x1p10, 1023.5}, {" MiB", 0x1p20, 1023.5}, {" GiB", 0x1p30, 1023.5}, {" TiB", 0x1p40, 0}});
+  if (size > -kKiB && size < kKiB) return fmt::format("{} B", size.value);
+  return format_scaled(size.real(), kScales);
+}
+
+std::string format_seconds(Seconds time) {
+  static constexpr auto kScales = std::to_array<Scale>({{" ns", 1e-9, 999.5},
+                                                        {" us", 1e-6, 999.5},
+                                                        {" ms", 1e-3, 999.5},
+                                                        {" s", 1, 120},
+                                                        {" min", 60, 120},
+                                                        {" h", 3600, 48},
+                                                        {" days", 86400, 0}});
+  return time.value == 0 ? "0 s" : format_scaled(time.value, kScales);
+}
+
+}  // namespace rankcast
