@@ -32,6 +32,8 @@ target_link_libraries(rankcast_base PUBLIC fmt::fmt Boost::headers)
 target_include_directories(rankcast_base SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 rankcast_embed(rankcast_base configs/*)
 
+set_property(SOURCE cli/help.cpp PROPERTY COMPILE_DEFINITIONS RANKCAST_VERSION="${PROJECT_VERSION}")
+
 add_executable(rankcast cli/main.cpp)
 target_link_libraries(rankcast PRIVATE rankcast_cli rankcast_warnings)
 

@@ -15,6 +15,7 @@ namespace rankcast {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(std::span<const std::string> parts, std::string_view separator);
 /// Equal but for letter case and "-" against "_".
 bool same_word(std::string_view a, std::string_view b);
 

@@ -24,10 +24,14 @@ struct Option {
   };
   std::string name;  // without dashes
   Kind kind = Kind::Switch;
-  std::string placeholder;  // "FILE"
+  std::string placeholder;  // "FILE", or the choices: "time|cost"
   std::string help;
   std::vector<std::string> aliases;  // one letter for a short form
   std::string group;                 // its heading in --help
+
+  [[nodiscard]] bool takes_value() const { return kind == Kind::Value || kind == Kind::Repeated; }
+  /// With their dashes: the name, the aliases, and the negative if there is one.
+  [[nodiscard]] std::vector<std::string> spellings() const;
 };
 
 /// What the user typed. A value is a node whose place is its flag, to be read with base/values.h.
@@ -51,6 +55,9 @@ struct Command {
   std::vector<Option> (*options)();
   Status (*run)(const Arguments&);
 };
+
+/// The command's own options, then those that every command takes.
+std::vector<Option> options_of(const Command& command);
 
 /// In the order of --help.
 const std::vector<Command>& commands();

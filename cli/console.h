@@ -8,6 +8,7 @@ namespace rankcast::cli {
 /// Writes and flushes. A full disk is an error; a closed pipe ends the program quietly.
 void print(std::string_view text);
 void warn(std::string_view message);
+void print_error(std::string_view message);
 
 /// Whether the stream is a terminal and NO_COLOR is unset, so that colour and progress bars may be drawn.
 bool stdout_is_decorated();

@@ -1,1 +1,27 @@
-int main() { return 0; }
+// The program's entry: the one place where an exception becomes a message and a status.
+#include <csignal>
+#include <new>
+#include <system_error>
+
+#include "cli/console.h"
+#include "cli/parser.h"
+
+int main(int argc, char** argv) {
+  using namespace rankcast::cli;
+  // Each would otherwise kill the program in mid-write; ignored, they become errors that a write reports.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    return static_cast<int>(run_command_line(words));
+  } catch (const rankcast::InputError& error) {
+    print_error(error.what());
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory; use a smaller input or a machine with more memory");
+  } catch (const std::system_error& error) {
+    print_error(error.what());
+  } catch (const std::exception& error) {
+    print_error(std::string("internal error: ") + error.what() + "; please report it with the input");
+  }
+  return static_cast<int>(Status::BadInput);
+}

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/names.h"
@@ -28,6 +29,9 @@ struct Table {
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> rows;
 };
+
+/// The columns that text takes on a terminal: none for a colour code, two for a wide character.
+std::size_t display_width(std::string_view text);
 
 /// Any format but JSON. Users' text stays text: a CSV cell is never a formula, a Markdown cell never markup.
 std::string render(const Table& table, Format format);

@@ -15,3 +15,7 @@ foreach(layer base model cluster job sim runs plan reports cli)
   target_link_libraries(${layer}_tests PRIVATE rankcast_${layer} rankcast_warnings GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+# support/process.h runs the program as a user would.
+add_dependencies(cli_tests rankcast)
+target_compile_definitions(cli_tests PRIVATE RANKCAST_PROGRAM="$<TARGET_FILE:rankcast>")

@@ -1,0 +1,16 @@
+// The list of commands.
+#include "cli/commands.h"
+
+namespace rankcast::cli {
+
+const std::vector<Command>& commands() {
+  // clang-format off
+  static const std::vector<Command> all{
+      completion_command(),
+      manual_command(),
+  };
+  // clang-format on
+  return all;
+}
+
+}  // namespace rankcast::cli

@@ -1,0 +1,57 @@
+// The standard streams, and what kind of terminal is behind them.
+#include "cli/console.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace rankcast::cli {
+namespace {
+
+bool write_to(std::FILE* stream, std::string_view text) {
+  return text.empty() ||
+         (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0);
+}
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_decorated(int descriptor) {
+  return isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (write_to(stdout, text)) return;
+  if (errno == EPIPE) std::_Exit(0);
+  const std::string reason = std::generic_category().message(errno);
+  fail(Place::in("<stdout>"), "cannot write the result: {}", lower(reason));
+}
+
+void warn(std::string_view message) {
+  write_to(stderr,
+           fmt::format("{} {}\n", stderr_is_decorated() ? "\x1b[33mwarning:\x1b[0m" : "warning:", message));
+}
+
+void print_error(std::string_view message) { write_to(stderr, fmt::format("rankcast: {}\n", message)); }
+
+bool stdout_is_decorated() { return is_decorated(STDOUT_FILENO); }
+bool stderr_is_decorated() { return is_decorated(STDERR_FILENO); }
+
+int terminal_columns() {
+  constexpr int kWithoutTerminal = 100;
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kWithoutTerminal;
+}
+
+}  // namespace rankcast::cli
