@@ -1,0 +1,184 @@
+// The loader: three syntaxes give one document, and each trap gets a message with its line.
+#include "base/document.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/embedded.h"
+#include "base/json_writer.h"
+#include "support/errors.h"
+#include "support/scratch.h"
+
+namespace rankcast {
+namespace {
+
+Node parse(std::string_view text, Syntax syntax = Syntax::Detect) {
+  return parse_document(text, Place::in("f"), syntax);
+}
+std::string json(const Node& node) { return JsonWriter().value(node).text(); }
+
+std::string repeated(std::string_view text, int times) {
+  std::string result;
+  for (int i = 0; i < times; ++i) result += text;
+  return result;
+}
+
+TEST(Document, ReadsTheSameFromEverySyntax) {
+  const std::string expected = R"({"z":1,"a":{"list":[0.5,true,"8"],"name":"x y"}})";
+  EXPECT_EQ(json(parse(expected)), expected);
+  EXPECT_EQ(json(parse("z: 1\na:\n  list: [0.5, true, '8']\n  name: x y")), expected);
+  EXPECT_EQ(json(parse("{z: 1, a: {list: [0.5, true, '8'], name: x y}}")), expected);
+  EXPECT_EQ(json(parse("z = 1\n[a]\nlist = [0.5, true, '8']\nname = 'x y'", Syntax::Toml)), expected);
+}
+
+TEST(Document, GivesAValueTheLineOfItsKey) {
+  for (const Node& root :
+       {parse("a: 1\n\nb:\n  c: 2\n  d: 3\n"), parse("{\"a\": 1,\n\n\"b\": {\n\"c\": 2,\n\"d\": 3\n}}"),
+        parse("a = 1\n\n[b]\nc = 2\nd = 3\n", Syntax::Toml)}) {
+    EXPECT_EQ(root.find("b")->place().text(), "f:3");
+    EXPECT_EQ(root.find_path("b.d")->place().text(), "f:5");
+  }
+  EXPECT_EQ(parse("[1\n,2\n]").children()[1].place().line, 2);
+  EXPECT_EQ(parse_document("{\"a\": 1}", Place::in("f", 7)).find("a")->place().line, 7);
+}
+
+TEST(Document, RefusesRepeatedKeys) {
+  EXPECT_REFUSED(parse("tp: 2\ntp: 8"), "f:2", "tp is repeated", "line 1");
+  EXPECT_REFUSED(parse("{\"tp\": 2,\n\"tp\": 8}"), "f:2", "tp is repeated");
+  EXPECT_REFUSED(parse("tp = 2\ntp = 8", Syntax::Toml), "f:2", "tp");
+  std::string many;
+  for (int i = 0; i < 100; ++i) many += fmt::format("k{}: 1\n", i);
+  EXPECT_REFUSED(parse(many + "k4: 1"), "f:101", "line 5");
+}
+
+TEST(Document, RefusesDeepNesting) {
+  EXPECT_REFUSED(parse(repeated("[", 100000)), "200 levels");
+  EXPECT_REFUSED(parse("a: " + repeated("[", 600) + repeated("]", 600)), "200 levels");
+  EXPECT_REFUSED(parse(repeated("a.", 300) + "a = 1", Syntax::Toml), "200 levels");
+  EXPECT_REFUSED(parse(repeated("a.", 100000) + "a = 1", Syntax::Toml), "limit");
+}
+
+TEST(Document, CountsAListsKeyAgainstTheSizeLimit) {
+  EXPECT_REFUSED(parse("{\"" + repeated("k", 1000000) + "\": [" + repeated("1,", 1000) + "1]}"), "limit");
+}
+
+TEST(Document, ChoosesTheSyntaxByExtension) {
+  const test::Scratch scratch;
+  EXPECT_EQ(json(load_document(scratch.write("a.TOML", "a = 1"))), R"({"a":1})");
+  EXPECT_REFUSED(load_document(scratch.write("a.json", "{\"a\": , \"b\": 1}")), "a.json:1", "not valid JSON");
+  EXPECT_REFUSED(load_document(scratch.write("empty.json", "\n")), "empty.json", "is empty");
+}
+
+TEST(Document, LoadsEveryEmbeddedDocumentOnce) {
+  for (const EmbeddedFile& file : embedded_files()) {
+    EXPECT_EQ(embedded_text(file.path), file.text);
+    if (!file.path.ends_with(".yaml")) continue;
+    const Node* first = embedded_document(file.path);
+    ASSERT_NE(first, nullptr);
+    EXPECT_EQ(embedded_document(file.path), first);
+  }
+  EXPECT_EQ(embedded_document("configs/none.yaml"), nullptr);
+  EXPECT_THAT(embedded_names("configs"), testing::Contains("README"));
+}
+
+TEST(Yaml, ExpandsAliasesAndMerges) {
+  EXPECT_EQ(
+      json(parse("a: &a {x: 1, y: [2]}\nb: &b {x: 5, z: &n 3}\nc: {<<: [*a, *b], y: *n}").children()[2]),
+      R"({"y":3,"x":1,"z":3})");
+  EXPECT_REFUSED(parse("a: {<<: 3}"), "merges maps only");
+}
+
+TEST(Yaml, RefusesCyclesAndAliasBombs) {
+  EXPECT_REFUSED(parse("a: &a [*a]"), "f:1", "cycle");
+  std::string bomb = "a0: &a0 [x, x]\n";
+  for (int i = 1; i < 30; ++i)
+    bomb += fmt::format("a{0}: &a{0} [{1}]\n", i, repeated(fmt::format("*a{},", i - 1), 9));
+  EXPECT_REFUSED(parse(bomb), "aliases expand past the limit");
+}
+
+TEST(Yaml, LosesNothingSilently) {
+  EXPECT_REFUSED(parse("a: 1\nb: \"x\nc: it's\n"), "f:2", "never closed");
+  EXPECT_REFUSED(parse("a: 'x\nc: 3\n"), "f:1", "never closed");
+  EXPECT_REFUSED(parse("a: 1\n---\nb: 2\n"), "f:2", "second document");
+  EXPECT_REFUSED(parse("a: !include other.yaml"), "!include");
+  EXPECT_REFUSED(parse("? [a]\n: 1"), "stands as a key");
+  EXPECT_REFUSED(parse(", a"), "f:1", "not valid YAML");
+  EXPECT_REFUSED(parse("a:\n\tb: 1\n"), "f:2", "tabs");
+  EXPECT_REFUSED(parse("a: [1, 2\n"), "f:1", "bracket");
+}
+
+TEST(Yaml, AllowsEmptyDocumentsAroundTheRealOne) {
+  EXPECT_EQ(json(parse("---\na: |\n  text\nb:\n---\n")), R"({"a":"text\n","b":null})");
+  EXPECT_TRUE(parse("# only a comment\n").is_null());
+  EXPECT_TRUE(parse("").is_null());
+}
+
+TEST(Json, ReadsCommentsAndPythonsBareWords) {
+  const Node root =
+      parse("// it's \"NaN\n{\"a\": [NaN, -Infinity, \"a \\\" NaN\"], /* NaN */\n\"b\": Infinity}");
+  EXPECT_EQ(json(root), R"({"a":["nan","-inf","a \" NaN"],"b":"inf"})");
+  EXPECT_EQ(root.find("b")->kind(), Node::Kind::Plain);
+  EXPECT_EQ(root.find("b")->place().line, 3);
+}
+
+TEST(Json, ExplainsWhatIsBroken) {
+  EXPECT_REFUSED(parse("{\"a\": 1\n\"b\": 2}"), "f:2", "JSON", "comma");
+  EXPECT_REFUSED(parse("{\"a\": [1,\n2"), "f:2", "ends early");
+  EXPECT_REFUSED(parse("{\"a\": 1}\n{\"a\": 2}"), "f:2", "more text follows");
+  EXPECT_REFUSED(parse("{\"a\": 1,\n}", Syntax::Json), "f:2", "comma stands before");
+  EXPECT_REFUSED(parse("{\"a\": \"x,\n\"b\": 1}", Syntax::Json), "f:1", "not closed");
+  EXPECT_REFUSED(parse("{\n\"a\": True}", Syntax::Json), "f:2", "invalid literal");
+}
+
+Node random_node(std::mt19937& random, int depth) {
+  static const std::vector<std::string> texts{"",    "a b",  "8",    "true", "null", "~",  "a: b",    "- x",
+                                              "#",   "a, b", "\"",   "\\",   "x\ny", " x", "\u00b5s", "*a",
+                                              "---", "[",    "\x7f", "1e3",  "-",    "'"};
+  const auto kind = random() % (depth == 0 ? 3 : 5);
+  if (kind == 0) return {};
+  if (kind == 1) return Node::number(static_cast<double>(random()) / -7);
+  if (kind == 2) return Node::text(texts[random() % texts.size()]);
+  Node node = kind == 3 ? Node::list() : Node::map();
+  for (auto count = random() % 4; count > 0; --count) {
+    Node child = random_node(random, depth - 1);
+    node.is_list() ? node.push(std::move(child)) : node.set(texts[random() % texts.size()], std::move(child));
+  }
+  return node;
+}
+
+TEST(Writers, WriteWhatLoadsToAnEqualDocument) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    const Node node = random_node(random, 4);
+    ASSERT_EQ(json(parse(to_yaml(node), Syntax::Yaml)), json(node)) << to_yaml(node);
+    ASSERT_EQ(json(parse(JsonWriter(JsonWriter::Style::Indented).value(node).text(), Syntax::Json)),
+              json(node));
+  }
+}
+
+TEST(Writers, LayOutYamlAndJsonForPeople) {
+  EXPECT_EQ(to_yaml(parse("{a: {b: [1, 2]}, c: [{d: 5 us, e: '8'}]}")),
+            "a:\n  b: [1, 2]\nc:\n  - d: 5 us\n    e: \"8\"\n");
+  JsonWriter writer(JsonWriter::Style::Indented);
+  writer.begin_object()
+      .field("s", Seconds{0.1})
+      .field("t", "\xff\t")
+      .key("none")
+      .begin_array()
+      .end_array()
+      .end_object();
+  EXPECT_EQ(writer.text(), "{\n  \"s\": 0.1,\n  \"t\": \"\uFFFD\\u0009\",\n  \"none\": []\n}");
+}
+
+TEST(Node, IsEditedByPathAndMergedMapByMap) {
+  Node root = parse("a: {x: 1, y: 2}\nb: 3");
+  root.set_path("c.d", parse("[4]"));
+  EXPECT_EQ(root.find_path("c.d")->children().front().key(), "d");
+  EXPECT_REFUSED(root.set_path("b.e", Node::plain("1", Place::in("--set"))), "--set: cannot set e in b");
+  root.erase("b");
+  EXPECT_EQ(json(merged(root, parse("a: {y: 5}\nc: 6"))), R"({"a":{"x":1,"y":5},"c":6})");
+}
+
+}  // namespace
+}  // namespace rankcast

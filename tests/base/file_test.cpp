@@ -1,0 +1,121 @@
+// Files as people save them, CSV as spreadsheets write it, and writes that damage nothing.
+#include "base/file.h"
+
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/csv.h"
+#include "support/errors.h"
+#include "support/scratch.h"
+
+namespace rankcast {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using testing::ElementsAre;
+
+TEST(ReadText, GivesOneTextForEveryEncodingAndLineEnd) {
+  for (const std::string& bytes : {"a: 5\n\xC2\xB5"s, "\xEF\xBB\xBF\x61: 5\r\n\xC2\xB5"s, "a: 5\r\xB5"s,
+                                   "\xFF\xFE\x61\0:\0 \0\x35\0\r\0\n\0\xB5\0"s,
+                                   "\xFE\xFF\0a\0:\0 \0\x35\0\n\0\xB5"s, "a\0:\0 \0\x35\0\n\0\xB5\0"s}) {
+    EXPECT_EQ(decode_text(bytes, "f"), "a: 5\n\u00b5");
+  }
+  EXPECT_EQ(decode_text("\xFF\xFE\x3D\xD8\x00\xDE"s, "f"), "\U0001F600");
+}
+
+TEST(ReadText, NamesWhatIsNotText) {
+  const test::Scratch scratch;
+  EXPECT_REFUSED(read_text(scratch.path("none")), "none: cannot read", "no such file");
+  EXPECT_REFUSED(read_text(scratch.folder()), "folder");
+  EXPECT_REFUSED(read_text(scratch.write("a", "abc\0def"s)), "binary");
+  EXPECT_REFUSED(read_text(scratch.write("a", "\x1F\x8B\x08")), "gzip");
+  EXPECT_REFUSED(read_text(scratch.write("a", std::string(2000, 'x')), kKiB), "limit of 1.00 KiB");
+  EXPECT_REFUSED(read_text("/dev/zero", kMiB), "limit");
+}
+
+TEST(WriteAtomically, FollowsLinksAndKeepsPermissions) {
+  const test::Scratch scratch;
+  const auto owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(scratch.write("real", "old"), owner_only);
+  fs::create_symlink("real", scratch.path("link"));
+  write_atomically(scratch.path("link"), "new");
+  EXPECT_TRUE(fs::is_symlink(scratch.path("link")));
+  EXPECT_EQ(scratch.read("real"), "new");
+  EXPECT_EQ(fs::status(scratch.path("real")).permissions(), owner_only);
+}
+
+TEST(WriteAtomically, NamesWhyItCannot) {
+  const test::Scratch scratch;
+  fs::create_symlink("loop", scratch.path("loop"));
+  EXPECT_REFUSED(write_atomically(scratch.path("loop"), "x"), "symbolic links");
+  EXPECT_REFUSED(write_atomically(scratch.path("none/a"), "x"), "folder does not exist");
+  EXPECT_REFUSED(write_atomically(scratch.folder(), "x"), "is a directory");
+}
+
+TEST(WriteAtomically, WritesToStandardOutputInPlace) {
+  testing::internal::CaptureStdout();
+  write_atomically("/dev/stdout", "one ");
+  write_atomically("-", "two");
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "one two");
+}
+
+/// Past the limit on a file's size, a write both fails, as on a full disk, and raises a signal, as Ctrl-C
+/// does.
+void write_past_size_limit(const std::string& path) {
+  const rlimit no_core{0, 0};
+  const rlimit small{1000, 1000};
+  setrlimit(RLIMIT_CORE, &no_core);
+  setrlimit(RLIMIT_FSIZE, &small);
+  std::signal(SIGXFSZ, SIG_DFL);
+  write_atomically(path, std::string(2000, 'x'));
+}
+
+TEST(WriteAtomicallyDeathTest, LeavesOnlyTheOldFileWhenStoppedHalfway) {
+  const test::Scratch scratch;
+  const std::string path = scratch.write("a", "old");
+  EXPECT_EXIT(test::error_of([&] { write_past_size_limit(path); }), testing::KilledBySignal(SIGXFSZ), "");
+  EXPECT_EQ(scratch.read("a"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(scratch.folder()), {}), 1);
+}
+
+CsvTable losses(std::string_view text) {
+  return parse_csv(text, Place::in("f"), std::array<std::string_view, 2>{"step", "loss"});
+}
+
+TEST(Csv, ReadsTheSameFromEveryDialect) {
+  for (const char* text :
+       {"step,loss\n1,2.5\n", "Run 7, Monday\n\nSTEP;Loss\n1;2,5\n;\n", "step\tloss\n1\t2.5",
+        "\"step\", \"loss\"\n \"1\" , 2.5,\n", "sep=;\nstep;loss\n1;2.5"}) {
+    const CsvTable table = losses(text);
+    ASSERT_EQ(table.rows.size(), 1) << text;
+    EXPECT_EQ(table.column("loss"), 1) << text;
+    EXPECT_EQ(table.number(table.rows[0], 1), 2.5) << text;
+  }
+}
+
+TEST(Csv, KeepsQuotedCellsWholeAndCountsTheirLines) {
+  const auto rows = parse_csv_rows("\"a,\"\"b\"\"\nc\",,d\n\ne,f\n", Place::in("f"));
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_THAT(rows[0].cells, ElementsAre("a,\"b\"\nc", "", "d"));
+  EXPECT_EQ(rows[1].place.line, 4);
+  EXPECT_EQ(detect_separator("\"a;b\",c"), ',');
+  EXPECT_THAT(split_csv_line("1;2,5;", ';'), ElementsAre("1", "2,5", ""));
+}
+
+TEST(Csv, NamesEachFault) {
+  EXPECT_REFUSED(losses("a,b\n1,2"), "step and loss");
+  EXPECT_REFUSED(losses("\n"), "empty");
+  EXPECT_REFUSED(losses("step,loss,Loss\n"), "two columns");
+  EXPECT_REFUSED(losses("step,loss\n1,2,5"), "f:2", "3 cells");
+  EXPECT_REFUSED(losses("step,loss\n1,\"2\n3,4"), "f:2", "never closed");
+  const CsvTable table = losses("step,loss\n1,high\n2");
+  EXPECT_REFUSED(table.number(table.rows[0], 1), "f:2: loss = high");
+  EXPECT_REFUSED(table.number(table.rows[1], 1), "f:3: loss is empty");
+}
+
+}  // namespace
+}  // namespace rankcast
