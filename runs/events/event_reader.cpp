@@ -47,8 +47,7 @@ struct Attempt {
       TagHistory& tag = history_of(value.tag, keep);
       if (tag.plugin.empty() && !value.plugin.empty()) tag.plugin = value.plugin;
       if (!value.number || (value.is_tensor && tag.plugin != "scalars")) continue;
-      // Megatron logs each scalar a second time with the sample count in place of the step.
-      if (!value.tag.ends_with(" vs samples")) file.last_step = event.step;
+      if (!value.tag.ends_with(kBySamplesSuffix)) file.last_step = event.step;
       if (tag.kept) tag.points.push_back({event.step, *value.number, event.wall_time});
     }
   }

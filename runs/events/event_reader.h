@@ -22,6 +22,9 @@ struct ScalarPoint {
 
 using Series = std::vector<ScalarPoint>;
 
+/// Megatron logs a scalar a second time under this suffix, with the sample count in place of the step.
+inline constexpr std::string_view kBySamplesSuffix = " vs samples";
+
 /// Why reading stopped. A partial last record is normal for a job that is running or was killed.
 enum class FileEnd : std::uint8_t { Clean, Truncated, BadCrc, BadEvent };
 

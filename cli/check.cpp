@@ -1,0 +1,105 @@
+// rankcast check: a run against Megatron's golden values, or new golden values from a run.
+#include "runs/golden/check.h"
+
+#include <filesystem>
+#include <initializer_list>
+
+#include "base/file.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "reports/check_report.h"
+#include "runs/golden/update.h"
+
+namespace rankcast::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  const std::string updating = "Updating";
+  return {
+      {"golden", Value, "FILE", "Megatron's golden values, in either layout (required)"},
+      {"metric", Repeated, "NAME", "Only this metric (default: all of the golden file)"},
+      {"exact", Switch, "", "Require the loss and the zero counts to match to five decimals"},
+      {"margin", Repeated, "NAME=X", "The margin of a metric, or of all loss, zeros, time or memory: time=15%"},
+      {"junit", Value, "FILE", "Also write a JUnit XML report"},
+      {"update", Switch, "", "Write the run's values to the golden file", {}, updating},
+      {"layout", Value, "map|list", "The layout to write (default: as before, or map)", {}, updating},
+      {"step-interval", Value, "N", "Keep every Nth step (default: as before, or 5)", {}, updating},
+  };
+}
+
+void refuse(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view why) {
+  for (const std::string_view name : names) {
+    if (arguments.has(name)) fail({}, "--{} {}", name, why);
+  }
+}
+
+std::vector<std::string> named_metrics(const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const Node& name : arguments.all("metric")) names.push_back(as_text(name));
+  return names;
+}
+
+Status update(const Arguments& arguments, const fs::path& golden_path) {
+  refuse(arguments, {"exact", "margin", "junit"}, "belongs to a check; leave it out, or leave out --update");
+  UpdateSettings settings{.metrics = named_metrics(arguments)};
+  if (const Node* layout = arguments.find("layout")) settings.layout = as_enum<GoldenLayout>(*layout);
+  if (const Node* interval = arguments.find("step-interval")) settings.step_interval = as_int(*interval, 1);
+
+  // Read first, so that a file which is not golden values is never overwritten.
+  std::error_code error;
+  const bool exists = golden_path != "-" && fs::is_regular_file(golden_path, error) && !fs::is_empty(golden_path, error);
+  const auto earlier = exists ? std::optional(read_golden_values(golden_path)) : std::nullopt;
+  const GoldenUpdate result = update_golden_values(read_run_history(arguments.operands.front()), earlier, settings);
+  write_atomically(golden_path, to_json(result.golden));
+  for (const std::string& warning : result.warnings) warn(warning);
+  if (golden_path != "-") print(render_golden_update(result.golden, golden_path.string(), arguments.format));
+  return Status::Done;
+}
+
+Status check(const Arguments& arguments, const fs::path& golden_path) {
+  refuse(arguments, {"layout", "step-interval"}, "needs --update; a check follows the golden file");
+  const fs::path run_path = arguments.operands.front();
+  if (run_path == "-" && golden_path == "-") fail({}, "the run and --golden are both standard input; give a file");
+  CheckSettings settings{.exact = arguments.has("exact"), .metrics = named_metrics(arguments)};
+  for (const Node& margin : arguments.all("margin")) settings.margins.push_back(as_margin(margin));
+
+  const GoldenValues golden = read_golden_values(golden_path);
+  const RunCheck result = check_run(read_run_history(run_path), golden, settings);
+  if (const Node* junit = arguments.find("junit")) {
+    std::error_code error;
+    const fs::path report = as_text(*junit);
+    if (fs::equivalent(report, golden_path, error) || fs::equivalent(report, run_path, error)) {
+      fail(junit->place(), "{} is an input of this check; name another file", report.string());
+    }
+    write_atomically(report, render_junit(result, golden_path.stem().string()));
+  }
+  for (const std::string& warning : result.warnings) warn(warning);
+  if (arguments.format == Format::Csv) {
+    for (const std::string& fault : result.faults) warn(fault);
+  }
+  print(render_check(result, arguments.format));
+  return result.passed() ? Status::Done : Status::CheckFailed;
+}
+
+Status run(const Arguments& arguments) {
+  return (arguments.has("update") ? update : check)(arguments, as_text(arguments.required("golden")));
+}
+
+}  // namespace
+
+Command check_command() {
+  return {.name = "check",
+          .summary = "Check a run against Megatron's golden values",
+          .operands = "EVENTS_DIR_OR_LOG",
+          .examples = {"rankcast check runs/gpt/tensorboard --golden golden.json --update",
+                       "rankcast check runs/gpt/tensorboard --golden golden.json --exact --junit report.xml",
+                       "rankcast check train.log --golden golden.json --metric 'lm loss' --margin loss=1%"},
+          .options = options,
+          .run = run};
+}
+
+}  // namespace rankcast::cli

@@ -1,0 +1,54 @@
+// A litdata dataset as its index.json describes it: a list of chunk files.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace rankcast {
+
+inline constexpr Bytes kLargestChunkIndex = kGiB;
+inline constexpr std::int64_t kMostChunks = 20'000'000;
+/// Small enough that a count of reads fits 64 bits even if every worker reads every item.
+inline constexpr std::int64_t kMostItems = 1'000'000'000'000;
+
+struct Chunk {
+  std::int64_t items = 0;
+  Bytes size;
+  std::optional<std::int64_t> tokens;  // "dim", which only token data has
+};
+
+/// Chunks in the order of the index, which gives every item a position in the whole dataset.
+class ChunkIndex {
+ public:
+  /// `origin` is named if the totals pass the limits.
+  ChunkIndex(std::vector<Chunk> chunks, Place origin);
+
+  [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
+  [[nodiscard]] std::int64_t first_item(std::size_t chunk) const { return starts_[chunk]; }
+  [[nodiscard]] std::int64_t items() const { return starts_.back(); }
+  [[nodiscard]] Bytes size() const { return size_; }
+  /// The tokens of one pass over the data; nothing unless every chunk gives its own.
+  [[nodiscard]] std::optional<std::int64_t> tokens() const { return tokens_; }
+
+  /// The dataset as litdata's TokensLoader sees it: an item is `block_size` tokens of one chunk.
+  [[nodiscard]] ChunkIndex in_token_blocks(std::int64_t block_size) const;
+
+ private:
+  std::vector<Chunk> chunks_;
+  Place origin_;
+  std::vector<std::int64_t> starts_{0};
+  Bytes size_;
+  std::optional<std::int64_t> tokens_ = 0;
+};
+
+ChunkIndex parse_chunk_index(std::string_view text, const Place& origin);
+/// An index.json, the folder that holds one, or standard input for "-".
+ChunkIndex read_chunk_index(const std::filesystem::path& path);
+
+}  // namespace rankcast

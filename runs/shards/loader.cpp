@@ -1,0 +1,27 @@
+// Which rule each release of litdata follows.
+#include "runs/shards/loader.h"
+
+#include "base/text.h"
+#include "base/values.h"
+
+namespace rankcast {
+
+const ShardRule& as_shard_rule(const Node& node) {
+  struct Releases {
+    std::int64_t first, last;  // of 0.2.x
+  };
+  constexpr std::array<Releases, kShardRules.size() - 1> kReleases{{{17, 23}, {24, 39}, {40, 70}, {71, 71}}};
+  constexpr std::string_view kSeries = "0.2.";
+
+  std::string_view name = trim(as_text(node));
+  if (same_word(name, kShardRules.back().name)) return kShardRules.back();
+  if (name.starts_with('v')) name.remove_prefix(1);
+  const std::int64_t release = name.starts_with(kSeries) ? parse_integer(name.substr(kSeries.size())).value_or(0) : 0;
+  for (std::size_t i = 0; i < kReleases.size(); ++i) {
+    if (kReleases[i].first <= release && release <= kReleases[i].last) return kShardRules[i];
+  }
+  fail(node.place(), "no rule is known for \"{}\"; use a litdata release from 0.2.17 to 0.2.71, or fair",
+       excerpt(as_text(node)));
+}
+
+}  // namespace rankcast
