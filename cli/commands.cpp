@@ -6,6 +6,9 @@ namespace rankcast::cli {
 const std::vector<Command>& commands() {
   // clang-format off
   static const std::vector<Command> all{
+      scalars_command(),
+      check_command(),
+      shards_command(),
       completion_command(),
       manual_command(),
   };

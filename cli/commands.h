@@ -5,7 +5,10 @@
 
 namespace rankcast::cli {
 
+Command check_command();
 Command completion_command();
 Command manual_command();
+Command scalars_command();
+Command shards_command();
 
 }  // namespace rankcast::cli

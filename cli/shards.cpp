@@ -18,14 +18,29 @@ std::vector<Option> options() {
   return {
       {"nodes", Value, "N", "Nodes (default 1)", {}, loader},
       {"ranks-per-node", Value, "N", "Data-parallel ranks on each node (default 1)", {}, loader},
-      {"workers", Value, "N", "Loader workers of each rank (default 1; 0 counts as 1)", {}, loader},
+      {"workers", Value, "N", "DataLoader workers of each rank (default 1; 0 counts as 1)", {}, loader},
       {"batch-size", Value, "N", "Items in a batch of one rank (default 1)", {}, loader},
       {"seed", Value, "N", "The shuffle seed (default 42)", {}, loader},
       {"epoch", Value, "N", "The epoch, counted from 1 (default 1)", {}, loader},
-      {"rule", Value, "RELEASE", "A litdata release from 0.2.17 to 0.2.71 (the default), or fair", {}, loader},
-      {"drop-last", Negatable, "", "Drop items to even out the ranks (default: with several ranks)", {}, loader},
+      {"rule",
+       Value,
+       "RELEASE",
+       "A litdata release from 0.2.17 to 0.2.71 (the default), or fair",
+       {},
+       loader},
+      {"drop-last",
+       Negatable,
+       "",
+       "Drop items to even out the ranks (default: with several ranks)",
+       {},
+       loader},
       {"shuffle", Negatable, "", "Shuffle chunks and items (default: on)", {}, loader},
-      {"max-cache-bytes", Value, "SIZE", "Each node's cache, in bytes or as 100GB (default: all fits)", {}, loader},
+      {"max-cache-bytes",
+       Value,
+       "SIZE",
+       "Each node's cache, in bytes or as 100GB (default: all fits)",
+       {},
+       loader},
       {"block-size", Value, "N", "Count items as blocks of N tokens, as TokensLoader does", {}, dataset},
       {"chunks", Value, "N", "Without an index: the number of chunks", {}, dataset},
       {"chunk-size", Value, "N", "Without an index: the items in each chunk", {}, dataset},
@@ -44,18 +59,21 @@ Bytes size_option(const Arguments& arguments, std::string_view name) {
 }
 
 ChunkIndex read_dataset(const Arguments& arguments) {
-  const bool described = arguments.has("chunks") || arguments.has("chunk-size") || arguments.has("chunk-bytes");
+  const bool described =
+      arguments.has("chunks") || arguments.has("chunk-size") || arguments.has("chunk-bytes");
   if (described == !arguments.operands.empty()) {
-    fail({}, "give either a litdata index.json, or --chunks and --chunk-size{}", described ? ", not both" : "");
+    fail({}, "give either a litdata index.json, or --chunks and --chunk-size{}",
+         described ? ", not both" : "");
   }
   if (!described) return read_chunk_index(arguments.operands.front());
   const std::int64_t count = as_amount(arguments.required("chunks"), 1, kMostChunks);
-  const Chunk chunk{as_integer(arguments.required("chunk-size"), 1), size_option(arguments, "chunk-bytes")};
+  const DataChunk chunk{as_integer(arguments.required("chunk-size"), 1),
+                        size_option(arguments, "chunk-bytes")};
   return {std::vector(count, chunk), Place::in("--chunks")};
 }
 
-Loader read_loader(const Arguments& arguments) {
-  Loader loader;
+DataLoader read_loader(const Arguments& arguments) {
+  DataLoader loader;
   const auto read = [&](std::string_view name, std::int64_t& value, std::int64_t least) {
     const Node* node = arguments.find(name);
     if (node != nullptr) value = as_integer(*node, least, std::numeric_limits<std::uint32_t>::max());
@@ -96,8 +114,9 @@ Command shards_command() {
   return {.name = "shards",
           .summary = "Show which data each worker reads in an epoch",
           .operands = "[INDEX.json]",
-          .examples = {"rankcast shards index.json --nodes 4 --ranks-per-node 8 --workers 4 --batch-size 8 --epoch 2",
-                       "rankcast shards --chunks 1000 --chunk-size 512 --nodes 3 --epoch 2 --rule fair"},
+          .examples =
+              {"rankcast shards index.json --nodes 4 --ranks-per-node 8 --workers 4 --batch-size 8 --epoch 2",
+               "rankcast shards --chunks 1000 --chunk-size 512 --nodes 3 --epoch 2 --rule fair"},
           .options = options,
           .run = run};
 }

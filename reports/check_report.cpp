@@ -22,7 +22,8 @@ void write_metric(JsonWriter& json, const MetricCheck& metric) {
   }
   if (metric.approximate) {
     json.field("approximate", metric.approximate->passed).field("margin", metric.margin);
-    json.field("misses", metric.approximate->misses).field("misses_allowed", metric.approximate->misses_allowed);
+    json.field("misses", metric.approximate->misses)
+        .field("misses_allowed", metric.approximate->misses_allowed);
     write_pair(json, "first_miss", metric.approximate->first_miss);
   }
   write_pair(json, "widest", metric.widest);
@@ -32,16 +33,19 @@ void write_metric(JsonWriter& json, const MetricCheck& metric) {
 
 std::string check_json(const RunCheck& check) {
   JsonWriter json(JsonWriter::Style::Indented);
-  json.begin_object().field("format", 1).field("passed", check.passed()).field("layout", name_of(check.layout));
+  json.begin_object()
+      .field("format", 1)
+      .field("passed", check.passed())
+      .field("layout", name_of(check.layout));
   json.key("metrics").begin_object();
   for (const MetricCheck& metric : check.metrics) write_metric(json, metric);
   json.end_object();
- write_list(json, "faults", check.faults);
- write_list(json, "warnings", check.warnings);
+  write_list(json, "faults", check.faults);
+  write_list(json, "warnings", check.warnings);
   return json.end_object().text() + '\n';
 }
 
-std::string outcome_cell(const std::optional<Outcome>& outcome) {
+std::string outcome_cell(const std::optional<Agreement>& outcome) {
   if (!outcome) return "-";
   return outcome->passed ? "yes" : "no";
 }
@@ -49,7 +53,8 @@ std::string outcome_cell(const std::optional<Outcome>& outcome) {
 std::string widest_cell(const MetricCheck& metric) {
   if (!metric.widest) return "-";
   const std::string deviation = format_deviation(*metric.widest);
-  if (metric.widest->deviation() == 0 || !metric.widest->step) return deviation.empty() ? "no value" : deviation;
+  if (metric.widest->deviation() == 0 || !metric.widest->step)
+    return deviation.empty() ? "no value" : deviation;
   return fmt::format("{} at step {}", deviation.empty() ? "unmatched" : deviation, *metric.widest->step);
 }
 
@@ -62,10 +67,11 @@ Table metrics_table(const RunCheck& check) {
                           {"widest deviation"},
                           {"compared", Align::Left}}};
   for (const MetricCheck& metric : check.metrics) {
-    table.rows.push_back({metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
-                          outcome_cell(metric.approximate),
-                          metric.margin ? fmt::format("{:g}%", 100 * *metric.margin) : "-", widest_cell(metric),
-                          metric.summary.empty() ? format_count(metric.compared) + " values" : metric.summary});
+    table.rows.push_back(
+        {metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
+         outcome_cell(metric.approximate), metric.margin ? fmt::format("{:g}%", 100 * *metric.margin) : "-",
+         widest_cell(metric),
+         metric.summary.empty() ? format_count(metric.compared) + " values" : metric.summary});
   }
   table.rows.push_back({"run whole and finite", check.faults.empty() ? "pass" : "FAIL", "", "", "", "", ""});
   return table;
@@ -121,17 +127,18 @@ std::string render_golden_update(const GoldenValues& golden, std::string_view pa
     JsonWriter json(JsonWriter::Style::Indented);
     json.begin_object().field("format", 1).field("updated", path).field("layout", name_of(golden.layout));
     write_list(json, "metrics", golden.names());
- return json.end_object().text() + '\n';
+    return json.end_object().text() + '\n';
   }
-  Table table{.columns = {{"metric", Align::Left}, {"values"}, {"start_step"}, {"end_step"}, {"step_interval"}}};
+  Table table{
+      .columns = {{"metric", Align::Left}, {"values"}, {"start_step"}, {"end_step"}, {"step_interval"}}};
   for (const GoldenMetric& metric : golden.metrics) {
-    table.rows.push_back({metric.name, std::to_string(metric.samples.size()), std::to_string(metric.start_step),
-                          std::to_string(metric.end_step), std::to_string(metric.step_interval)});
+    table.rows.push_back({metric.name, std::to_string(metric.samples.size()),
+                          std::to_string(metric.start_step), std::to_string(metric.end_step),
+                          std::to_string(metric.step_interval)});
   }
   if (golden.mean_step_time) table.rows.push_back({golden.mean_step_time_key, "1", "", "", ""});
   if (format != Format::Table) return render(table, format);
-  return fmt::format("{}\nWrote {} in the {} layout.\n", render(table, format), path,
-                     name_of(golden.layout));
+  return fmt::format("{}\nWrote {} in the {} layout.\n", render(table, format), path, name_of(golden.layout));
 }
 
 }  // namespace rankcast

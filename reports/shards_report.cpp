@@ -21,7 +21,8 @@ Table abridged(std::vector<Column> columns, std::vector<Entry> entries, Row row,
   if (hidden > 0) std::ranges::stable_sort(entries, {}, weight);
   for (std::int64_t i = 0; i < count; ++i) {
     if (hidden > 0 && i == kAtEachEnd) {
-      table.rows.emplace_back(table.columns.size()).front() = fmt::format("({} rows between)", format_count(hidden));
+      table.rows.emplace_back(table.columns.size()).front() =
+          fmt::format("({} rows between)", format_count(hidden));
       i += hidden;
     }
     table.rows.push_back(row(entries[i]));
@@ -30,12 +31,14 @@ Table abridged(std::vector<Column> columns, std::vector<Entry> entries, Row row,
 }
 
 void write_worker(JsonWriter& json, const ShardPlan& plan, std::int64_t worker) {
-  const Share& share = plan.dealing.shares[worker];
-  json.begin_object().field("rank", worker / plan.loader.workers).field("worker", worker % plan.loader.workers);
+  const WorkerShare& share = plan.dealing.shares[worker];
+  json.begin_object()
+      .field("rank", worker / plan.loader.workers)
+      .field("worker", worker % plan.loader.workers);
   json.key("chunks").begin_array();
-  for (const Slice& slice : share) json.value(slice.chunk);
+  for (const ChunkSlice& slice : share) json.value(slice.chunk);
   json.end_array().key("intervals").begin_array();
-  for (const Slice& slice : share) json.begin_array().value(slice.begin).value(slice.end).end_array();
+  for (const ChunkSlice& slice : share) json.begin_array().value(slice.begin).value(slice.end).end_array();
   json.end_array();
   if (!plan.items.empty()) write_list(json, "items", plan.items[worker]);
   if (!plan.resume.empty()) {
@@ -49,25 +52,29 @@ void write_worker(JsonWriter& json, const ShardPlan& plan, std::int64_t worker) 
 
 std::string shards_json(const ChunkIndex& index, const ShardPlan& plan) {
   JsonWriter json;
-  json.begin_object().field("format", 1).field("rule", plan.loader.rule.name).field("epoch", plan.loader.epoch);
+  json.begin_object()
+      .field("format", 1)
+      .field("rule", plan.loader.rule.name)
+      .field("epoch", plan.loader.epoch);
   json.field("drop_last", plan.loader.drop_last);
   json.key("dataset").begin_object().field("chunks", index.chunks().size()).field("items", index.items());
   json.field("size_bytes", index.size()).field("tokens", index.tokens()).end_object();
   json.field("items_read", plan.coverage.read).field("items_never_read", plan.coverage.never_read);
   json.field("items_read_more_than_once", plan.coverage.read_more_than_once);
- write_list(json, "warnings", plan.warnings);
+  write_list(json, "warnings", plan.warnings);
   json.key("nodes").begin_array();
-  for (const NodeLoad& node : plan.nodes) {
+  for (const NodeStorage& node : plan.nodes) {
     json.begin_object().field("node", &node - plan.nodes.data()).field("chunks", node.chunks);
     json.field("held_bytes", node.held).field("downloaded_bytes", node.downloaded).end_object();
   }
   json.end_array().key("ranks").begin_array();
-  for (const RankLoad& rank : plan.ranks) {
+  for (const RankReading& rank : plan.ranks) {
     json.begin_object().field("rank", &rank - plan.ranks.data()).field("items", rank.items);
     json.field("batches", rank.batches).field("idle_workers", rank.idle_workers).end_object();
   }
   json.end_array().key("workers").begin_array();
-  for (std::int64_t worker = 0; worker < std::ssize(plan.dealing.shares); ++worker) write_worker(json, plan, worker);
+  for (std::int64_t worker = 0; worker < std::ssize(plan.dealing.shares); ++worker)
+    write_worker(json, plan, worker);
   return json.end_array().end_object().text() + '\n';
 }
 
@@ -76,23 +83,26 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string heading(const ChunkIndex& index, const ShardPlan& plan) {
-  const Loader& loader = plan.loader;
-  std::string dataset = counted(index.items(), "item") + " in " + counted(std::ssize(index.chunks()), "chunk");
+  const DataLoader& loader = plan.loader;
+  std::string dataset =
+      counted(index.items(), "item") + " in " + counted(std::ssize(index.chunks()), "chunk");
   if (index.size() > Bytes{}) dataset += ", " + format_bytes(index.size());
   if (const auto tokens = index.tokens()) dataset += ", " + counted(*tokens, "token");
   return fmt::format(
-      "{}.\n{} x {} x {}, batches of {}, drop_last {}.\nEpoch {} under rule {} ({}) reads {}: {} never, {} more than "
+      "{}.\n{} x {} x {}, batches of {}, drop_last {}.\nEpoch {} under rule {} ({}) reads {}: {} never, {} "
+      "more than "
       "once.\n",
-      dataset, counted(loader.nodes, "node"), counted(loader.ranks_per_node, "rank"), counted(loader.workers, "worker"),
-      loader.batch_size, loader.drop_last ? "on" : "off", loader.epoch, loader.rule.name,
-      loader.shuffle ? fmt::format("seed {}", loader.seed) : "no shuffle", counted(plan.coverage.read, "item"),
-      format_count(plan.coverage.never_read), format_count(plan.coverage.read_more_than_once));
+      dataset, counted(loader.nodes, "node"), counted(loader.ranks_per_node, "rank"),
+      counted(loader.workers, "worker"), loader.batch_size, loader.drop_last ? "on" : "off", loader.epoch,
+      loader.rule.name, loader.shuffle ? fmt::format("seed {}", loader.seed) : "no shuffle",
+      counted(plan.coverage.read, "item"), format_count(plan.coverage.never_read),
+      format_count(plan.coverage.read_more_than_once));
 }
 
 /// A row for each run of neighbouring ranks with equal loads.
 Table ranks_table(const ShardPlan& plan) {
   struct Run {
-    RankLoad load;
+    RankReading load;
     std::int64_t first, last;
   };
   std::vector<Run> runs;
@@ -102,10 +112,11 @@ Table ranks_table(const ShardPlan& plan) {
   }
   const auto row = [](const Run& run) -> std::vector<std::string> {
     return {run.first == run.last ? std::to_string(run.first) : fmt::format("{}-{}", run.first, run.last),
-            format_count(run.load.items), format_count(run.load.batches), format_count(run.load.idle_workers)};
+            format_count(run.load.items), format_count(run.load.batches),
+            format_count(run.load.idle_workers)};
   };
-  return abridged({{"ranks", Align::Left}, {"items each"}, {"batches each"}, {"idle workers each"}}, runs, row,
-                  [](const Run& run) { return run.load.items; });
+  return abridged({{"ranks", Align::Left}, {"items each"}, {"batches each"}, {"idle workers each"}}, runs,
+                  row, [](const Run& run) { return run.load.items; });
 }
 
 Table nodes_table(const ChunkIndex& index, const ShardPlan& plan) {
@@ -113,20 +124,27 @@ Table nodes_table(const ChunkIndex& index, const ShardPlan& plan) {
   std::vector<std::size_t> nodes(plan.nodes.size());
   std::iota(nodes.begin(), nodes.end(), 0);
   const auto row = [&](std::size_t node) -> std::vector<std::string> {
-    const NodeLoad& load = plan.nodes[node];
+    const NodeStorage& load = plan.nodes[node];
     return {std::to_string(node), format_count(load.chunks), size(load.held), size(load.downloaded)};
   };
-  return abridged({{"node", Align::Left}, {"chunks"}, {"holds"}, {"downloads"}}, nodes, row,
-                  [&](std::size_t node) { return std::pair(plan.nodes[node].held, plan.nodes[node].chunks); });
+  return abridged(
+      {{"node", Align::Left}, {"chunks"}, {"holds"}, {"downloads"}}, nodes, row,
+      [&](std::size_t node) { return std::pair(plan.nodes[node].held, plan.nodes[node].chunks); });
 }
 
 Table ranks_csv(const ShardPlan& plan) {
-  Table table{.columns = {{"rank"}, {"node"}, {"items"}, {"batches"}, {"idle_workers"}, {"node_chunks"},
-                          {"node_held_bytes"}, {"node_downloaded_bytes"}}};
+  Table table{.columns = {{"rank"},
+                          {"node"},
+                          {"items"},
+                          {"batches"},
+                          {"idle_workers"},
+                          {"node_chunks"},
+                          {"node_held_bytes"},
+                          {"node_downloaded_bytes"}}};
   for (std::int64_t rank = 0; rank < std::ssize(plan.ranks); ++rank) {
     const std::int64_t node = rank / plan.loader.ranks_per_node;
-    const RankLoad& load = plan.ranks[rank];
-    const NodeLoad& host = plan.nodes[node];
+    const RankReading& load = plan.ranks[rank];
+    const NodeStorage& host = plan.nodes[node];
     std::vector<std::string>& row = table.rows.emplace_back();
     for (const std::int64_t count : {rank, node, load.items, load.batches, load.idle_workers, host.chunks,
                                      host.held.value, host.downloaded.value}) {
@@ -147,22 +165,25 @@ Table workers_table(const ShardPlan& plan) {
   using std::to_string;
   Table table{.columns = {{"rank"}, {"worker"}, {"count"}}};
   if (!plan.resume.empty()) {
-    table.columns.insert(table.columns.end(), {{"consumed"}, {"chunk_pos"}, {"offset"}, {"next_item"}, {"remaining"}});
+    table.columns.insert(table.columns.end(),
+                         {{"consumed"}, {"chunk_pos"}, {"offset"}, {"next_item"}, {"remaining"}});
   }
   table.columns.push_back({"chunk[begin:end]", Align::Left});
   if (!plan.items.empty()) table.columns.push_back({"items", Align::Left});
 
   for (std::int64_t worker = 0; worker < std::ssize(plan.dealing.shares); ++worker) {
-    const Share& share = plan.dealing.shares[worker];
-    std::vector<std::string> row{to_string(worker / plan.loader.workers), to_string(worker % plan.loader.workers),
-                                 to_string(count_items(share))};
+    const WorkerShare& share = plan.dealing.shares[worker];
+    std::vector<std::string> row{to_string(worker / plan.loader.workers),
+                                 to_string(worker % plan.loader.workers), to_string(count_items(share))};
     if (!plan.resume.empty()) {
       const ResumePoint& point = plan.resume[worker];
       row.insert(row.end(), {to_string(point.consumed), to_string(point.slice), to_string(point.offset),
                              point.next_item ? to_string(*point.next_item) : "", to_string(point.remaining)});
     }
-    row.push_back(spaced(share, [](const Slice& s) { return fmt::format("{}[{}:{}]", s.chunk, s.begin, s.end); }));
-    if (!plan.items.empty()) row.push_back(spaced(plan.items[worker], [](std::int64_t item) { return to_string(item); }));
+    row.push_back(
+        spaced(share, [](const ChunkSlice& s) { return fmt::format("{}[{}:{}]", s.chunk, s.begin, s.end); }));
+    if (!plan.items.empty())
+      row.push_back(spaced(plan.items[worker], [](std::int64_t item) { return to_string(item); }));
     table.rows.push_back(std::move(row));
   }
   return table;

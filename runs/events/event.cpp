@@ -138,7 +138,7 @@ void decode_value(Message message, SummaryValue& value) {
   }
 }
 
-void decode_fields(Message message, Event& event) {
+void decode_fields(Message message, SummaryEvent& event) {
   constexpr std::uint32_t kValue = 1;
   constexpr std::uint32_t kStatus = 1;
   constexpr std::int64_t kStart = 1;
@@ -166,7 +166,7 @@ void decode_fields(Message message, Event& event) {
 
 }  // namespace
 
-bool decode_event(std::string_view payload, Event& event) {
+bool decode_event(std::string_view payload, SummaryEvent& event) {
   event.wall_time = {};
   event.step = 0;
   event.starts_session = false;

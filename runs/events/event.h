@@ -17,7 +17,7 @@ struct SummaryValue {
   std::string_view plugin;  // writers may name it with a tag's first value only
 };
 
-struct Event {
+struct SummaryEvent {
   Seconds wall_time;
   std::int64_t step = 0;
   bool starts_session = false;
@@ -25,6 +25,6 @@ struct Event {
 };
 
 /// Overwrites `event`, whose memory is reused from record to record. False if the payload is not protobuf.
-bool decode_event(std::string_view payload, Event& event);
+bool decode_event(std::string_view payload, SummaryEvent& event);
 
 }  // namespace rankcast

@@ -40,7 +40,7 @@ struct Attempt {
   Seconds first_event;
   std::unordered_map<std::string, TagHistory, TextHash, std::equal_to<>> tags;
 
-  void add(const Event& event, const TagFilter& keep) {
+  void add(const SummaryEvent& event, const TagFilter& keep) {
     if (file.good_records++ == 0 && std::isfinite(event.wall_time.value)) first_event = event.wall_time;
     if (event.starts_session) discard_from(event.step);
     for (const SummaryValue& value : event.values) {
@@ -85,7 +85,7 @@ Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
 
   Attempt attempt{.file = {.path = path}};
   RecordReader records(input);
-  Event event;
+  SummaryEvent event;
   while (const auto payload = records.next()) {
     if (!decode_event(*payload, event)) {
       attempt.file.end = FileEnd::BadEvent;

@@ -12,15 +12,17 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-bool contains(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+bool contains(const Names& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 Names with_loss(Names names) {
   if (!contains(names, kLossMetric)) names.emplace(names.begin(), kLossMetric);
   return names;
 }
 
-Outcome count_misses(const Pairing& pairing, std::optional<double> margin) {
-  Outcome outcome{.misses_allowed = margin ? pairing.misses_allowed : 0};
+Agreement count_misses(const Pairing& pairing, std::optional<double> margin) {
+  Agreement outcome{.misses_allowed = margin ? pairing.misses_allowed : 0};
   for (const ValuePair& pair : pairing.pairs) {
     const bool matches = margin ? pair.within(*margin) : pair.value == pair.golden;
     if (!matches && outcome.misses++ == 0) outcome.first_miss = pair;
@@ -30,9 +32,12 @@ Outcome count_misses(const Pairing& pairing, std::optional<double> margin) {
 }
 
 std::string describe(const ValuePair& pair, std::string_view summary) {
-  const std::string where = pair.step ? fmt::format("at step {} it", *pair.step) : fmt::format("the {}", summary);
-  if (pair.value == kNotLogged) return fmt::format("{} is missing or infinite, not {:.12g}", where, pair.golden);
-  if (pair.golden == kNotLogged) return fmt::format("{} is {:.12g}, but has no golden value", where, pair.value);
+  const std::string where =
+      pair.step ? fmt::format("at step {} it", *pair.step) : fmt::format("the {}", summary);
+  if (pair.value == kNotLogged)
+    return fmt::format("{} is missing or infinite, not {:.12g}", where, pair.golden);
+  if (pair.golden == kNotLogged)
+    return fmt::format("{} is {:.12g}, but has no golden value", where, pair.value);
   const int digits = pair.step ? 15 : 5;
   const std::string deviation = format_deviation(pair);
   return fmt::format("{} is {:.{}g}, not {:.{}g}{}", where, pair.value, digits, pair.golden, digits,
@@ -40,7 +45,7 @@ std::string describe(const ValuePair& pair, std::string_view summary) {
 }
 
 /// `margin` is that of the check which `outcome` is of; none for the exact one.
-std::string describe(const MetricCheck& metric, const Outcome& outcome, std::optional<double> margin) {
+std::string describe(const MetricCheck& metric, const Agreement& outcome, std::optional<double> margin) {
   if (!outcome.first_miss) return "";
   const std::string first = describe(*outcome.first_miss, metric.summary);
   const std::string limit = margin ? fmt::format(" by more than {:g}%", 100 * *margin) : "";
@@ -71,10 +76,12 @@ MetricCheck check_metric(const std::string& name, const RunHistory& run, const G
   metric.compared = std::ssize(pairing.pairs);
   metric.summary = pairing.summary;
   if (pairing.pairs.empty()) {
-    if (metric.failure.empty()) metric.failure = "no golden value can be compared: the run or the file is too short";
+    if (metric.failure.empty())
+      metric.failure = "no golden value can be compared: the run or the file is too short";
     return metric;
   }
-  metric.widest = std::ranges::max(pairing.pairs, {}, [](const ValuePair& pair) { return std::abs(pair.deviation()); });
+  metric.widest =
+      std::ranges::max(pairing.pairs, {}, [](const ValuePair& pair) { return std::abs(pair.deviation()); });
 
   if (metric.exact && (settings.exact || !metric.approximate)) {
     if (!metric.exact->passed) metric.failure = describe(metric, *metric.exact, std::nullopt);
@@ -94,7 +101,8 @@ Names metrics_to_check(const GoldenValues& golden, const CheckSettings& settings
       if (!contains(chosen, name)) chosen.push_back(name);
       continue;
     }
-    const std::string remedy = fmt::format("{0} has no threshold; give one with --margin \"{0}=5%\"", excerpt(name));
+    const std::string remedy =
+        fmt::format("{0} has no threshold; give one with --margin \"{0}=5%\"", excerpt(name));
     if (!settings.metrics.empty() || (chosen.empty() && name == present.back())) fail({}, "{}", remedy);
     warnings.push_back(remedy + " to have it checked");
   }
@@ -124,10 +132,10 @@ void warn_of_wide_margin(const MetricCheck& loss, const GoldenValues& golden, Na
   }
   const double slack = *loss.margin * highest;
   if (highest < lowest || 2 * slack < highest - lowest) return;
-  warnings.push_back(
-      fmt::format("the margin of {} is {:.2f} either way, and its golden values span only {:.2f}, so another model "
-                  "could pass; use --exact or a smaller --margin",
-                  loss.name, slack, highest - lowest));
+  warnings.push_back(fmt::format(
+      "the margin of {} is {:.2f} either way, and its golden values span only {:.2f}, so another model "
+      "could pass; use --exact or a smaller --margin",
+      loss.name, slack, highest - lowest));
 }
 
 /// What does not fail the run, but its owner should know.

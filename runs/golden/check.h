@@ -18,7 +18,7 @@ struct CheckSettings {
 };
 
 /// The outcome of an exact or an approximate check.
-struct Outcome {
+struct Agreement {
   bool passed = false;
   std::int64_t misses = 0;
   std::int64_t misses_allowed = 0;
@@ -27,8 +27,8 @@ struct Outcome {
 
 struct MetricCheck {
   std::string name;
-  std::optional<Outcome> exact;  // each where the layout defines it
-  std::optional<Outcome> approximate;
+  std::optional<Agreement> exact;  // each where the layout defines it
+  std::optional<Agreement> approximate;
   std::optional<double> margin;
   std::int64_t compared = 0;
   std::string summary;              // see `Pairing`
@@ -49,8 +49,8 @@ struct RunCheck {
 
 RunCheck check_run(const RunHistory& run, const GoldenValues& golden, const CheckSettings& settings = {});
 
-/// Why no verdict or golden value should rest on the run: a corrupt file, or a value that is not finite in the
-/// loss or in one of `metrics`.
+/// Why no verdict or golden value should rest on the run: a corrupt file, or a value that is not finite in
+/// the loss or in one of `metrics`.
 std::vector<std::string> damage_to(const RunHistory& run, const std::vector<std::string>& metrics);
 
 /// "+6.00%", or nothing where a side has no value.

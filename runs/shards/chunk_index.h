@@ -17,7 +17,7 @@ inline constexpr std::int64_t kMostChunks = 20'000'000;
 /// Small enough that a count of reads fits 64 bits even if every worker reads every item.
 inline constexpr std::int64_t kMostItems = 1'000'000'000'000;
 
-struct Chunk {
+struct DataChunk {
   std::int64_t items = 0;
   Bytes size;
   std::optional<std::int64_t> tokens;  // "dim", which only token data has
@@ -27,9 +27,9 @@ struct Chunk {
 class ChunkIndex {
  public:
   /// `origin` is named if the totals pass the limits.
-  ChunkIndex(std::vector<Chunk> chunks, Place origin);
+  ChunkIndex(std::vector<DataChunk> chunks, Place origin);
 
-  [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
+  [[nodiscard]] const std::vector<DataChunk>& chunks() const { return chunks_; }
   [[nodiscard]] std::int64_t first_item(std::size_t chunk) const { return starts_[chunk]; }
   [[nodiscard]] std::int64_t items() const { return starts_.back(); }
   [[nodiscard]] Bytes size() const { return size_; }
@@ -40,7 +40,7 @@ class ChunkIndex {
   [[nodiscard]] ChunkIndex in_token_blocks(std::int64_t block_size) const;
 
  private:
-  std::vector<Chunk> chunks_;
+  std::vector<DataChunk> chunks_;
   Place origin_;
   std::vector<std::int64_t> starts_{0};
   Bytes size_;

@@ -10,10 +10,10 @@
 namespace rankcast {
 namespace {
 
-using Slices = std::vector<Slice>;
+using Slices = std::vector<ChunkSlice>;
 using Quotas = std::vector<std::int64_t>;  // items, by worker
 
-Quotas quotas_by_worker(std::int64_t items, std::int64_t ranks, const Loader& loader) {
+Quotas quotas_by_worker(std::int64_t items, std::int64_t ranks, const DataLoader& loader) {
   const std::int64_t workers = ranks * loader.workers;
   const std::int64_t each = items / workers;
   Quotas quotas(workers, loader.drop_last ? each - (each % loader.batch_size) : each);
@@ -21,7 +21,7 @@ Quotas quotas_by_worker(std::int64_t items, std::int64_t ranks, const Loader& lo
   return quotas;
 }
 
-Quotas quotas_by_rank(std::int64_t items, std::int64_t ranks, const Loader& loader) {
+Quotas quotas_by_rank(std::int64_t items, std::int64_t ranks, const DataLoader& loader) {
   const std::int64_t batches = items / loader.batch_size / ranks;
   const std::int64_t left = loader.drop_last ? 0 : items - (ranks * batches * loader.batch_size);
   const std::int64_t next_in_turn = batches % loader.workers;
@@ -40,11 +40,11 @@ Quotas quotas_by_rank(std::int64_t items, std::int64_t ranks, const Loader& load
 }
 
 /// Lays the slices end to end and cuts them into one run for each quota. What is left over is dropped.
-std::vector<Share> cut(const Slices& slices, const Quotas& quotas) {
-  std::vector<Share> shares(quotas.size());
+std::vector<WorkerShare> cut(const Slices& slices, const Quotas& quotas) {
+  std::vector<WorkerShare> shares(quotas.size());
   std::size_t worker = 0;
   std::int64_t room = quotas.front();
-  for (Slice rest : slices) {
+  for (ChunkSlice rest : slices) {
     while (rest.items() > 0) {
       while (room == 0) {
         if (++worker == quotas.size()) return shares;
@@ -63,7 +63,7 @@ void append(auto& list, auto more) { std::ranges::move(more, std::back_inserter(
 
 class Dealer {
  public:
-  Dealer(const ChunkIndex& index, const Loader& loader) : index_(&index), loader_(&loader) {}
+  Dealer(const ChunkIndex& index, const DataLoader& loader) : index_(&index), loader_(&loader) {}
 
   [[nodiscard]] Dealing deal_all(std::int64_t epoch) const {
     Slices chunks(index_->chunks().size());
@@ -76,7 +76,7 @@ class Dealer {
     Slices all;
     for (std::int64_t node = 0; node < loader_->nodes; ++node) {
       Slices chunks = read_by(node, first);
-      for (Slice& slice : chunks) slice = whole(slice.chunk);
+      for (ChunkSlice& slice : chunks) slice = whole(slice.chunk);
       chunk_random(loader_->epoch).shuffle(chunks);
       append(all, std::move(chunks));
     }
@@ -88,7 +88,7 @@ class Dealer {
     for (std::int64_t node = 0; node < loader_->nodes; ++node) {
       Slices chunks = held_by(node, first);
       Bytes held;
-      for (Slice& slice : chunks) {
+      for (ChunkSlice& slice : chunks) {
         slice = whole(slice.chunk);
         held += index_->chunks()[slice.chunk].size;
       }
@@ -103,7 +103,7 @@ class Dealer {
     Dealing dealing;
     for (std::int64_t node = 0; node < loader_->nodes; ++node) {
       Quotas as_before;
-      for (const Share& share : first.group(node, loader_->workers_per_node())) {
+      for (const WorkerShare& share : first.group(node, loader_->workers_per_node())) {
         as_before.push_back(count_items(share));
       }
       Slices slices = held_by(node, first);
@@ -114,25 +114,25 @@ class Dealer {
   }
 
  private:
-  [[nodiscard]] std::vector<Share> deal(const Slices& slices, std::int64_t ranks) const {
+  [[nodiscard]] std::vector<WorkerShare> deal(const Slices& slices, std::int64_t ranks) const {
     const bool by_worker = loader_->rule.quotas == ShardRule::Quotas::ItemsPerWorker;
     return cut(slices, (by_worker ? quotas_by_worker : quotas_by_rank)(count_items(slices), ranks, *loader_));
   }
 
-  [[nodiscard]] Slice whole(std::size_t chunk) const {
+  [[nodiscard]] ChunkSlice whole(std::size_t chunk) const {
     return {chunk, index_->first_item(chunk), index_->first_item(chunk + 1)};
   }
 
   [[nodiscard]] Slices read_by(std::int64_t node, const Dealing& first) const {
     Slices slices;
-    for (const Share& share : first.group(node, loader_->workers_per_node())) append(slices, share);
+    for (const WorkerShare& share : first.group(node, loader_->workers_per_node())) append(slices, share);
     return slices;
   }
 
   /// One slice for each chunk. The first epoch lists a chunk once, so its pieces are neighbours.
   [[nodiscard]] Slices held_by(std::int64_t node, const Dealing& first) const {
     Slices joined;
-    for (const Slice& slice : read_by(node, first)) {
+    for (const ChunkSlice& slice : read_by(node, first)) {
       if (joined.empty() || joined.back().chunk != slice.chunk) joined.push_back(slice);
       joined.back().end = slice.end;
     }
@@ -140,8 +140,9 @@ class Dealer {
   }
 
   [[nodiscard]] RandomState chunk_random(std::int64_t epoch) const {
-    return loader_->rule.chunk_seed == ShardRule::ChunkSeed::Sum ? RandomState::from_scalar(loader_->seed + epoch)
-                                                                 : RandomState::from_array({loader_->seed, epoch});
+    return loader_->rule.chunk_seed == ShardRule::ChunkSeed::Sum
+               ? RandomState::from_scalar(loader_->seed + epoch)
+               : RandomState::from_array({loader_->seed, epoch});
   }
 
   [[nodiscard]] RandomState node_random(std::int64_t node) const {
@@ -149,21 +150,21 @@ class Dealer {
   }
 
   const ChunkIndex* index_;
-  const Loader* loader_;
+  const DataLoader* loader_;
 };
 
 }  // namespace
 
-std::int64_t count_items(std::span<const Slice> slices) {
+std::int64_t count_items(std::span<const ChunkSlice> slices) {
   std::int64_t items = 0;
-  for (const Slice& slice : slices) items += slice.items();
+  for (const ChunkSlice& slice : slices) items += slice.items();
   return items;
 }
 
-Dealing deal_epoch(const ChunkIndex& index, const Loader& loader) {
+Dealing deal_epoch(const ChunkIndex& index, const DataLoader& loader) {
   if (loader.nodes > kMostWorkers / loader.ranks_per_node / loader.workers) {
-    fail({}, "{} nodes x {} ranks x {} workers is more than {} workers, the most that can be dealt to", loader.nodes,
-         loader.ranks_per_node, loader.workers, format_count(kMostWorkers));
+    fail({}, "{} nodes x {} ranks x {} workers is more than {} workers, the most that can be dealt to",
+         loader.nodes, loader.ranks_per_node, loader.workers, format_count(kMostWorkers));
   }
   const Dealer dealer(index, loader);
   if (!loader.shuffle || loader.nodes == 1 || loader.epoch == 1) return dealer.deal_all(loader.epoch);

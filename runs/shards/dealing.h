@@ -11,30 +11,30 @@
 namespace rankcast {
 
 /// Items [begin, end) of one chunk, as positions in the whole dataset.
-struct Slice {
+struct ChunkSlice {
   std::size_t chunk = 0;
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
   [[nodiscard]] std::int64_t items() const { return end - begin; }
-  bool operator==(const Slice&) const = default;
+  bool operator==(const ChunkSlice&) const = default;
 };
 
 /// What one worker reads, in order.
-using Share = std::vector<Slice>;
+using WorkerShare = std::vector<ChunkSlice>;
 
-std::int64_t count_items(std::span<const Slice> slices);
+std::int64_t count_items(std::span<const ChunkSlice> slices);
 
 struct Dealing {
-  std::vector<Share> shares;      // by global worker number: rank * workers + worker
-  bool cache_overflowed = false;  // so that rule 0.2.71 gave up keeping chunks on their nodes
+  std::vector<WorkerShare> shares;  // by global worker number: rank * workers + worker
+  bool cache_overflowed = false;    // so that rule 0.2.71 gave up keeping chunks on their nodes
 
   /// The shares of the `index`th group of `workers`: those of a rank, or of a node.
-  [[nodiscard]] std::span<const Share> group(std::int64_t index, std::int64_t workers) const {
+  [[nodiscard]] std::span<const WorkerShare> group(std::int64_t index, std::int64_t workers) const {
     return std::span(shares).subspan(index * workers, workers);
   }
 };
 
-Dealing deal_epoch(const ChunkIndex& index, const Loader& loader);
+Dealing deal_epoch(const ChunkIndex& index, const DataLoader& loader);
 
 }  // namespace rankcast

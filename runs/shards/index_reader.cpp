@@ -20,7 +20,7 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
   IndexParser(std::string_view text, Place origin) : text_(text), origin_(std::move(origin)) {}
 
-  std::vector<Chunk> parse() && {
+  std::vector<DataChunk> parse() && {
     if (trim(text_).empty()) fail(origin_, "the file is empty; {}", kLookedFor);
     nlohmann::json::sax_parse(text_, this);
     if (chunks_.empty()) fail(origin_, "the file lists no chunks; {}", kLookedFor);
@@ -34,7 +34,8 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
   bool number_integer(std::int64_t number) override { return other(std::to_string(number)); }  // negative
   bool number_unsigned(std::uint64_t number) override {
     const bool fits = std::in_range<std::int64_t>(number);
-    return field_ != nullptr && fits ? take(static_cast<std::int64_t>(number)) : other(std::to_string(number));
+    return field_ != nullptr && fits ? take(static_cast<std::int64_t>(number))
+                                     : other(std::to_string(number));
   }
   bool number_float(double number, const std::string& text) override {
     const bool whole = number >= 0 && number < 0x1p63 && number == std::floor(number);
@@ -76,7 +77,8 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
     if (name == "chunk_size"sv) field_ = &items_;
     if (name == "chunk_bytes"sv) field_ = &bytes_;
     if (name == "dim"sv) field_ = &tokens_;
-    if (field_ != nullptr && *field_) fail(origin_, "chunk {} gives {} twice; keep one", chunks_.size(), name);
+    if (field_ != nullptr && *field_)
+      fail(origin_, "chunk {} gives {} twice; keep one", chunks_.size(), name);
     return true;
   }
 
@@ -106,7 +108,8 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
   /// Passes over a value, unless a count or a chunk is due.
   bool other(std::string_view value) {
     if (!wanted()) return true;
-    if (field_ == nullptr) fail(origin_, "chunk {} is {}, not an object; {}", chunks_.size(), value, kLookedFor);
+    if (field_ == nullptr)
+      fail(origin_, "chunk {} is {}, not an object; {}", chunks_.size(), value, kLookedFor);
     fail(origin_, "{} of chunk {} is {}; use a whole number, 0 or more", key_, chunks_.size(), value);
   }
 
@@ -117,17 +120,19 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
 
   void add_chunk() {
     if (!items_ || !bytes_) {
-      fail(origin_, "chunk {} has no {}; {}", chunks_.size(), items_ ? "chunk_bytes" : "chunk_size", kLookedFor);
+      fail(origin_, "chunk {} has no {}; {}", chunks_.size(), items_ ? "chunk_bytes" : "chunk_size",
+           kLookedFor);
     }
     if (std::ssize(chunks_) == kMostChunks) {
-      fail(origin_, "the file lists more than {} chunks, the most that can be dealt", format_count(kMostChunks));
+      fail(origin_, "the file lists more than {} chunks, the most that can be dealt",
+           format_count(kMostChunks));
     }
     chunks_.push_back({*items_, Bytes{*bytes_}, tokens_});
   }
 
   std::string_view text_;
   Place origin_;
-  std::vector<Chunk> chunks_;
+  std::vector<DataChunk> chunks_;
   int depth_ = 0;
   bool in_chunks_ = false;
   std::string key_;

@@ -59,7 +59,7 @@ const ShardRule& as_shard_rule(const Node& node);
 
 inline constexpr std::int64_t kMostWorkers = std::int64_t{1} << 22;
 
-struct Loader {
+struct DataLoader {
   std::int64_t nodes = 1;
   std::int64_t ranks_per_node = 1;
   std::int64_t workers = 1;  // of each rank

@@ -10,27 +10,31 @@
 namespace rankcast {
 namespace {
 
-RandomState item_random(const ChunkIndex& index, const Loader& loader, const Share& share, std::size_t position) {
+RandomState item_random(const ChunkIndex& index, const DataLoader& loader, const WorkerShare& share,
+                        std::size_t position) {
   using enum ShardRule::ItemSeed;
   const std::int64_t slices = std::ssize(share);
   const auto place = static_cast<std::int64_t>(position);
-  if (loader.rule.item_seed == Product) return RandomState::from_array({loader.seed, slices * loader.epoch, place});
-  if (loader.rule.item_seed == Position) return RandomState::from_array({loader.seed, slices, loader.epoch, place});
+  if (loader.rule.item_seed == Product)
+    return RandomState::from_array({loader.seed, slices * loader.epoch, place});
+  if (loader.rule.item_seed == Position)
+    return RandomState::from_array({loader.seed, slices, loader.epoch, place});
   const auto chunk = static_cast<std::int64_t>(share[position].chunk);
   return RandomState::from_array({loader.seed, std::ssize(index.chunks()), loader.epoch, chunk});
 }
 
-std::int64_t consumed_by(std::int64_t worker, std::int64_t samples, const Loader& loader) {
+std::int64_t consumed_by(std::int64_t worker, std::int64_t samples, const DataLoader& loader) {
   const std::int64_t round = loader.workers * loader.batch_size;
   const std::int64_t in_last_round = (samples % round) - (worker * loader.batch_size);
-  return (samples / round * loader.batch_size) + std::clamp<std::int64_t>(in_last_round, 0, loader.batch_size);
+  return (samples / round * loader.batch_size) +
+         std::clamp<std::int64_t>(in_last_round, 0, loader.batch_size);
 }
 
 }  // namespace
 
-std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& loader, const Share& share,
-                                     std::size_t position) {
-  const Slice& slice = share[position];
+std::vector<std::int64_t> item_order(const ChunkIndex& index, const DataLoader& loader,
+                                     const WorkerShare& share, std::size_t position) {
+  const ChunkSlice& slice = share[position];
   if (slice.items() > kMostListedItems) {
     fail({}, "a worker reads {} items of chunk {}, and at most {} can be put in order; use smaller chunks",
          format_count(slice.items()), slice.chunk, format_count(kMostListedItems));
@@ -41,7 +45,8 @@ std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& load
   return items;
 }
 
-std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& loader, const Share& share) {
+std::vector<std::int64_t> item_order(const ChunkIndex& index, const DataLoader& loader,
+                                     const WorkerShare& share) {
   std::vector<std::int64_t> items;
   for (std::size_t position = 0; position < share.size(); ++position) {
     const std::vector<std::int64_t> more = item_order(index, loader, share, position);
@@ -50,10 +55,10 @@ std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& load
   return items;
 }
 
-std::vector<ResumePoint> resume_points(const ChunkIndex& index, const Loader& loader, const Dealing& dealing,
-                                       std::int64_t samples) {
+std::vector<ResumePoint> resume_points(const ChunkIndex& index, const DataLoader& loader,
+                                       const Dealing& dealing, std::int64_t samples) {
   std::vector<ResumePoint> points;
-  for (const Share& share : dealing.shares) {
+  for (const WorkerShare& share : dealing.shares) {
     const std::int64_t consumed = consumed_by(std::ssize(points) % loader.workers, samples, loader);
     ResumePoint point{.consumed = consumed, .offset = consumed};
     while (point.slice < share.size() && point.offset >= share[point.slice].items()) {

@@ -13,10 +13,11 @@ namespace rankcast {
 inline constexpr std::int64_t kMostListedItems = 50'000'000;
 
 /// The items of the slice at `position` of a worker's share, in reading order.
-std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& loader, const Share& share,
-                                     std::size_t position);
+std::vector<std::int64_t> item_order(const ChunkIndex& index, const DataLoader& loader,
+                                     const WorkerShare& share, std::size_t position);
 /// Those of the whole share.
-std::vector<std::int64_t> item_order(const ChunkIndex& index, const Loader& loader, const Share& share);
+std::vector<std::int64_t> item_order(const ChunkIndex& index, const DataLoader& loader,
+                                     const WorkerShare& share);
 
 struct ResumePoint {
   std::int64_t consumed = 0;  // items that the worker is taken to have read
@@ -28,7 +29,7 @@ struct ResumePoint {
 
 /// Where each worker goes on once every rank has yielded `samples`. As in litdata, workers are taken to have
 /// given full batches in strict rotation.
-std::vector<ResumePoint> resume_points(const ChunkIndex& index, const Loader& loader, const Dealing& dealing,
-                                       std::int64_t samples);
+std::vector<ResumePoint> resume_points(const ChunkIndex& index, const DataLoader& loader,
+                                       const Dealing& dealing, std::int64_t samples);
 
 }  // namespace rankcast

@@ -9,15 +9,15 @@
 namespace rankcast {
 namespace {
 
-Coverage coverage_of(const ChunkIndex& index, const Dealing& dealing) {
+ItemCoverage coverage_of(const ChunkIndex& index, const Dealing& dealing) {
   using Interval = std::pair<std::int64_t, std::int64_t>;
   std::vector<Interval> intervals;
-  for (const Share& share : dealing.shares) {
-    for (const Slice& slice : share) intervals.emplace_back(slice.begin, slice.end);
+  for (const WorkerShare& share : dealing.shares) {
+    for (const ChunkSlice& slice : share) intervals.emplace_back(slice.begin, slice.end);
   }
   std::ranges::sort(intervals, {}, &Interval::first);
 
-  Coverage coverage{.never_read = index.items()};
+  ItemCoverage coverage{.never_read = index.items()};
   std::int64_t once_until = 0;
   std::int64_t twice_until = 0;
   for (const auto& [begin, end] : intervals) {
@@ -31,10 +31,10 @@ Coverage coverage_of(const ChunkIndex& index, const Dealing& dealing) {
   return coverage;
 }
 
-std::vector<RankLoad> rank_loads(const Loader& loader, const Dealing& dealing) {
-  std::vector<RankLoad> loads(loader.ranks());
+std::vector<RankReading> rank_loads(const DataLoader& loader, const Dealing& dealing) {
+  std::vector<RankReading> loads(loader.ranks());
   for (std::size_t worker = 0; worker < dealing.shares.size(); ++worker) {
-    RankLoad& load = loads[worker / loader.workers];
+    RankReading& load = loads[worker / loader.workers];
     const std::int64_t items = count_items(dealing.shares[worker]);
     load.items += items;
     load.batches += ceil_div(items, loader.batch_size);
@@ -43,25 +43,26 @@ std::vector<RankLoad> rank_loads(const Loader& loader, const Dealing& dealing) {
   return loads;
 }
 
-std::vector<NodeLoad> node_loads(const ChunkIndex& index, const Loader& loader, const Dealing& dealing) {
-  Loader earlier = loader;
+std::vector<NodeStorage> node_loads(const ChunkIndex& index, const DataLoader& loader,
+                                    const Dealing& dealing) {
+  DataLoader earlier = loader;
   --earlier.epoch;
-  const Dealing before =
-      earlier.epoch > 0 ? deal_epoch(index, earlier) : Dealing{std::vector<Share>(dealing.shares.size())};
+  const Dealing before = earlier.epoch > 0 ? deal_epoch(index, earlier)
+                                           : Dealing{std::vector<WorkerShare>(dealing.shares.size())};
 
   struct Marks {
     std::int64_t cached_on = -1;
     std::int64_t counted_on = -1;
   };
   std::vector<Marks> marks(index.chunks().size());
-  std::vector<NodeLoad> loads(loader.nodes);
+  std::vector<NodeStorage> loads(loader.nodes);
   for (std::int64_t node = 0; node < loader.nodes; ++node) {
-    for (const Share& share : before.group(node, loader.workers_per_node())) {
-      for (const Slice& slice : share) marks[slice.chunk].cached_on = node;
+    for (const WorkerShare& share : before.group(node, loader.workers_per_node())) {
+      for (const ChunkSlice& slice : share) marks[slice.chunk].cached_on = node;
     }
-    NodeLoad& load = loads[node];
-    for (const Share& share : dealing.group(node, loader.workers_per_node())) {
-      for (const Slice& slice : share) {
+    NodeStorage& load = loads[node];
+    for (const WorkerShare& share : dealing.group(node, loader.workers_per_node())) {
+      for (const ChunkSlice& slice : share) {
         if (std::exchange(marks[slice.chunk].counted_on, node) == node) continue;
         const Bytes size = index.chunks()[slice.chunk].size;
         ++load.chunks;
@@ -85,21 +86,21 @@ void warn_of_items(const ChunkIndex& index, ShardPlan& plan) {
     plan.warnings.push_back(fmt::format("this epoch drops {}", part(plan.coverage.never_read)));
   }
   if (plan.coverage.read_more_than_once > 0) {
-    plan.warnings.push_back(
-        fmt::format("this epoch repeats {}: a chunk that was split in epoch 1 is dealt whole for each of its parts",
-                    part(plan.coverage.read_more_than_once)));
+    plan.warnings.push_back(fmt::format(
+        "this epoch repeats {}: a chunk that was split in epoch 1 is dealt whole for each of its parts",
+        part(plan.coverage.read_more_than_once)));
   }
 }
 
 void warn_of_ranks(ShardPlan& plan) {
   std::int64_t idle = 0;
-  for (const RankLoad& rank : plan.ranks) idle += rank.idle_workers;
+  for (const RankReading& rank : plan.ranks) idle += rank.idle_workers;
   if (idle > 0) {
     plan.warnings.push_back(fmt::format("{} of {} workers are idle; use fewer workers or smaller batches",
                                         format_count(idle), format_count(std::ssize(plan.dealing.shares))));
   }
-  const auto fewest = std::ranges::min_element(plan.ranks, {}, &RankLoad::batches);
-  const auto most = std::ranges::max_element(plan.ranks, {}, &RankLoad::batches);
+  const auto fewest = std::ranges::min_element(plan.ranks, {}, &RankReading::batches);
+  const auto most = std::ranges::max_element(plan.ranks, {}, &RankReading::batches);
   if (fewest->batches != most->batches) {
     plan.warnings.push_back(fmt::format(
         "batch counts are unequal: rank {} has {} and rank {} has {}, so a job that synchronises every step "
@@ -112,10 +113,11 @@ void warn_of_ranks(ShardPlan& plan) {
 
 void warn_of_cache(ShardPlan& plan) {
   const std::string cache = format_bytes(plan.loader.cache);
-  const auto fullest = std::ranges::max_element(plan.nodes, {}, &NodeLoad::held);
+  const auto fullest = std::ranges::max_element(plan.nodes, {}, &NodeStorage::held);
   if (plan.dealing.cache_overflowed) {
     plan.warnings.push_back(fmt::format(
-        "a node's chunks of epoch 1 exceed the cache of {}, so every epoch deals them afresh over all nodes", cache));
+        "a node's chunks of epoch 1 exceed the cache of {}, so every epoch deals them afresh over all nodes",
+        cache));
   } else if (plan.loader.overflows_cache(fullest->held)) {
     plan.warnings.push_back(
         fmt::format("node {} reads {}, more than the cache of {}, so it downloads evicted chunks again",
@@ -131,32 +133,37 @@ void warn_of_resume(ShardPlan& plan) {
     plan.warnings.emplace_back("the resume position is at or past the end of the epoch on every rank");
   } else if (const auto point = std::ranges::find_if(plan.resume, overshot); point != plan.resume.end()) {
     const std::int64_t worker = point - plan.resume.begin();
-    plan.warnings.push_back(
-        fmt::format("worker {} of rank {} ran out before the resume position, which assumes full batches in strict "
-                    "rotation; the rank's other workers may repeat items",
-                    worker % plan.loader.workers, worker / plan.loader.workers));
+    plan.warnings.push_back(fmt::format(
+        "worker {} of rank {} ran out before the resume position, which assumes full batches in strict "
+        "rotation; the rank's other workers may repeat items",
+        worker % plan.loader.workers, worker / plan.loader.workers));
   }
   if (plan.loader.rule.name == "0.2.17" && std::ranges::any_of(plan.resume, finished)) {
-    plan.warnings.emplace_back("litdata 0.2.17 raises an index error when it resumes a worker that has finished");
+    plan.warnings.emplace_back(
+        "litdata 0.2.17 raises an index error when it resumes a worker that has finished");
   }
 }
 
 }  // namespace
 
 ShardPlan plan_shards(const ChunkIndex& index, const ShardRequest& request) {
-  const Loader& loader = request.loader;
+  const DataLoader& loader = request.loader;
   ShardPlan plan{.loader = loader, .dealing = deal_epoch(index, loader)};
   plan.coverage = coverage_of(index, plan.dealing);
   plan.ranks = rank_loads(loader, plan.dealing);
   plan.nodes = node_loads(index, loader, plan.dealing);
   if (request.list_items) {
     if (plan.coverage.read > kMostListedItems) {
-      fail({}, "the epoch reads {} items, and at most {} can be listed; the intervals say the same without the order",
+      fail({},
+           "the epoch reads {} items, and at most {} can be listed; the intervals say the same without the "
+           "order",
            format_count(plan.coverage.read), format_count(kMostListedItems));
     }
-    for (const Share& share : plan.dealing.shares) plan.items.push_back(item_order(index, loader, share));
+    for (const WorkerShare& share : plan.dealing.shares)
+      plan.items.push_back(item_order(index, loader, share));
   }
-  if (request.resume_samples) plan.resume = resume_points(index, loader, plan.dealing, *request.resume_samples);
+  if (request.resume_samples)
+    plan.resume = resume_points(index, loader, plan.dealing, *request.resume_samples);
 
   warn_of_items(index, plan);
   warn_of_ranks(plan);

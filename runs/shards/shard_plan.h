@@ -11,38 +11,38 @@
 
 namespace rankcast {
 
-struct RankLoad {
+struct RankReading {
   std::int64_t items = 0;
   std::int64_t batches = 0;  // short ones included
   std::int64_t idle_workers = 0;
 
-  bool operator==(const RankLoad&) const = default;
+  bool operator==(const RankReading&) const = default;
 };
 
-struct NodeLoad {
+struct NodeStorage {
   std::int64_t chunks = 0;  // distinct
   Bytes held;
   Bytes downloaded;  // at least: the chunks that the node did not read in the epoch before
 };
 
-struct Coverage {
+struct ItemCoverage {
   std::int64_t read = 0;  // repeats included
   std::int64_t never_read = 0;
   std::int64_t read_more_than_once = 0;  // distinct items
 };
 
 struct ShardRequest {
-  Loader loader;
+  DataLoader loader;
   bool list_items = false;
   std::optional<std::int64_t> resume_samples;
 };
 
 struct ShardPlan {
-  Loader loader;
+  DataLoader loader;
   Dealing dealing;
-  Coverage coverage;
-  std::vector<RankLoad> ranks;
-  std::vector<NodeLoad> nodes;
+  ItemCoverage coverage;
+  std::vector<RankReading> ranks;
+  std::vector<NodeStorage> nodes;
   std::vector<std::vector<std::int64_t>> items;  // by worker, where asked for
   std::vector<ResumePoint> resume;               // by worker, where asked for
   std::vector<std::string> warnings;
