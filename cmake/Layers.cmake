@@ -2,6 +2,10 @@ add_library(rankcast_warnings INTERFACE)
 target_compile_options(rankcast_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   $<$<BOOL:${RANKCAST_WERROR}>:-Werror>)
+# When it optimises, GCC 12 sees an overlap in "text" + std::string (GCC bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(rankcast_warnings INTERFACE $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-Wno-restrict>)
+endif()
 
 # rankcast_layer(FOLDER [INCLUDES layer...] [LIBRARIES target...])
 #

@@ -18,7 +18,7 @@ using Kind = Node::Kind;
 
 // yaml-cpp reads 2 to 3 MB a second, and holds all the tokens of a bracketed collection at once.
 constexpr Bytes kLargestText = 8 * kMiB;
-constexpr std::int64_t kMostFlowIndicators = 1'000'000;
+constexpr std::int64_t kMostItems = 1'000'000;
 constexpr Bytes kMostCopied = 64 * kMiB;
 
 /// Replaces a map's `<<` with the keys of the maps that it names. The map's own keys win, then earlier maps'.
@@ -197,13 +197,12 @@ std::size_t unclosed_quote(std::string_view text) {
 }
 
 void check_size(std::string_view text, const Place& origin) {
-  const auto is_indicator = [](char c) { return c == ',' || c == '[' || c == '{'; };
-  if (std::ssize(text) <= kLargestText.value &&
-      std::ranges::count_if(text, is_indicator) <= kMostFlowIndicators)
+  const auto starts_item = [](char c) { return c == ',' || c == '[' || c == '{' || c == '\n'; };
+  if (std::ssize(text) <= kLargestText.value && std::ranges::count_if(text, starts_item) <= kMostItems)
     return;
   throw GrammarError(
-      origin, fmt::format("the text is over YAML's limit of {} or {} bracketed values; write it as JSON",
-                          format_bytes(kLargestText), format_count(kMostFlowIndicators)));
+      origin, fmt::format("the text is over YAML's limit of {} or {} lines and items; write it as JSON",
+                          format_bytes(kLargestText), format_count(kMostItems)));
 }
 
 }  // namespace
