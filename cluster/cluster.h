@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,8 +11,13 @@
 #include "base/node.h"
 #include "base/units.h"
 #include "cluster/gpu.h"
+#include "cluster/links.h"
 
 namespace rankcast {
+
+inline constexpr std::int64_t kMostRanks = std::int64_t{1} << 22;
+
+struct Topology;
 
 /// How one rank differs from the rest. Each ratio is 1 for a healthy rank.
 struct RankTraits {
@@ -22,12 +28,25 @@ struct RankTraits {
   friend auto operator<=>(const RankTraits&, const RankTraits&) = default;
 };
 
+/// Consecutive ranks that differ from the rest in the same way.
+struct OddRanks {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  RankTraits traits;
+  friend bool operator==(const OddRanks&, const OddRanks&) = default;
+};
+
 struct Cluster {
   std::vector<Gpu> gpus;  // the first is that of every rank not named otherwise
   std::int64_t nodes = 1;
   std::int64_t gpus_per_node = 1;
   std::optional<Bytes> host_memory;  // of a node
   std::optional<double> price_per_gpu_hour;
+  IntraNode intra_node;
+  Network network;
+  std::vector<OddRanks> odd_ranks;  // in order, and disjoint
+  /// Follows from the links' kinds, counts and rates: after changing one, call `connect`.
+  std::shared_ptr<const Topology> topology;
 
   [[nodiscard]] std::int64_t ranks() const { return nodes * gpus_per_node; }
   [[nodiscard]] const Gpu& gpu() const { return gpus.front(); }
@@ -35,6 +54,11 @@ struct Cluster {
   [[nodiscard]] bool uniform() const;
   [[nodiscard]] RankTraits traits(std::int64_t rank) const;
 };
+
+bool operator==(const Cluster& a, const Cluster& b);
+
+/// Sets the cluster's topology from its links.
+void connect(Cluster& cluster);
 
 /// A key that was left out, and where its value came from.
 struct Default {
@@ -49,7 +73,12 @@ Cluster read_cluster(const Node& cluster, const std::filesystem::path& folder, s
 /// A map that reads back as an equal cluster, and needs no other file.
 Node to_node(const Cluster& cluster);
 
+/// A preset's name or short name, or a map with `base` and overrides.
+Gpu read_gpu(const Node& gpu);
+
 std::vector<std::string> gpu_presets();
 std::vector<std::string> cluster_presets();
+/// One line about one of `cluster_presets`. A GPU's is `Gpu::description`.
+std::string describe_cluster_preset(const std::string& name);
 
 }  // namespace rankcast

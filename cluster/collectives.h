@@ -63,10 +63,24 @@ struct Footprint {
   BytesPerSecond inside;     // of a rank inside its domain, one direction
   BytesPerSecond outside;    // the group's share of a domain's way to the others, one direction
 
+  std::int64_t most_in_domain = 1;  // of the group's ranks
+  std::int64_t fewest_in_domain = 1;
+  BytesPerSecond to_peer;       // from one rank to one other of its domain
+  BytesPerSecond nic;           // the most that one rank can put on the network
+  BytesPerSecond rank_outside;  // a rank's share of its domain's way out, while all send
+
+  // Zero where the group stays under one leaf switch.
+  std::int64_t fewest_in_leaf = 0;
+  BytesPerSecond uplink;       // the group's share of a leaf's way to the spines
+  BytesPerSecond rank_uplink;  // a rank's share, while all send
+
+  bool crosses_rails = false;  // its ranks sit on different rails of a rail-optimised fabric
+  int switches = 0;            // on the longest way between two of its domains
+
   friend bool operator==(const Footprint&, const Footprint&) = default;
 };
 
-/// Takes no longer on a larger cluster.
+/// Takes no longer on a larger cluster. Strides may come in any order, and may be negative.
 Footprint footprint(const Cluster& cluster, const Groups& groups);
 /// For groups of listed ranks.
 Footprint footprint(const Cluster& cluster, std::span<const std::vector<std::int64_t>> groups);

@@ -1,10 +1,13 @@
 // One kind of GPU: its data sheet, its usual board, and how close kernels come to the data sheet.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/dtype.h"
 #include "base/units.h"
+#include "cluster/links.h"
 
 namespace rankcast {
 
@@ -14,22 +17,94 @@ struct Sustained {
   double fp8_matmul = 1;
   double attention = 1;
   double streaming = 1;
+  friend bool operator==(const Sustained&, const Sustained&) = default;
+};
+
+/// A matmul runs as waves of output tiles, one tile on each multiprocessor.
+struct GemmModel {
+  double efficiency = 1;     // share of the peak in a long run of the largest tiles
+  double tile_overhead = 0;  // starting and finishing a tile, in steps of k
+  double small_tile = 0;     // exponent of the loss on tiles that reuse their operands less
+  double partial_wave = 1;   // how fully a last, partial wave is paid for
+  double bandwidth_share = 1;
+  double launch_us = 0;
+  double unaligned = 1;  // share of the speed that is left where a row has an odd length
+  friend bool operator==(const GemmModel&, const GemmModel&) = default;
+};
+
+/// A fused attention kernel runs as blocks of queries, each of which walks the keys.
+struct AttentionModel {
+  double forward = 1;  // share of the 16-bit peak on long sequences, at a head size of 128
+  double backward = 1;
+  double forward_overhead = 0;  // starting and finishing a block, in keys
+  double backward_overhead = 0;
+  double narrow_head = 1;  // share of the speed that is left at a head size of 64
+  double launch_us = 0;
+  friend bool operator==(const AttentionModel&, const AttentionModel&) = default;
+};
+
+/// The share of the memory bandwidth that each kind of `Access` reaches.
+struct StreamingModel {
+  double elementwise = 1;
+  double rows = 1;
+  double rows_backward = 1;
+  double scattered = 1;
+  double launch_us = 0;
+  friend bool operator==(const StreamingModel&, const StreamingModel&) = default;
+};
+
+/// Dense rates. Zero where the GPU lacks the type.
+struct Peaks {
+  FlopsPerSecond fp32;
+  FlopsPerSecond tf32;
+  FlopsPerSecond bf16;
+  FlopsPerSecond fp16;
+  FlopsPerSecond fp8;
+  friend bool operator==(const Peaks&, const Peaks&) = default;
+};
+
+/// The node in which a GPU is usually sold. It fills in what a cluster leaves out.
+struct Board {
+  std::int64_t gpus = 1;
+  LinkKind kind = LinkKind::Pcie;
+  BytesPerSecond bandwidth;
+  std::int64_t domain_nodes = 1;
+  std::vector<Wiring> wirings;  // of a mesh, by rising size: a node has the first that holds its GPUs
+  Bytes host_memory;
+  NetworkKind network = NetworkKind::Ethernet;
+  std::int64_t nics = 1;
+  BytesPerSecond nic_bandwidth;
+  friend bool operator==(const Board&, const Board&) = default;
 };
 
 struct Gpu {
   std::string name;    // the preset that it is, or starts from
   std::string family;  // GPUs of one family share fitted parameters: "a100", "h100"
-  int generation = 0;  // compute capability, 80 or 90; for AMD the nearest in features
+  std::string description;
+  std::string kernels_from;  // the relative whose kernel timings stand in, where this GPU has none
+  int generation = 0;        // compute capability, 80 or 90; for AMD the nearest in features
   int multiprocessors = 0;
   Bytes memory;  // as the runtime reports it
   BytesPerSecond memory_bandwidth;
   BytesPerSecond host_link;  // one direction, as measured
   Watts power;
   Bytes blas_workspace;  // for each thread that runs matmuls; counts as allocated
+  Peaks peaks;
+  Board board;
+
+  GemmModel gemm;  // 16-bit and tf32
+  GemmModel fp8_gemm;
+  AttentionModel flash1;
+  AttentionModel flash2;
+  AttentionModel flash3;
+  AttentionModel cudnn;
+  StreamingModel streaming;
+  LinkModel link;
   Sustained sustained;
 
   /// Dense. Zero where the GPU lacks the type.
   [[nodiscard]] FlopsPerSecond peak(DType dtype) const;
+  friend bool operator==(const Gpu&, const Gpu&) = default;
 };
 
 }  // namespace rankcast

@@ -20,6 +20,9 @@ struct Gemm {
   std::int64_t n = 0;
   std::int64_t k = 0;
   Bytes traffic;  // both operands and the result
+  /// The left operand is stored as (k x m), as in a weight gradient. Only the lengths of stored rows need
+  /// alignment, so a count of tokens never does.
+  bool transposed = false;
   friend bool operator==(const Gemm&, const Gemm&) = default;
 };
 
