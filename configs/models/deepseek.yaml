@@ -1,0 +1,31 @@
+# DeepSeek-V2 (arXiv:2405.04434) and V3 (arXiv:2412.19437). V3 was trained with `mtp_layers: 1`, which its
+# count of 671B parameters leaves out, and so does the preset.
+deepseek-v2-lite:
+  layers: 27
+  hidden: 2048
+  heads: 16
+  ffn_hidden: 10944
+  vocab: 102400
+  mlp: swiglu
+  norm: rmsnorm
+  position: rope
+  bias: false
+  tied_embeddings: false
+  mla: {kv_rank: 512, qk_nope_dim: 128, qk_rope_dim: 64, v_dim: 128}
+  moe: {experts: 64, top_k: 6, ffn_hidden: 1408, shared_ffn_hidden: 2816, dense_layers: 1}
+deepseek-v2:
+  base: deepseek-v2-lite
+  layers: 60
+  hidden: 5120
+  heads: 128
+  ffn_hidden: 12288
+  mla: {q_rank: 1536}
+  moe: {experts: 160, ffn_hidden: 1536, shared_ffn_hidden: 3072, groups: 8, top_groups: 3}
+deepseek-v3:
+  base: deepseek-v2
+  layers: 61
+  hidden: 7168
+  ffn_hidden: 18432
+  vocab: 129280
+  moe: {experts: 256, top_k: 8, ffn_hidden: 2048, shared_ffn_hidden: 2048, dense_layers: 3, top_groups: 4}
+deepseek-r1: {base: deepseek-v3}

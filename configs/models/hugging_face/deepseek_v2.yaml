@@ -1,0 +1,15 @@
+# What transformers' DeepseekV2Config takes for a key that a config.json leaves out.
+vocab_size: 32000
+hidden_size: 4096
+intermediate_size: 11008
+num_hidden_layers: 32
+num_attention_heads: 32
+kv_lora_rank: 512
+q_lora_rank: 1536
+qk_nope_head_dim: 128
+qk_rope_head_dim: 64
+v_head_dim: 128
+n_routed_experts: 64
+n_shared_experts: 2
+moe_intermediate_size: 1407
+topk_method: greedy

@@ -1,0 +1,11 @@
+# What transformers' Gemma3TextConfig takes for a key that a config.json leaves out.
+vocab_size: 262208
+hidden_size: 2304
+intermediate_size: 9216
+num_hidden_layers: 26
+num_attention_heads: 8
+num_key_value_heads: 4
+tie_word_embeddings: true
+head_dim: 256
+sliding_window: 4096
+sliding_window_pattern: 6

@@ -1,0 +1,12 @@
+# What transformers' GptOssConfig takes for a key that a config.json leaves out.
+vocab_size: 201088
+hidden_size: 2880
+intermediate_size: 2880
+num_hidden_layers: 36
+num_attention_heads: 64
+num_key_value_heads: 8
+head_dim: 64
+attention_bias: true
+sliding_window: 128
+num_local_experts: 128
+num_experts_per_tok: 4

@@ -1,0 +1,6 @@
+# What transformers' LlamaConfig takes for a key that a config.json leaves out.
+vocab_size: 32000
+hidden_size: 4096
+intermediate_size: 11008
+num_hidden_layers: 32
+num_attention_heads: 32

@@ -1,0 +1,321 @@
+// The families of Hugging Face models: what sets each apart, after the modelling code of transformers.
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/values.h"
+#include "model/hugging_face_family.h"
+#include "model/transformer_check.h"
+
+namespace rankcast::hugging_face {
+namespace {
+
+template <class Predicate>
+std::vector<int> layers_where(const Transformer& model, Predicate holds) {
+  std::vector<int> indices;
+  for (int layer = 0; layer < model.layers; ++layer) {
+    if (holds(layer)) indices.push_back(layer);
+  }
+  return indices;
+}
+
+/// A layer's entry in a list. A model that was cut short often keeps the whole list.
+const Node& entry_of(const Node& list, int layer, const Transformer& model) {
+  if (std::ssize(as_list(list)) < model.layers) {
+    fail(list.place(), "{} has {} entries for {} layers; give one for each", list.key(), list.children().size(), model.layers);
+  }
+  return list.children()[static_cast<std::size_t>(layer)];
+}
+
+int layer_count(const Config& config, const Key& key) { return static_cast<int>(config.count(key, kMostLayers)); }
+int period(const Config& config, const Key& key) { return static_cast<int>(config.size(key, kMostLayers)); }
+
+/// `full_layers` is the family's pattern, which `layer_types` overrides. A null window is none.
+void read_window(const Config& config, Transformer& model, std::vector<int> full_layers = {}, const char* key = "sliding_window") {
+  if (config.is_null(key) || config.count(key, kMostPositions) == 0) return;
+  if (const Node* types = config.find("layer_types")) {
+    constexpr auto kTypes = std::to_array<std::string_view>({"full_attention", "sliding_attention", "chunked_attention"});
+    full_layers = layers_where(model, [&](int i) { return as_choice(entry_of(*types, i, model), kTypes) == 0; });
+  }
+  if (std::ssize(full_layers) == model.layers) return;
+  model.sliding_window = config.count(key, kMostPositions);
+  model.full_attention_at = std::move(full_layers);
+}
+
+void read_attention_bias(const Config& config, Transformer& model) {
+  model.bias.qkv = model.bias.attention_out = config.flag("attention_bias");
+}
+
+Moe& read_experts(const Config& config, Transformer& model, const Key& width) {
+  Moe& moe = model.moe.emplace();
+  moe.experts = config.size({"n_routed_experts", "num_local_experts", "num_experts"}, kMostExperts);
+  moe.top_k = config.size({"num_experts_per_tok", "experts_per_token"}, kMostExperts);
+  moe.ffn_hidden = config.size(width, kMostFfnHidden);
+  return moe;
+}
+
+/// LayerNorm, biases everywhere and an MLP of two matrices.
+void as_gpt(const Config& config, Transformer& model) {
+  const Node* activation = config.find({"activation_function", "hidden_act", "activation"});
+  const std::string_view name = activation != nullptr ? std::string_view(as_text(*activation)) : "gelu";
+  model.mlp = Mlp::Gelu;  // and any other smooth activation, which costs the same
+  if (name == "relu") model.mlp = Mlp::Relu;
+  if (name == "relu2") model.mlp = Mlp::SquaredRelu;
+  model.norm = Norm::LayerNorm;
+  model.bias = {.qkv = true, .attention_out = true, .mlp = true, .router = false, .norm = true};
+}
+
+void set_linear_biases(Transformer& model, bool bias) { model.bias.qkv = model.bias.attention_out = model.bias.mlp = bias; }
+
+void learn_positions(const Config& config, Transformer& model) {
+  model.position = Position::Learned;
+  model.max_positions = config.size({"max_position_embeddings", "n_positions", "max_seq_len"}, kMostPositions - 2);
+}
+
+void refuse_if(const Config& config, const char* key, bool refused) {
+  if (const Node* node = config.stated(key); node != nullptr && as_bool(*node) == refused) {
+    fail(node->place(), "{} = {} is not supported; remove it to estimate the usual form of this model", key, refused);
+  }
+}
+
+void gpt2(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  learn_positions(config, model);
+  model.ffn_hidden = config.size_or("n_inner", kMostFfnHidden, 4 * model.hidden);
+  refuse_if(config, "add_cross_attention", true);
+}
+
+void gpt_neox(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  read_attention_bias(config, model);
+  model.parallel_block = config.flag("use_parallel_residual");
+}
+
+void opt(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  set_linear_biases(model, config.flag("enable_bias"));
+  learn_positions(config, model);
+  model.max_positions += 2;  // OPT offsets its positions by two
+  const std::int64_t width = config.size_or("word_embed_proj_dim", kMostHidden, model.hidden);
+  if (width != model.hidden) model.embedding_dim = width;
+  model.post_norm = !config.flag("do_layer_norm_before");
+  model.final_norm = !model.post_norm && !config.flag("_remove_final_layer_norm");
+  refuse_if(config, "layer_norm_elementwise_affine", false);
+}
+
+void bloom(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  model.position = Position::Alibi;
+  model.embedding_norm = true;
+}
+
+void falcon(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  set_linear_biases(model, config.flag("bias"));
+  if (config.flag("alibi")) model.position = Position::Alibi;
+  const bool new_decoder = config.flag("new_decoder_architecture");
+  if (new_decoder) {
+    model.kv_heads = config.size_or("num_kv_heads", kMostHeads, model.heads);
+  } else if (config.flag("multi_query")) {
+    model.kv_heads = 1;
+  }
+  model.parallel_block = config.flag("parallel_attn");
+  if (model.parallel_block) {
+    model.layer_norms = static_cast<int>(config.size_or("num_ln_in_parallel_attn", 2, new_decoder ? 2 : 1));
+  }
+}
+
+void mpt(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  model.bias.norm = !config.flag("no_bias");
+  set_linear_biases(model, model.bias.norm);
+  const auto hidden = static_cast<double>(model.hidden);
+  model.ffn_hidden = std::llround(hidden * as_number(config.required("expansion_ratio"), 1 / hidden, kMostFfnHidden / hidden));
+  const std::string& attention = as_text(config.required("attn_config.attn_type"));
+  if (attention == "multiquery_attention") model.kv_heads = 1;
+  if (attention == "grouped_query_attention") model.kv_heads = config.size("attn_config.kv_n_heads", kMostHeads);
+  if (config.flag("attn_config.alibi")) {
+    model.position = Position::Alibi;
+  } else if (!config.flag("attn_config.rope")) {
+    model.position = Position::None;
+    if (config.flag("learned_pos_emb")) learn_positions(config, model);
+  }
+}
+
+void read_bert_head(const Config& config, Transformer& model) {
+  const Node* classes = config.find("architectures");
+  const std::string_view name = as_list(*classes).empty() ? std::string_view("BertForMaskedLM") : as_text(classes->children().front());
+  const Node* label_names = config.find("id2label");
+  const std::int64_t labels = label_names != nullptr ? std::ssize(as_map(*label_names)) : config.size("num_labels", kMostVocab);
+
+  model.masked_lm_head = name.ends_with("MaskedLM") || name.ends_with("LMHeadModel") || name.ends_with("PreTraining");
+  const bool by_token = name.ends_with("TokenClassification") || name.ends_with("QuestionAnswering");
+  model.pooler = name.ends_with("PreTraining") || !(model.masked_lm_head || by_token);
+  if (by_token || name.ends_with("SequenceClassification")) model.class_labels = labels;
+  if (name.ends_with("PreTraining") || name.ends_with("NextSentencePrediction")) model.class_labels = 2;
+  if (name.ends_with("MultipleChoice")) model.class_labels = 1;
+  if (!model.masked_lm_head) model.tied_embeddings = true;  // there is no vocabulary head to count
+}
+
+void bert(const Config& config, Transformer& model) {
+  as_gpt(config, model);
+  learn_positions(config, model);
+  model.causal = config.flag("is_decoder");
+  model.token_types = config.count("type_vocab_size", kMostVocab);
+  model.post_norm = model.embedding_norm = true;
+  model.final_norm = false;
+  read_bert_head(config, model);
+  refuse_if(config, "add_cross_attention", true);
+}
+
+void llama(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.bias.mlp = config.flag("mlp_bias");
+}
+
+void mistral(const Config& config, Transformer& model) { read_window(config, model); }
+
+void mixtral(const Config& config, Transformer& model) {
+  read_window(config, model);
+  read_experts(config, model, "intermediate_size");
+}
+
+void read_qwen_window(const Config& config, Transformer& model) {
+  const int full_layers = layer_count(config, "max_window_layers");
+  if (config.flag("use_sliding_window")) read_window(config, model, layers_where(model, [&](int i) { return i < full_layers; }));
+}
+
+Moe& read_qwen_experts(const Config& config, Transformer& model) {
+  Moe& moe = read_experts(config, model, "moe_intermediate_size");
+  moe.every = period(config, "decoder_sparse_step");
+  if (const Node* dense = config.find("mlp_only_layers")) moe.dense_at = as_layer_indices(*dense, kMostLayers);
+  std::erase_if(moe.dense_at, [&](int layer) { return layer >= model.layers; });
+  return moe;
+}
+
+void qwen2(const Config& config, Transformer& model) {
+  model.bias.qkv = true;
+  read_qwen_window(config, model);
+}
+
+void qwen2_moe(const Config& config, Transformer& model) {
+  model.bias.qkv = config.flag("qkv_bias");
+  const int windowed = layer_count(config, "max_window_layers");
+  if (config.flag("use_sliding_window")) {
+    read_window(config, model, layers_where(model, [&](int i) { return i % 2 == 1 || i >= windowed; }));
+  }
+  Moe& moe = read_qwen_experts(config, model);
+  moe.shared_ffn_hidden = config.count("shared_expert_intermediate_size", kMostFfnHidden);
+  moe.shared_gate = moe.shared_ffn_hidden > 0;
+}
+
+void qwen3(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.qk_norm = QkNorm::PerHead;
+  read_qwen_window(config, model);
+}
+
+void qwen3_moe(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.qk_norm = QkNorm::PerHead;
+  if (config.flag("use_sliding_window")) read_window(config, model);
+  read_qwen_experts(config, model);
+}
+
+void gemma(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.mlp = Mlp::Geglu;
+}
+
+void gemma2(const Config& config, Transformer& model) {
+  gemma(config, model);
+  model.layer_norms = 4;
+  read_window(config, model, every_nth_layer(period(config, {"sliding_window_pattern", "_sliding_window_pattern"}), model.layers));
+}
+
+void gemma3(const Config& config, Transformer& model) {
+  gemma2(config, model);
+  model.qk_norm = QkNorm::PerHead;
+  model.causal = !config.flag("use_bidirectional_attention");
+}
+
+void olmo2(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.qk_norm = QkNorm::Whole;
+}
+
+void read_deepseek_experts(const Config& config, Transformer& model) {
+  Moe& moe = read_experts(config, model, "moe_intermediate_size");
+  moe.shared_ffn_hidden = config.count("n_shared_experts", kMostFfnHidden / moe.ffn_hidden) * moe.ffn_hidden;
+  moe.dense_layers = std::min(layer_count(config, "first_k_dense_replace"), model.layers);
+  const Node* routing = config.find("topk_method");
+  if (routing != nullptr && as_text(*routing) == "greedy") return;
+  moe.groups = config.size_or("n_group", kMostExperts, 1);
+  moe.top_groups = std::min(moe.groups, config.size_or("topk_group", kMostExperts, moe.groups));
+}
+
+void deepseek(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  read_deepseek_experts(config, model);
+  model.mla = Mla{.q_rank = config.is_null("q_lora_rank") ? 0 : config.count("q_lora_rank", kMostHidden),
+                  .kv_rank = config.size("kv_lora_rank", kMostHidden),
+                  .qk_nope_dim = config.size("qk_nope_head_dim", kMostHeadDim / 2),
+                  .qk_rope_dim = config.count("qk_rope_head_dim", kMostHeadDim / 2),
+                  .v_dim = config.size("v_head_dim", kMostHeadDim)};
+  model.kv_heads = model.heads;
+  model.head_dim = model.mla->qk_nope_dim + model.mla->qk_rope_dim;
+  refuse_if(config, "mlp_bias", true);
+}
+
+void glm4_moe(const Config& config, Transformer& model) {
+  model.bias.qkv = config.flag("attention_bias");
+  if (config.flag("use_qk_norm")) model.qk_norm = QkNorm::PerHead;
+  read_deepseek_experts(config, model);
+}
+
+void gpt_oss(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  model.bias.mlp = model.bias.router = model.attention_sinks = true;
+  read_window(config, model, every_nth_layer(2, model.layers));
+  read_experts(config, model, "intermediate_size");
+}
+
+void llama4(const Config& config, Transformer& model) {
+  read_attention_bias(config, model);
+  if (config.flag("use_qk_norm")) model.qk_norm = QkNorm::Weightless;
+  model.ffn_hidden = config.size("intermediate_size_mlp", kMostFfnHidden);
+
+  // Layers without rotary positions see everything. Despite its name, the list has 1 for those with them.
+  std::vector<int> full_layers = every_nth_layer(period(config, "no_rope_layer_interval"), model.layers);
+  if (const Node* rope = config.find("no_rope_layers"); rope != nullptr && !as_list(*rope).empty()) {
+    full_layers = layers_where(model, [&](int i) { return as_int(entry_of(*rope, i, model), 0, 1) == 0; });
+  }
+  read_window(config, model, std::move(full_layers), "attention_chunk_size");
+  model.chunked_window = model.sliding_window > 0;
+
+  Moe& moe = read_experts(config, model, "intermediate_size");
+  moe.shared_ffn_hidden = moe.ffn_hidden;
+  moe.every = period(config, "interleave_moe_layer_step");
+  if (const Node* list = config.find("moe_layers")) {
+    const std::vector<int> sparse = as_layer_indices(*list, kMostLayers);
+    if (sparse == every_nth_layer(moe.every, model.layers)) return;
+    moe.every = 1;
+    moe.dense_at = layers_where(model, [&](int i) { return !std::ranges::binary_search(sparse, i); });
+  }
+}
+
+}  // namespace
+
+std::span<const Family> families() {
+  static constexpr auto kFamilies = std::to_array<Family>({
+      {"bert", bert}, {"bloom", bloom}, {"deepseek_v2", deepseek}, {"deepseek_v3", deepseek}, {"falcon", falcon},
+      {"gemma", gemma}, {"gemma2", gemma2}, {"gemma3", gemma3}, {"gemma3_text", gemma3}, {"glm4_moe", glm4_moe},
+      {"gpt2", gpt2}, {"gpt_neox", gpt_neox}, {"gpt_oss", gpt_oss}, {"llama", llama}, {"llama4", llama4},
+      {"llama4_text", llama4}, {"mistral", mistral}, {"mixtral", mixtral}, {"mpt", mpt}, {"olmo2", olmo2},
+      {"opt", opt}, {"phi3", mistral}, {"qwen2", qwen2}, {"qwen2_moe", qwen2_moe}, {"qwen3", qwen3},
+      {"qwen3_moe", qwen3_moe},
+  });
+  return kFamilies;
+}
+
+}  // namespace rankcast::hugging_face

@@ -1,0 +1,91 @@
+// Finds a preset by its name, or by the name of its repository on the Hugging Face hub.
+#include "model/transformer_presets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/document.h"
+#include "base/embedded.h"
+#include "base/text.h"
+#include "model/transformer_map.h"
+#include "model/transformer_reader.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::string_view kFolder = "configs/models";
+
+std::string without_separators(std::string_view name) {
+  std::string letters = lower(name);
+  std::erase_if(letters, [](char c) { return c == '-' || c == '_'; });
+  return letters;
+}
+
+const Node& preset_file(const std::string& family) {
+  return *embedded_document(fmt::format("{}/{}.yaml", kFolder, family));
+}
+
+const Node* find_entry(std::string_view name) {
+  static const std::vector<std::string> families = [] {
+    std::vector<std::string> names = embedded_names(kFolder);
+    std::ranges::stable_sort(names, std::greater{}, [](const std::string& family) { return family.size(); });
+    return names;
+  }();
+  const std::string wanted = without_separators(name);
+  for (const std::string& family : families) {
+    if (!wanted.starts_with(without_separators(family))) continue;
+    for (const Node& entry : preset_file(family).children()) {
+      if (without_separators(entry.key()) == wanted) return &entry;
+    }
+  }
+  return nullptr;
+}
+
+/// Parts of a repository's name that tell how the weights were tuned or saved, and not their shape.
+bool says_nothing_of_shape(std::string_view part) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"meta", "instruct", "chat", "base", "hf", "it", "pt", "thinking", "2407", "2507", "0324"});
+  return std::ranges::find(kWords, part) != kWords.end();
+}
+
+}  // namespace
+
+std::optional<Transformer> find_model_preset(std::string_view name) {
+  const Node* entry = find_entry(name);
+  if (entry == nullptr) return std::nullopt;
+  const Node* base = entry->find("base");
+  Transformer model = read_model_map(*entry, base != nullptr ? find_model_preset(base->scalar()) : std::nullopt);
+  model.name = entry->key();
+  return model;
+}
+
+std::optional<Transformer> find_preset_of_repository(std::string_view repository) {
+  const std::string words = lower(repository);
+  std::string name;
+  for (const std::string_view part : split(words, '-')) {
+    if (!says_nothing_of_shape(part)) name += part;
+  }
+  if (auto model = find_model_preset(name)) return model;
+  // A preset without a version is the first release.
+  constexpr std::string_view kFirstRelease = "v0.1";
+  if (!name.ends_with(kFirstRelease)) return std::nullopt;
+  return find_model_preset(name.substr(0, name.size() - kFirstRelease.size()));
+}
+
+bool publishes_presets(std::string_view owner) {
+  constexpr auto kOwners = std::to_array<std::string_view>(
+      {"deepseek-ai", "google", "meta-llama", "microsoft", "mistralai", "openai", "openai-community", "qwen"});
+  return std::ranges::any_of(kOwners, [&](std::string_view known) { return same_word(known, owner); });
+}
+
+std::vector<std::string> model_presets() {
+  std::vector<std::string> families = embedded_names(kFolder);
+  std::ranges::sort(families);
+  std::vector<std::string> names;
+  for (const std::string& family : families) {
+    for (const Node& entry : preset_file(family).children()) names.push_back(entry.key());
+  }
+  return names;
+}
+
+}  // namespace rankcast
