@@ -1,6 +1,10 @@
 // TOML through toml++.
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 32
+// toml++ 3.3 asserts, or under NDEBUG assumes, things that broken input such as "[=a]" makes false.
+// With neither, it goes on to report the error.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include "base/syntax/builder.h"

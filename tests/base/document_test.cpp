@@ -114,6 +114,10 @@ TEST(Yaml, AllowsEmptyDocumentsAroundTheRealOne) {
   EXPECT_TRUE(parse("").is_null());
 }
 
+TEST(Toml, RefusesABrokenTableHeader) {
+  EXPECT_REFUSED(parse("a = 1\n[=b]", Syntax::Toml), "f:2", "not valid TOML");
+}
+
 TEST(Json, ReadsCommentsAndPythonsBareWords) {
   const Node root =
       parse("// it's \"NaN\n{\"a\": [NaN, -Infinity, \"a \\\" NaN\"], /* NaN */\n\"b\": Infinity}");
