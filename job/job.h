@@ -1,6 +1,7 @@
 // A job with every default filled in and every rule checked: what is trained, on what, and how it is split.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -25,11 +26,14 @@ struct Lora {
 
 struct Training {
   std::string framework;  // for titles and calibration only: what it does is in `Job::behaviour`
+  std::vector<std::string> framework_chain;  // the profile's name, then its base's, and so on
+  std::string framework_file;                // of a user's own profile
   std::optional<Engine> engine;
   Mode mode = Mode::Train;
   std::int64_t seq_len = 0;
   std::int64_t document_len = 0;
   std::int64_t global_batch = 0;
+  std::optional<std::int64_t> global_batch_tokens;  // only as stated: it resolves to `global_batch`
   std::int64_t micro_batch = 0;
   std::int64_t grad_accum = 0;  // microbatches a step
   DType precision = DType::Bf16;
@@ -92,6 +96,8 @@ struct Parallel {
   std::array<Axis, 5> order{Axis::Tp, Axis::Cp, Axis::Ep, Axis::Dp, Axis::Pp};  // the fastest first
 };
 
+inline constexpr int kJobFormat = 1;
+
 struct Job {
   std::shared_ptr<const Transformer> model;  // exactly one of these two is set
   std::shared_ptr<const Node> program;
@@ -99,6 +105,10 @@ struct Job {
   Training training;
   Parallel parallel;
   Behaviour behaviour;
+  // Sections that the planner, the report on a whole run and calibration read; null where left out.
+  std::shared_ptr<const Node> search;
+  std::shared_ptr<const Node> run;
+  std::shared_ptr<const Node> calibration;
   std::vector<Default> defaults;
   std::vector<std::string> warnings;
 };

@@ -1,0 +1,82 @@
+# Defaults follow deepspeed/runtime/zero/config.py in deepspeedai/DeepSpeed.
+description: DeepSpeed ZeRO on a Hugging Face model
+measured: true
+
+defaults:
+  zero: 0
+  attention: flash2
+  fused_loss: false
+  master_weights: true
+  cp_comm: all_to_all
+  overlap: {grad_reduce: false, param_gather: false}
+
+variants:
+  - when: {rmsnorm: true, compile: false}
+    defaults: {fused_norm: false}
+  - when: {offload: optimizer}
+    defaults: {zero: 2}
+  - when: {offload: parameters}
+    defaults: {zero: 3}
+  - when: {zero: 3}
+    defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+
+refuses:
+  - when: {zero: [2, 3], pp: {above: 1}}
+    reason: the pipeline engine takes only ZeRO stages 0 and 1
+    remedy: use zero = 1, or pp = 1
+  - when: {offload: parameters, zero: {below: 3}}
+    reason: only ZeRO stage 3 offloads weights
+    remedy: use zero = 3
+  - when: {offload: optimizer, zero: 0}
+    reason: only ZeRO offloads optimizer state
+    remedy: use zero = 1, 2 or 3
+
+needs_fork:
+  - when: {tp: {above: 1}}
+    reason: ZeRO alone splits no matmul
+    remedy: use tp = 1, or megatron-deepspeed
+  - when: {pp: {above: 1}}
+    reason: the model must be rewritten for the pipeline engine
+    remedy: use pp = 1, or megatron-deepspeed
+  - when: {ep: {above: 1}}
+    reason: the model must be rewritten with DeepSpeed's expert layers
+    remedy: use ep = 1
+  - when: {schedule: {not: 1f1b}}
+    reason: it has no such pipeline schedule
+    remedy: use schedule = 1f1b
+  - when: {cp_comm: {not: all_to_all}, cp: {above: 1}}
+    reason: it has no such form of context parallelism
+    remedy: use cp_comm = all_to_all
+  - when: {overlap.param_gather: true, zero: {below: 3}}
+    reason: it hides the gathering of weights only with zero = 3
+    remedy: use overlap.param_gather = false
+  - when: {overlap.grad_reduce: true, zero: 0}
+    reason: without ZeRO it reduces after backward
+    remedy: use overlap.grad_reduce = false
+  - when: {replicas: {above: 1}, zero: [1, 2]}
+    reason: only stage 3 shards inside smaller groups
+    remedy: use zero = 3, or leave shard_group out
+  - when: {zero: 3, reshard_after_forward: false}
+    reason: it always frees gathered weights after forward
+    remedy: use reshard_after_forward = true
+  - when: {recompute: {not: [none, full]}}
+    reason: it has no such mode of recomputation
+    remedy: use recompute = none or full
+  - when: {recompute_layers: {above: 0}}
+    reason: it recomputes every layer or none
+    remedy: leave recompute_layers out
+  - when: {recompute_modules: {not: none}}
+    reason: it does not recompute single modules
+    remedy: use recompute
+  - when: {overlap.tp: true}
+    reason: it does not split matmuls to hide their collectives
+    remedy: use overlap.tp = false
+  - when: {overlap.pp: true}
+    reason: its pipeline transfers block
+    remedy: use overlap.pp = false
+  - when: {overlap.ep: true}
+    reason: it does not hide expert traffic
+    remedy: use overlap.ep = false
+  - when: {precision: fp8}
+    reason: it has no fp8 layers
+    remedy: use bf16 or fp16

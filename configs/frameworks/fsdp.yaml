@@ -1,0 +1,74 @@
+# Mixed precision keeps fp32 shards of weights and gradients, and gathers and reduces in 16 bits.
+description: Plain PyTorch with FSDP, or with DDP at zero 0
+measured: true
+
+defaults:
+  zero: 3
+  attention: flash2
+  fused_loss: false
+  master_weights: true
+  grad_dtype: fp32
+  cp_comm: all_gather
+  overlap: {grad_reduce: true, param_gather: false}
+
+variants:
+  - when: {rmsnorm: true, compile: false}
+    defaults: {fused_norm: false}
+  - when: {zero: [2, 3]}
+    defaults: {overlap.param_gather: true}
+  - when: {zero: [2, 3], precision: [bf16, fp8]}
+    defaults: {grad_reduce_dtype: bf16}
+  - when: {zero: [2, 3], precision: fp16}
+    defaults: {grad_reduce_dtype: fp16}
+  # PyTorch keeps gradients and moments in the type of the weights.
+  - when: {master_weights: false, precision: [bf16, fp8]}
+    defaults: {grad_dtype: bf16, optimizer_state_dtype: bf16}
+  - when: {master_weights: false, precision: fp16}
+    defaults: {grad_dtype: fp16, optimizer_state_dtype: fp16}
+
+needs_fork:
+  - when: {tp: {above: 1}}
+    reason: FSDP alone splits only the batch
+    remedy: use tp = 1, or torchtitan
+  - when: {pp: {above: 1}}
+    reason: FSDP alone splits only the batch
+    remedy: use pp = 1, or torchtitan
+  - when: {cp: {above: 1}}
+    reason: FSDP alone splits only the batch
+    remedy: use cp = 1, or torchtitan
+  - when: {ep: {above: 1}}
+    reason: FSDP alone splits only the batch
+    remedy: use ep = 1, or torchtitan
+  - when: {schedule: {not: 1f1b}}
+    reason: it has no such pipeline schedule
+    remedy: use schedule = 1f1b
+  - when: {zero: 2}
+    reason: FSDP shards weights together with gradients
+    remedy: use zero = 3 with reshard_after_forward = false
+  - when: {replicas: {above: 1}, zero: 1}
+    reason: ZeroRedundancyOptimizer shards over all ranks
+    remedy: use zero = 3, or leave shard_group out
+  - when: {overlap.param_gather: true, zero: {below: 3}}
+    reason: it hides the gathering of weights only with zero = 3
+    remedy: use overlap.param_gather = false
+  - when: {overlap.grad_reduce: false}
+    reason: it always reduces gradients during backward
+    remedy: use overlap.grad_reduce = true
+  - when: {overlap.param_gather: false, zero: 3}
+    reason: it always prefetches the next unit
+    remedy: use overlap.param_gather = true
+  - when: {recompute: {not: [none, full]}}
+    reason: it has no such mode of recomputation
+    remedy: use recompute = none or full
+  - when: {recompute_modules: {not: none}}
+    reason: it does not recompute single modules
+    remedy: use recompute
+  - when: {overlap.tp: true}
+    reason: it does not split matmuls to hide their collectives
+    remedy: use overlap.tp = false
+  - when: {overlap.pp: true}
+    reason: its pipeline transfers block
+    remedy: use overlap.pp = false
+  - when: {overlap.ep: true}
+    reason: it does not hide expert traffic
+    remedy: use overlap.ep = false

@@ -1,0 +1,120 @@
+# Defaults and rules follow megatron/training/arguments.py and TransformerConfig in NVIDIA/Megatron-LM.
+description: Megatron-Core with Transformer Engine, also NeMo and Megatron-Bridge
+measured: true
+
+defaults:
+  zero: 0
+  sequence_parallel: false
+  attention: flash2
+  fused_norm: true
+  fused_loss: false
+  master_weights: true
+  optimizer_state_dtype: fp32
+  cp_comm: ring
+  overlap: {grad_reduce: false, param_gather: false, tp: false, pp: false, ep: false}
+
+behaviour:
+  vocab_multiple: 128
+
+variants:
+  # Gradients travel in the type of their buffer, which is fp32 under bf16 unless the job narrows it.
+  - when: {precision: [bf16, fp8]}
+    defaults: {grad_dtype: fp32}
+  - when: {precision: [bf16, fp8], grad_reduce_dtype: bf16}
+    defaults: {grad_dtype: bf16}
+  # Transformer Engine's choice of attention backend.
+  - when: {generation: {above: 89}, amd: false}
+    defaults: {attention: cudnn}
+  - when: {generation: {below: 80}}
+    defaults: {attention: fused_softmax}
+  - when: {precision: [fp32, tf32]}
+    defaults: {attention: unfused}
+  - when: {schedule: interleaved}
+    defaults: {overlap.pp: true}
+  # What other settings cannot do without.
+  - when: {experts: true, tp: {above: 1}}
+    defaults: {sequence_parallel: true}
+  - when: {overlap.tp: true, tp: {above: 1}}
+    defaults: {sequence_parallel: true}
+  - when: {overlap.param_gather: true}
+    defaults: {zero: 1, overlap.grad_reduce: true}
+  - when: {offload: optimizer}
+    defaults: {zero: 1}
+  # Megatron's own FSDP.
+  - when: {zero: [2, 3]}
+    defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  - when: {lora.rank: {above: 0}}
+    defaults: {lora.targets: all}
+
+refuses:
+  - when: {experts: true, tp: {above: 1}, sequence_parallel: false, mode: train}
+    reason: training experts under tensor parallelism needs the sequence split too
+    remedy: use sequence_parallel = true
+  - when: {overlap.tp: true, tp: {above: 1}, sequence_parallel: false}
+    reason: it hides the gathers and reduce-scatters of sequence parallelism
+    remedy: use sequence_parallel = true
+  - when: {overlap.param_gather: true, zero: 0}
+    reason: only a sharded optimizer gathers weights
+    remedy: use zero = 1, or overlap.param_gather = false
+  - when: {overlap.param_gather: true, overlap.grad_reduce: false, zero: 1}
+    reason: it hides the gather only together with the reduction
+    remedy: use overlap.grad_reduce = true
+
+needs_fork:
+  - when: {schedule: {not: [1f1b, interleaved]}}
+    reason: it has no such pipeline schedule
+    remedy: use schedule = 1f1b or interleaved
+  - when: {overlap.pp: true, schedule: 1f1b}
+    reason: it hides pipeline transfers only in the interleaved schedule
+    remedy: use virtual_stages above 1, or overlap.pp = false
+  - when: {schedule: interleaved, pp: 2, overlap.pp: false}
+    reason: interleaving two ranks with blocking transfers would mix up their messages
+    remedy: use overlap.pp = true
+  - when: {zero: [2, 3], pp: {above: 1}}
+    reason: its FSDP does not run under a pipeline
+    remedy: use zero = 1
+  - when: {zero: [2, 3], overlap.grad_reduce: false}
+    reason: its FSDP always reduces gradients during backward
+    remedy: use overlap.grad_reduce = true
+  - when: {overlap.param_gather: false, zero: 3}
+    reason: it always prefetches the next unit
+    remedy: use overlap.param_gather = true
+  - when: {zero: 3, reshard_after_forward: false}
+    reason: its FSDP always frees gathered weights after forward
+    remedy: use zero = 2
+  - when: {cp: {above: 1}, attention: [fused_softmax, unfused]}
+    reason: context parallelism needs a flash or cuDNN kernel
+    remedy: use attention = flash2 or cudnn
+  - when: {overlap.ep: true, ep: 1}
+    reason: there is no expert traffic to hide
+    remedy: use overlap.ep = false
+  - when: {overlap.ep: true, pp: {above: 1}, schedule: 1f1b}
+    reason: under a pipeline it hides expert traffic only when interleaved
+    remedy: use virtual_stages above 1
+  - when: {overlap.ep: true, recompute: full}
+    reason: it cannot pair passes that recompute whole layers
+    remedy: use recompute_modules, or overlap.ep = false
+  - when: {overlap.ep: true, moe_dispatcher: all_gather}
+    reason: it hides only an all-to-all
+    remedy: use moe_dispatcher = all_to_all or deepep
+  - when: {recompute: {not: [none, selective, full]}}
+    reason: it has no such mode of recomputation
+    remedy: use recompute = none, selective or full
+  - when: {recompute: selective, recompute_layers: {above: 0}}
+    reason: selective recomputation covers every layer
+    remedy: leave recompute_layers out
+  - when: {optimizer: {not: [adam, sgd, muon]}}
+    reason: it has no such optimizer
+    remedy: use optimizer = adam, sgd or muon
+  - when: {offload: parameters}
+    reason: it offloads only optimizer state and activations
+    remedy: use zero = 3
+  - when: {fp8_recipe: rowwise, precision: fp8}
+    reason: Transformer Engine has no row-wise scaling
+    remedy: use fp8_recipe = tensorwise, blockwise or mx
+  - when: {compile: true}
+    reason: it does not run under torch.compile
+    remedy: use compile = false
+  - when: {loss_chunks: {above: 1}}
+    reason: it computes the loss in one piece
+    remedy: use loss_chunks = 1

@@ -1,0 +1,83 @@
+# bf16 weights beside one flat fp32 gradient buffer. Only zero 0 goes through DDP, which hides the reduction.
+description: Hugging Face's nanotron, as in the Ultra-Scale Playbook
+measured: true
+
+defaults:
+  zero: 0
+  attention: flash2
+  fused_norm: true
+  fused_loss: false
+  master_weights: true
+  grad_dtype: fp32
+  cp_comm: ring
+  overlap: {grad_reduce: false, param_gather: false}
+
+variants:
+  - when: {zero: 0}
+    defaults: {overlap.grad_reduce: true}
+  - when: {tp: {above: 1}}
+    defaults: {sequence_parallel: true}
+
+refuses:
+  - when: {kv_heads: {below: tp}}
+    reason: each tensor-parallel rank needs whole key-value heads
+    remedy: use a tp that divides kv_heads
+
+needs_fork:
+  - when: {schedule: {not: [1f1b, gpipe]}}
+    reason: it has no such pipeline schedule
+    remedy: use schedule = 1f1b or gpipe
+  - when: {zero: [2, 3]}
+    reason: it shards only optimizer state
+    remedy: use zero = 0 or 1
+  - when: {replicas: {above: 1}}
+    reason: it shards over all data-parallel ranks
+    remedy: leave shard_group out
+  - when: {overlap.grad_reduce: true, zero: 1}
+    reason: with zero = 1 it reduces after the last backward pass
+    remedy: use overlap.grad_reduce = false
+  - when: {overlap.param_gather: true}
+    reason: it gathers weights after the step
+    remedy: use overlap.param_gather = false
+  - when: {cp_comm: {not: ring}, cp: {above: 1}}
+    reason: it has no such form of context parallelism
+    remedy: use cp_comm = ring
+  - when: {ep: {above: 1}}
+    reason: it has no expert parallelism
+    remedy: use ep = 1
+  - when: {recompute: {not: [none, full]}}
+    reason: it has no such mode of recomputation
+    remedy: use recompute = none or full
+  - when: {recompute_layers: {above: 0}}
+    reason: it recomputes every layer or none
+    remedy: leave recompute_layers out
+  - when: {recompute_modules: {not: none}}
+    reason: it does not recompute single modules
+    remedy: use recompute
+  - when: {overlap.tp: true}
+    reason: it does not split matmuls to hide their collectives
+    remedy: use overlap.tp = false
+  - when: {overlap.pp: true}
+    reason: its pipeline transfers block
+    remedy: use overlap.pp = false
+  - when: {overlap.ep: true}
+    reason: it does not hide expert traffic
+    remedy: use overlap.ep = false
+  - when: {optimizer: {not: [adam, sgd]}}
+    reason: it has no such optimizer
+    remedy: use optimizer = adam or sgd
+  - when: {precision: fp8}
+    reason: it has no fp8 layers
+    remedy: use bf16 or fp16
+  - when: {offload: {not: none}}
+    reason: it offloads nothing
+    remedy: leave offload out
+  - when: {compile: true}
+    reason: it does not run under torch.compile
+    remedy: use compile = false
+  - when: {lora.rank: {above: 0}}
+    reason: it trains no adapters
+    remedy: use transformers, torchtune or megatron
+  - when: {loss_chunks: {above: 1}}
+    reason: it computes the loss in one piece
+    remedy: use loss_chunks = 1

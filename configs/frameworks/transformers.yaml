@@ -1,0 +1,117 @@
+# The Trainer runs the model under autocast; Accelerate hands it to the engine that shards it.
+description: Hugging Face Trainer, with DDP, FSDP or DeepSpeed as its engine
+base: fsdp
+inherits_rules: false
+
+defaults:
+  engine: ddp
+  zero: 0
+
+variants:
+  # The engine follows from what the job asks of it.
+  - when: {offload: optimizer}
+    defaults: {engine: deepspeed}
+  - when: {offload: parameters}
+    defaults: {engine: fsdp}
+  - when: {zero: [1, 2]}
+    defaults: {engine: deepspeed}
+  - when: {zero: 3}
+    defaults: {engine: fsdp}
+  - when: {zero: 3, offload: optimizer}
+    defaults: {engine: deepspeed}
+
+  - when: {engine: ddp}
+    defaults: {overlap.grad_reduce: true, overlap.param_gather: false}
+
+  - when: {engine: fsdp}
+    defaults: {zero: 3}
+  - when: {engine: fsdp, zero: 3}
+    defaults: {overlap.param_gather: true}
+  - when: {engine: fsdp, zero: 3, precision: [bf16, fp8]}
+    defaults: {grad_reduce_dtype: bf16}
+  - when: {engine: fsdp, zero: 3, precision: fp16}
+    defaults: {grad_reduce_dtype: fp16}
+
+  - when: {engine: deepspeed}
+    defaults: {zero: 2, cp_comm: all_to_all, overlap.grad_reduce: false, overlap.param_gather: false}
+  - when: {engine: deepspeed, offload: parameters}
+    defaults: {zero: 3}
+  - when: {engine: deepspeed, zero: 3}
+    defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  - when: {engine: deepspeed, precision: [bf16, fp8]}
+    defaults: {grad_dtype: bf16}
+  - when: {engine: deepspeed, precision: fp16}
+    defaults: {grad_dtype: fp16}
+
+refuses:
+  - when: {engine: ddp, zero: {above: 0}}
+    reason: DDP shards nothing
+    remedy: use engine = deepspeed or fsdp
+  - when: {engine: ddp, offload: [optimizer, parameters]}
+    reason: DDP offloads nothing
+    remedy: use engine = deepspeed or fsdp
+  - when: {engine: deepspeed, offload: parameters, zero: {below: 3}}
+    reason: only ZeRO stage 3 offloads weights
+    remedy: use zero = 3
+  - when: {engine: deepspeed, offload: optimizer, zero: 0}
+    reason: only ZeRO offloads optimizer state
+    remedy: use zero = 1, 2 or 3
+
+needs_fork:
+  - when: {tp: {above: 1}}
+    reason: the Trainer splits only the batch unless the model is prepared for more
+    remedy: use tp = 1, or torchtitan
+  - when: {pp: {above: 1}}
+    reason: the Trainer splits only the batch unless the model is prepared for more
+    remedy: use pp = 1, or torchtitan
+  - when: {cp: {above: 1}}
+    reason: the Trainer splits only the batch unless the model is prepared for more
+    remedy: use cp = 1, or torchtitan
+  - when: {ep: {above: 1}}
+    reason: the Trainer splits only the batch unless the model is prepared for more
+    remedy: use ep = 1, or torchtitan
+  - when: {schedule: {not: 1f1b}}
+    reason: it has no such pipeline schedule
+    remedy: use schedule = 1f1b
+  - when: {engine: fsdp, zero: [1, 2]}
+    reason: FSDP shards weights together with gradients and optimizer state
+    remedy: use zero = 3, with reshard_after_forward = false to gather less
+  - when: {engine: [ddp, fsdp], overlap.grad_reduce: false}
+    reason: it always reduces gradients during backward
+    remedy: use overlap.grad_reduce = true
+  - when: {overlap.param_gather: false, zero: 3}
+    reason: it always prefetches the next unit
+    remedy: use overlap.param_gather = true
+  - when: {overlap.param_gather: true, zero: {below: 3}}
+    reason: it hides the gathering of weights only with zero = 3
+    remedy: use overlap.param_gather = false
+  - when: {engine: deepspeed, overlap.grad_reduce: true, zero: 0}
+    reason: without ZeRO it reduces after backward
+    remedy: use overlap.grad_reduce = false
+  - when: {engine: deepspeed, replicas: {above: 1}, zero: [1, 2]}
+    reason: only stage 3 shards inside smaller groups
+    remedy: use zero = 3, or leave shard_group out
+  - when: {engine: deepspeed, zero: 3, reshard_after_forward: false}
+    reason: it always frees gathered weights after forward
+    remedy: use reshard_after_forward = true
+  - when: {recompute: {not: [none, full]}}
+    reason: it has no such mode of recomputation
+    remedy: use recompute = none or full
+  - when: {recompute_layers: {above: 0}}
+    reason: it recomputes every layer or none
+    remedy: leave recompute_layers out
+  - when: {recompute_modules: {not: none}}
+    reason: it does not recompute single modules
+    remedy: use recompute
+  - when: {offload: activations}
+    reason: the Trainer keeps activations on the GPU
+    remedy: use recompute = full
+  - when: {overlap.tp: true}
+    reason: it does not split matmuls to hide their collectives
+    remedy: use overlap.tp = false
+  - when: {overlap.pp: true}
+    reason: its pipeline transfers block
+    remedy: use overlap.pp = false
+  - when: {overlap.ep: true}
+    reason: it does not hide expert traffic
+    remedy: use overlap.ep = false

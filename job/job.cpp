@@ -1,0 +1,24 @@
+#include "job/job.h"
+
+#include "job/keys/table.h"
+#include "model/transformer_reader.h"
+
+namespace rankcast {
+
+Node to_node(const Job& job) {
+  Node document = Node::map();
+  document.set("format", Node::integer(kJobFormat));
+  if (job.model) document.set("model", to_node(*job.model));
+  if (job.program) document.set("program", *job.program);
+  document.set("cluster", to_node(*job.cluster));
+  for (const Setting& setting : settings()) {
+    if (job.program && setting.scope != KeyScope::AnyJob) continue;
+    if (Node value = setting.write(job); !value.is_null())
+      document.set_path(setting.info.name, std::move(value));
+  }
+  if (job.run) document.set("run", *job.run);
+  if (job.calibration) document.set("calibration", *job.calibration);
+  return document;
+}
+
+}  // namespace rankcast

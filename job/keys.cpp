@@ -1,0 +1,122 @@
+#include "job/keys.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/keys.h"
+#include "job/keys/table.h"
+#include "model/keys.h"
+
+namespace rankcast {
+namespace {
+
+using Kind = KeyInfo::Kind;
+
+std::vector<KeyInfo> gather_keys() {
+  std::vector<KeyInfo> keys{
+      {"format", Kind::Integer, "The version of the job format: 1"},
+      {"model", Kind::Any, "A preset, a hub name, a Hugging Face config.json or its folder, or a map"},
+      {"program", Kind::Any, "An annotated op graph, or a file that holds one, in place of model"},
+      {"cluster", Kind::Any, "A preset, a cluster file, or a map"},
+      {"training", Kind::Map, "How the model is trained"},
+      {"training.lora", Kind::Map, "Trains adapters on a frozen model"},
+      {"parallel", Kind::Map, "How the work is split over the GPUs"},
+      {"parallel.overlap", Kind::Map, "Communication that is hidden under compute"},
+      {"search", Kind::Map, "The values that plan tries for a key"},
+      {"run", Kind::Map, "What bears on the whole run but not on a step"},
+      {"calibration", Kind::Any, "Fitted parameters, or a file that holds them"},
+  };
+  const auto add = [&](const KeyInfo& key) {
+    if (std::ranges::count(keys, key.name, &KeyInfo::name) == 0) keys.push_back(key);
+  };
+  for (const KeyInfo& key : model_keys()) add(key);
+  for (const KeyInfo& key : cluster_keys()) add(key);
+  for (const Setting& setting : settings()) add(setting.info);
+  return keys;
+}
+
+std::string dashed(std::string_view name) {
+  std::string flag = lower(name);
+  std::ranges::replace_if(flag, [](char c) { return c == '.' || c == '_'; }, '-');
+  return flag;
+}
+
+/// The key's full name with `last` as its last part, then each shorter ending of that.
+std::vector<std::string> endings(const KeyInfo& key, std::string_view last) {
+  const std::string full = std::string(key.name.substr(0, key.name.rfind('.') + 1)).append(last);
+  std::vector<std::string> names{dashed(full)};
+  for (std::size_t dot = full.find('.'); dot != std::string::npos; dot = full.find('.', dot + 1)) {
+    names.push_back(dashed(full.substr(dot + 1)));
+  }
+  return names;
+}
+
+struct Spelling {
+  std::string text;
+  std::size_t dropped = 0;  // leading parts of the full name
+  const KeyInfo* key = nullptr;
+};
+
+const std::vector<Spelling>& spellings() {
+  static const std::vector<Spelling> all = [] {
+    std::vector<Spelling> list;
+    for (const KeyInfo& key : job_keys()) {
+      std::vector<std::string_view> words{key.name.substr(key.name.rfind('.') + 1)};
+      words.insert(words.end(), key.aliases.begin(), key.aliases.end());
+      for (const std::string_view word : words) {
+        std::size_t dropped = 0;
+        for (std::string& text : endings(key, word)) list.push_back({std::move(text), dropped++, &key});
+      }
+    }
+    return list;
+  }();
+  return all;
+}
+
+bool has_flag(const KeyInfo& key) {
+  return key.kind != Kind::Map && key.name != "format" && key.name != "calibration";
+}
+
+}  // namespace
+
+std::span<const KeyInfo> job_keys() {
+  static const std::vector<KeyInfo> keys = gather_keys();
+  return keys;
+}
+
+// The fuller spelling wins, so "tp" is parallel.tp and not parallel.overlap.tp.
+const KeyInfo* find_key(std::string_view name) {
+  const std::string wanted = dashed(name);
+  const Spelling* best = nullptr;
+  bool tied = false;
+  for (const Spelling& spelling : spellings()) {
+    if (spelling.text != wanted) continue;
+    if (best == nullptr || spelling.dropped < best->dropped) {
+      best = &spelling;
+      tied = false;
+    } else if (spelling.dropped == best->dropped && spelling.key != best->key) {
+      tied = true;
+    }
+  }
+  return best != nullptr && !tied ? best->key : nullptr;
+}
+
+std::vector<JobFlag> job_flags() {
+  std::vector<JobFlag> flags;
+  for (const KeyInfo& key : job_keys()) {
+    if (!has_flag(key)) continue;
+    JobFlag flag{&key, {}};
+    for (const Spelling& spelling : spellings()) {
+      const bool is_new = spelling.key == &key && std::ranges::count(flag.names, spelling.text) == 0;
+      // Below a map, one word such as "rank" or "kind" says too little.
+      const bool is_clear =
+          spelling.dropped == 1 || (spelling.dropped > 1 && spelling.text.find('-') != std::string::npos);
+      if (is_new && is_clear && find_key(spelling.text) == &key) flag.names.push_back(spelling.text);
+    }
+    if (flag.names.empty()) flag.names.push_back(dashed(key.name));
+    flags.push_back(std::move(flag));
+  }
+  return flags;
+}
+
+}  // namespace rankcast

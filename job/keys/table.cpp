@@ -1,0 +1,264 @@
+// The one table of keys. A new key is a field in job.h and a row here.
+#include "job/keys/table.h"
+
+#include <stdexcept>
+
+#include "base/file.h"
+#include "job/keys/codec.h"
+#include "job/limits.h"
+
+namespace rankcast {
+namespace {
+
+using enum KeyScope;
+constexpr KeyInfo::Kind kCount = KeyInfo::Kind::Count;
+
+/// A word, a CSV file, or the text of one.
+void read_schedule_key(const Setting& self, const Node& value, const std::filesystem::path& folder,
+                       Job& job) {
+  Parallel& parallel = job.parallel;
+  const std::string& text = as_text(value);
+  const bool is_table = text.find_first_of(",;\t\n") != std::string::npos;
+  const bool is_path = text.find_first_of("./") != std::string::npos;
+  parallel.schedule_place = value.place();
+  parallel.schedule_csv = nullptr;
+  if (!is_table && !is_path) {
+    parallel.schedule = Codec<ScheduleKind>::read(self, value);
+    return;
+  }
+  parallel.schedule = ScheduleKind::File;
+  if (is_table) {
+    parallel.schedule_csv = std::make_shared<const std::string>(text);
+    return;
+  }
+  const std::filesystem::path path = existing_file(value, folder);
+  parallel.schedule_csv = std::make_shared<const std::string>(read_text(path));
+  parallel.schedule_place = Place::in(display_name(path));
+}
+
+Node write_schedule_key(const Job& job) {
+  if (job.parallel.schedule != ScheduleKind::File) return Codec<ScheduleKind>::write(job.parallel.schedule);
+  const std::string& csv = *job.parallel.schedule_csv;
+  return Node::text(csv.ends_with('\n') ? csv : csv + '\n');
+}
+
+Setting schedule_setting() {
+  Setting row = setting<&Parallel::schedule>("parallel.schedule",
+                                             "The pipeline schedule, or a CSV file of actions. Default: "
+                                             "1f1b, or interleaved with several chunks a rank",
+                                             {.scope = Layout, .aliases = {"pipeline_schedule"}});
+  row.info.kind = KeyInfo::Kind::Text;
+  row.read = read_schedule_key;
+  row.write = write_schedule_key;
+  return row;
+}
+
+Setting framework_setting() {
+  Setting row = setting<&Training::framework>(
+      "training.framework", "A framework profile, or the path of your own. Default: megatron",
+      {.scope = AnyJob});
+  row.write = [](const Job& job) {
+    return Node::text(job.training.framework_file.empty() ? job.training.framework
+                                                          : job.training.framework_file);
+  };
+  return row;
+}
+
+std::vector<Setting> batch_settings() {
+  return {
+      framework_setting(),
+      setting<&Training::engine>("training.engine",
+                                 "What shards a transformers job. Default: follows from zero"),
+      setting<&Training::mode>("training.mode",
+                               "eval is forward and loss; predict is forward only. Default: train",
+                               {.scope = AnyJob}),
+      setting<&Training::seq_len>("training.seq_len", "Tokens in a sequence",
+                                  {.scope = Layout,
+                                   .kind = kCount,
+                                   .most = kLongestSequence,
+                                   .aliases = {"seq_length", "sequence_length"}}),
+      setting<&Training::document_len>(
+          "training.document_len",
+          "Length of packed documents; attention stops at their borders. Default: seq_len",
+          {.kind = kCount, .most = kLongestSequence}),
+      setting<&Training::global_batch>(
+          "training.global_batch", "Sequences in a step: micro_batch * grad_accum * dp",
+          {.scope = Layout, .most = kLargestBatch, .aliases = {"global_batch_size", "gbs"}}),
+      setting<&Training::global_batch_tokens>("training.global_batch_tokens",
+                                              "Tokens in a step, in place of global_batch",
+                                              {.scope = Layout, .kind = kCount, .decimal = true}),
+      setting<&Training::micro_batch>(
+          "training.micro_batch", "Sequences in one pass on one data-parallel rank. Default: 1",
+          {.scope = Layout,
+           .most = kLargestDegree,
+           .aliases = {"micro_batch_size", "mbs", "per_device_train_batch_size"}}),
+      setting<&Training::grad_accum>("training.grad_accum",
+                                     "Microbatches in a step. Default: follows from the batches, or 1",
+                                     {.scope = Layout,
+                                      .most = kMostMicrobatches,
+                                      .aliases = {"gradient_accumulation_steps", "microbatches"}}),
+      setting<&Training::tokens>("training.tokens", "Length of the whole run, in tokens",
+                                 {.kind = kCount, .decimal = true}),
+      setting<&Training::steps>(
+          "training.steps", "Length of the whole run, in steps",
+          {.scope = AnyJob, .kind = kCount, .decimal = true, .aliases = {"max_steps", "train_iters"}}),
+      setting<&Training::samples>("training.samples", "Length of one epoch, in sequences",
+                                  {.kind = kCount, .decimal = true}),
+      setting<&Training::epochs>("training.epochs", "Multiplies samples. Default: 1",
+                                 {.least = 0, .most = 1'000'000}),
+  };
+}
+
+std::vector<Setting> state_settings() {
+  const SettingOptions dtype{.scope = AnyJob, .choices = {"fp32", "bf16", "fp16"}};
+  return {
+      setting<&Training::precision>("training.precision",
+                                    "The type of matmuls. Default: bf16, or fp16 on a GPU without it",
+                                    {.scope = AnyJob, .choices = {"bf16", "fp16", "fp32", "tf32", "fp8"}}),
+      setting<&Training::fp8_recipe>("training.fp8_recipe",
+                                     "How fp8 tensors are scaled. Default: tensorwise"),
+      setting<&Training::optimizer>("training.optimizer", "Default: adam", {.scope = AnyJob}),
+      setting<&Training::grad_dtype>("training.grad_dtype", "Accumulated gradients. Default: the framework's",
+                                     dtype),
+      setting<&Training::grad_reduce_dtype>("training.grad_reduce_dtype",
+                                            "Gradients on the wire. Default: the framework's", dtype),
+      setting<&Training::optimizer_state_dtype>("training.optimizer_state_dtype",
+                                                "The optimizer's moments. Default: the framework's", dtype),
+      setting<&Training::master_weights>("training.master_weights",
+                                         "An fp32 copy of 16-bit weights. Default: the framework's",
+                                         {.scope = AnyJob}),
+      setting<&Training::offload>("training.offload", "What moves to host memory. Default: nothing"),
+      setting<&Lora::rank>("training.lora.rank", "Freezes the model and trains adapters of this rank",
+                           {.most = 65'536, .aliases = {"r"}}),
+      setting<&Lora::targets>("training.lora.targets",
+                              "The matrices that get adapters. Default: the framework's",
+                              {.aliases = {"target_modules"}}),
+      setting<&Lora::base_dtype>("training.lora.base_dtype",
+                                 "The frozen weights; nf4 is QLoRA. Default: bf16",
+                                 {.choices = {"bf16", "nf4"}}),
+      setting<&Training::expandable_segments>("training.expandable_segments",
+                                              "The caching allocator's option of that name. Default: false",
+                                              {.scope = AnyJob}),
+  };
+}
+
+std::vector<Setting> kernel_settings() {
+  return {
+      setting<&Training::attention>(
+          "training.attention",
+          "The kernel; fused_softmax and unfused keep the score matrix. Default: the framework's"),
+      setting<&Training::causal>("training.causal", "Masks later tokens. Default: the model's"),
+      setting<&Training::recompute>("training.recompute",
+                                    "selective covers attention's core; op keeps every other matmul and "
+                                    "attention's output. Default: none"),
+      setting<&Training::recompute_layers>(
+          "training.recompute_layers", "Layers of each pipeline chunk that recompute covers. Default: all",
+          {.least = 0, .most = kMostLayers}),
+      setting<&Training::recompute_modules>("training.recompute_modules",
+                                            "Recomputed whatever recompute says. Default: nothing"),
+      setting<&Training::compile>("training.compile", "Runs under torch.compile. Default: false",
+                                  {.aliases = {"torch_compile"}}),
+      setting<&Training::fused_norm>("training.fused_norm", "A norm is one kernel. Default: the framework's"),
+      setting<&Training::fused_loss>("training.fused_loss",
+                                     "The cross-entropy is a fused kernel. Default: the framework's"),
+      setting<&Training::loss_chunks>(
+          "training.loss_chunks",
+          "The head and the loss run on this many slices of the tokens in turn. Default: 1", {.most = 1024}),
+      setting<&Training::moe_imbalance>("training.moe_imbalance",
+                                        "The busiest expert rank's tokens over the mean. Default: 1",
+                                        {.most = 1024}),
+      setting<&Training::moe_capacity_factor>(
+          "training.moe_capacity_factor",
+          "Tokens are dropped and padded to this times the mean. Default: dropless",
+          {.least = 0, .most = 1024}),
+  };
+}
+
+SettingOptions degree(std::vector<std::string_view> aliases) {
+  return {.scope = Layout, .most = kLargestDegree, .aliases = std::move(aliases)};
+}
+
+std::vector<Setting> parallel_settings() {
+  return {
+      setting<&Parallel::tp>("parallel.tp", "Tensor-parallel degree. Default: 1",
+                             degree({"tensor_parallel_size", "tensor_model_parallel_size"})),
+      setting<&Parallel::pp>("parallel.pp", "Pipeline stages. Default: 1",
+                             degree({"pipeline_parallel_size", "pipeline_model_parallel_size"})),
+      setting<&Parallel::cp>("parallel.cp", "Context-parallel degree. Default: 1",
+                             degree({"context_parallel_size"})),
+      setting<&Parallel::dp>("parallel.dp", "Data-parallel degree. Default: GPUs / (tp * pp * cp)",
+                             {.scope = Layout, .aliases = {"data_parallel_size"}}),
+      setting<&Parallel::ep>("parallel.ep", "Expert-parallel degree. Default: 1",
+                             degree({"expert_parallel_size", "expert_model_parallel_size"})),
+      setting<&Parallel::etp>("parallel.etp", "Tensor-parallel degree of the experts. Default: tp",
+                              degree({"expert_tensor_parallel_size"})),
+      setting<&Parallel::sequence_parallel>(
+          "parallel.sequence_parallel",
+          "Splits norms and residuals along the sequence over tp. Default: the framework's",
+          {.aliases = {"sp"}}),
+      setting<&Parallel::zero>(
+          "parallel.zero",
+          "1 shards optimizer state, 2 also gradients, 3 also weights (FSDP). Default: the framework's",
+          {.least = 0, .most = 3, .aliases = {"zero_stage"}}),
+      setting<&Parallel::shard_group>(
+          "parallel.shard_group",
+          "Shards inside groups of this size and replicates across them. Default: dp * cp"),
+      setting<&Parallel::reshard_after_forward>(
+          "parallel.reshard_after_forward",
+          "With zero 3, frees gathered weights until backward. Default: true"),
+      schedule_setting(),
+      setting<&Parallel::virtual_stages>(
+          "parallel.virtual_stages",
+          "Chunks on each pipeline rank. Default: what the schedule or the split needs",
+          {.scope = Layout,
+           .most = kMostPipelineChunks,
+           .aliases = {"vpp", "virtual_pipeline_model_parallel_size"}}),
+      setting<&Parallel::layers_per_stage>(
+          "parallel.layers_per_stage",
+          "A list with one entry a chunk, balanced, or Megatron's layout string. Default: an even split",
+          {.scope = Layout, .aliases = {"pipeline_model_parallel_layout"}}),
+      setting<&Parallel::cp_comm>("parallel.cp_comm",
+                                  "How context-parallel ranks attend. Default: the framework's"),
+      setting<&Parallel::moe_dispatcher>("parallel.moe_dispatcher",
+                                         "How tokens reach their experts. Default: all_to_all"),
+      setting<&Parallel::moe_dispatch_dtype>(
+          "parallel.moe_dispatch_dtype", "Tokens on their way to the experts. Default: that of activations",
+          {.choices = {"bf16", "fp16", "fp8"}}),
+      setting<&Overlap::grad_reduce>("parallel.overlap.grad_reduce",
+                                     "Hides gradient reduction under backward. Default: the framework's"),
+      setting<&Overlap::param_gather>("parallel.overlap.param_gather",
+                                      "Hides the gathering of weights. Default: the framework's"),
+      setting<&Overlap::tp>("parallel.overlap.tp",
+                            "Hides tensor-parallel traffic under its matmuls. Default: false"),
+      setting<&Overlap::pp>("parallel.overlap.pp", "Hides pipeline transfers. Default: the framework's"),
+      setting<&Overlap::ep>("parallel.overlap.ep",
+                            "Hides expert traffic under another microbatch. Default: the framework's"),
+      setting<&Parallel::order>(
+          "parallel.order",
+          "The axes from the fastest-varying; those left out follow. Default: tp-cp-ep-dp-pp"),
+  };
+}
+
+std::vector<Setting> make_table() {
+  std::vector<Setting> table;
+  for (const auto part : {batch_settings, state_settings, kernel_settings, parallel_settings}) {
+    std::ranges::move(part(), std::back_inserter(table));
+  }
+  if (table.size() > kMostKeys) throw std::logic_error("a KeySet is too small for the table of keys");
+  return table;
+}
+
+}  // namespace
+
+std::span<const Setting> settings() {
+  static const std::vector<Setting> table = make_table();
+  return table;
+}
+
+JobKey key_of_tag(const void* tag) {
+  const auto found = std::ranges::find(settings(), tag, &Setting::field);
+  if (found == settings().end()) throw std::logic_error("this field of a job has no key");
+  return found - settings().begin();
+}
+
+}  // namespace rankcast

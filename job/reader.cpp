@@ -1,0 +1,193 @@
+// Reads what a job file states, and fills in nothing.
+#include <utility>
+
+#include "base/document.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "job/keys.h"
+#include "job/keys/notation.h"
+#include "job/loader.h"
+#include "job/profile/profile.h"
+#include "model/transformer_reader.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::string_view kDefaultFramework = "megatron";
+
+/// Where a path in `value` starts.
+std::filesystem::path folder_of(const Node& value, const std::filesystem::path& folder) {
+  const Node* base = value.is_map() ? value.find("base") : nullptr;
+  return is_override(base != nullptr ? *base : value) ? std::filesystem::path() : folder;
+}
+
+std::shared_ptr<const Node> shared(const Node* node) {
+  return node != nullptr ? std::make_shared<const Node>(*node) : nullptr;
+}
+
+/// A program's file may hold it at the top, or under `program` as a job does.
+std::shared_ptr<const Node> read_program(const Node& program, const std::filesystem::path& folder) {
+  if (!program.is_scalar()) {
+    as_map(program);
+    return shared(&program);
+  }
+  const Node file = load_document(existing_file(program, folder));
+  as_map(file);
+  const Node* inner = file.find("program");
+  return shared(inner != nullptr ? inner : &file);
+}
+
+/// A path is made absolute, so that the job can be written out and loaded from anywhere.
+std::shared_ptr<const Node> read_calibration(const Node& value, const std::filesystem::path& folder) {
+  if (!value.is_scalar()) return shared(&value);
+  Node holder = Node::map();
+  holder.set(value.key(),
+             Node::text(std::filesystem::absolute(existing_file(value, folder)).string(), value.place()));
+  return shared(&holder.children().front());
+}
+
+struct Sections {
+  const Node* model = nullptr;
+  const Node* program = nullptr;
+  const Node* cluster = nullptr;
+  const Node* training = nullptr;
+  const Node* parallel = nullptr;
+  const Node* search = nullptr;
+  const Node* run = nullptr;
+  const Node* calibration = nullptr;
+};
+
+void check_format(const Node* format) {
+  if (format != nullptr && as_integer(*format) != kJobFormat) {
+    fail(format->place(), "format = {} is not one that this version reads; use format {} or a newer rankcast",
+         excerpt(format->scalar()), kJobFormat);
+  }
+}
+
+void refuse_misplaced_keys(const Node& document) {
+  for (const Node& value : document.children()) {
+    const KeyInfo* key = find_key(value.key());
+    const std::size_t dot = key != nullptr ? key->name.rfind('.') : std::string_view::npos;
+    if (dot != std::string_view::npos) {
+      fail(value.place(), "{} is not a top-level key; move it under {}", value.key(),
+           key->name.substr(0, dot));
+    }
+  }
+}
+
+Sections read_sections(const Node& document) {
+  if (!document.is_map()) {
+    fail(document.place(),
+         "this is not a job; write a map with the keys model, cluster, training and parallel");
+  }
+  Fields fields(document);
+  check_format(fields.optional("format"));
+  const Sections sections{fields.optional("model"),    fields.optional("program"),
+                          fields.optional("cluster"),  fields.optional("training"),
+                          fields.optional("parallel"), fields.optional("search"),
+                          fields.optional("run"),      fields.optional("calibration")};
+  try {
+    fields.finish();
+  } catch (const InputError&) {
+    refuse_misplaced_keys(document);
+    throw;
+  }
+  return sections;
+}
+
+void check_sections(const Sections& sections, const Place& document) {
+  if (sections.model == nullptr && sections.program == nullptr) {
+    fail(document,
+         "the job has no model; name a preset such as llama-3-8b or a config.json, or give a program");
+  }
+  if (sections.cluster == nullptr)
+    fail(document, "the job has no cluster; name a gpu such as h100, and how many gpus");
+  if (sections.program == nullptr) return;
+  if (sections.model != nullptr)
+    fail(sections.program->place(), "the job has both a model and a program; keep one");
+  if (sections.parallel != nullptr) {
+    fail(sections.parallel->place(),
+         "parallel does not apply to a program, whose meshes and dims mappings say how it is split; remove "
+         "it");
+  }
+}
+
+/// Returns the value of `framework`, if there is one.
+const Node* read_settings(const Node* section, std::string_view name, JobSpec& spec, SpecOrigin& origin) {
+  const Node* framework = nullptr;
+  if (section == nullptr) return framework;
+  for (const auto& [key, value] : stated_values(*section, name)) {
+    const Setting& setting = settings()[key];
+    if (spec.job.program && setting.scope != KeyScope::AnyJob) {
+      origin.warnings.push_back(fmt::format("{} has no effect on a program", setting.info.name));
+      continue;
+    }
+    setting.read(setting, *value, folder_of(*value, origin.folder), spec.job);
+    spec.stated.set(key);
+    origin.places[key] = value->place();
+    if (key == key_of<&Training::framework>()) framework = value;
+  }
+  return framework;
+}
+
+void choose_profile(JobSpec& spec, std::shared_ptr<const FrameworkProfile> profile) {
+  Training& training = spec.job.training;
+  training.framework = profile->name();
+  training.framework_chain = profile->chain;
+  training.framework_file = profile->file;
+  spec.profile = std::move(profile);
+}
+
+}  // namespace
+
+JobSpec read_job(const Node& document, const std::filesystem::path& folder) {
+  const Sections sections = read_sections(document);
+  check_sections(sections, document.place());
+  SpecOrigin origin{.document = document.place(), .folder = folder};
+  origin.places.assign(settings().size(), document.place());
+
+  JobSpec spec;
+  Job& job = spec.job;
+  if (sections.model != nullptr) {
+    job.model = std::make_shared<const Transformer>(
+        read_transformer(*sections.model, folder_of(*sections.model, folder), origin.warnings));
+  } else {
+    job.program = read_program(*sections.program, folder_of(*sections.program, folder));
+  }
+  job.cluster = std::make_shared<const Cluster>(read_cluster(
+      *sections.cluster, folder_of(*sections.cluster, folder), origin.defaults, origin.warnings));
+  job.search = shared(sections.search);
+  job.run = shared(sections.run);
+  if (sections.calibration != nullptr) {
+    job.calibration = read_calibration(*sections.calibration, folder_of(*sections.calibration, folder));
+  }
+
+  const Node* framework = read_settings(sections.training, "training", spec, origin);
+  read_settings(sections.parallel, "parallel", spec, origin);
+  choose_profile(spec, framework != nullptr ? load_profile(*framework, folder_of(*framework, folder))
+                                            : preset_profile(kDefaultFramework));
+  spec.origin = std::make_shared<const SpecOrigin>(std::move(origin));
+  return spec;
+}
+
+void JobSpec::state(JobKey key, const Node& value) {
+  const Setting& setting = settings()[key];
+  setting.read(setting, value, origin->folder, job);
+  stated.set(key);
+  if (key == key_of<&Training::framework>()) choose_profile(*this, load_profile(value, origin->folder));
+}
+
+void JobSpec::forget(JobKey key) {
+  static const Job blank;
+  if (!stated.test(key)) return;
+  settings()[key].copy(blank, job);
+  stated.reset(key);
+  if (key == key_of<&Lora::rank>()) job.training.lora.reset();
+  if (key == key_of<&Training::framework>()) choose_profile(*this, preset_profile(kDefaultFramework));
+}
+
+Job load_job(const Node& document, const std::filesystem::path& folder) {
+  return resolve(read_job(document, folder));
+}
+
+}  // namespace rankcast

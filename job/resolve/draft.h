@@ -1,0 +1,107 @@
+// A job on its way to being resolved. Each step returns false, or throws, where it finds the job invalid.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "job/spec.h"
+
+namespace rankcast {
+
+struct ProfileVariant;
+
+class Draft {
+ public:
+  /// A quiet draft neither throws nor builds text.
+  Draft(const JobSpec& spec, bool quiet) : job(spec.job), spec_(&spec), quiet_(quiet), given_(spec.stated) {}
+
+  Job job;
+
+  [[nodiscard]] const JobSpec& spec() const { return *spec_; }
+  [[nodiscard]] bool quiet() const { return quiet_; }
+  /// The keys that the job states, or that have a value from the profile or from `fill`.
+  [[nodiscard]] const KeySet& given() const { return given_; }
+  template <auto Field>
+  [[nodiscard]] bool has() const {
+    return given_.test(key_of<Field>());
+  }
+
+  /// Gives a key its value, unless it has one. `source` must outlive the draft.
+  template <auto Field>
+  void fill(FieldType<Field> value, std::string_view source) {
+    if (!has<Field>()) replace<Field>(std::move(value), source);
+  }
+  template <auto Field>
+  void replace(FieldType<Field> value, std::string_view source) {
+    field_of<Field>(job) = std::move(value);
+    given_.set(key_of<Field>());
+    sources_[key_of<Field>()] = source;
+  }
+  /// Takes a variant's defaults for the keys that the job does not state.
+  void take_defaults(const ProfileVariant& variant);
+
+  /// Blames the first of `Fields` that the job states.
+  template <auto... Fields, class... Args>
+  bool refuse(fmt::format_string<Args...> message, Args&&... args) const {
+    if (quiet_) return false;
+    fail(place_of({key_of<Fields>()...}), message, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  void warn(fmt::format_string<Args...> message, Args&&... args) {
+    if (!quiet_) job.warnings.push_back(fmt::format(message, std::forward<Args>(args)...));
+  }
+  [[nodiscard]] const Place& place_of(const std::vector<JobKey>& suspects) const;
+
+  /// Lists, in `job.defaults`, every key that was left out.
+  void record_defaults();
+
+ private:
+  const JobSpec* spec_;
+  bool quiet_;
+  KeySet given_;
+  std::array<std::string_view, kMostKeys> sources_{};
+};
+
+/// In a message, the divisors of `number`: all of a few, or else those nearest to `wanted`.
+struct Divisors {
+  std::int64_t number = 1;
+  std::int64_t wanted = 1;
+  [[nodiscard]] std::string text() const;
+};
+
+/// In a message, the multiples of `step` on either side of `wanted`.
+struct Multiples {
+  std::int64_t step = 1;
+  std::int64_t wanted = 1;
+  [[nodiscard]] std::string text() const;
+};
+
+template <class Choices>
+struct ChoicesFormatter : fmt::formatter<fmt::string_view> {
+  auto format(const Choices& choices, fmt::format_context& context) const {
+    return fmt::formatter<fmt::string_view>::format(choices.text(), context);
+  }
+};
+
+/// The compute capability that a kernel needs.
+int least_generation(AttentionKernel kernel);
+
+// The steps, in order.
+bool settle_degrees(Draft& draft);
+bool settle_batches(Draft& draft);
+bool settle_pipeline(Draft& draft);
+void settle_defaults(Draft& draft);
+bool check_hardware(Draft& draft);
+bool check_model(Draft& draft);
+
+}  // namespace rankcast
+
+template <>
+struct fmt::formatter<rankcast::Divisors> : rankcast::ChoicesFormatter<rankcast::Divisors> {};
+template <>
+struct fmt::formatter<rankcast::Multiples> : rankcast::ChoicesFormatter<rankcast::Multiples> {};

@@ -1,0 +1,94 @@
+// Takes a draft through its steps, and holds it against the framework's rules.
+#include <algorithm>
+
+#include "job/loader.h"
+#include "job/profile/profile.h"
+#include "job/resolve/draft.h"
+
+namespace rankcast {
+namespace {
+
+[[noreturn]] void refuse_by_rule(const Draft& draft, const LaunchRule& rule) {
+  std::vector<JobKey> suspects;
+  for (JobKey key = settings().size(); key-- > 0;) {
+    if (rule.when.keys().test(key)) suspects.push_back(key);
+  }
+  fail(draft.place_of(suspects), "{} refuses {}: {}; {}", draft.job.training.framework,
+       rule.when.describe(draft.job), rule.reason, rule.remedy);
+}
+
+bool passes_rules(const Draft& draft, Forks forks) {
+  const LaunchRule::Verdict mildest =
+      forks == Forks::Rejected ? LaunchRule::Verdict::NeedsFork : LaunchRule::Verdict::Refused;
+  return std::ranges::none_of(draft.spec().profile->rules, [&](const LaunchRule& rule) {
+    return rule.verdict <= mildest && rule.when.holds(draft.job);
+  });
+}
+
+void report_rules(Draft& draft) {
+  const std::string& framework = draft.job.training.framework;
+  for (const LaunchRule& rule : draft.spec().profile->rules) {
+    if (!rule.when.holds(draft.job)) continue;
+    if (rule.verdict == LaunchRule::Verdict::Refused) refuse_by_rule(draft, rule);
+    draft.warn("{} {} {}: {}; {}", framework,
+               rule.verdict == LaunchRule::Verdict::NeedsFork ? "needs a fork for" : "with",
+               rule.when.describe(draft.job), rule.reason, rule.remedy);
+  }
+}
+
+void report_profile(Draft& draft) {
+  const FrameworkProfile& profile = *draft.spec().profile;
+  const JobKey engine = key_of<&Training::engine>();
+  const bool has_engines = std::ranges::any_of(
+      profile.variants, [&](const ProfileVariant& variant) { return variant.when.keys().test(engine); });
+  if (draft.job.training.engine && !has_engines) {
+    draft.warn("engine = {} has no effect with framework = {}, which has no engines to choose from",
+               name_of(*draft.job.training.engine), profile.name());
+  }
+  if (!profile.measured) {
+    draft.warn(
+        "no measured runs stand behind the profile {}, so expect a larger error; calibrate it on a run of "
+        "your own",
+        profile.name());
+  }
+}
+
+bool settle(Draft& draft) {
+  Job& job = draft.job;
+  for (const ProfileVariant& variant : draft.spec().profile->variants) {
+    if (variant.always) draft.take_defaults(variant);
+  }
+  if (job.program) {
+    job.training.grad_accum = 1;
+  } else if (!settle_degrees(draft) || !settle_batches(draft) || !settle_pipeline(draft)) {
+    return false;
+  }
+  settle_defaults(draft);
+  return check_hardware(draft) && (job.program || check_model(draft));
+}
+
+Job finish(Draft& draft) {
+  draft.job.behaviour = draft.spec().profile->behaviour(draft.job);
+  return std::move(draft.job);
+}
+
+}  // namespace
+
+Job resolve(const JobSpec& spec) {
+  Draft draft(spec, /*quiet=*/false);
+  draft.job.defaults = spec.origin->defaults;
+  draft.job.warnings = spec.origin->warnings;
+  settle(draft);
+  if (draft.job.model) report_rules(draft);
+  report_profile(draft);
+  draft.record_defaults();
+  return finish(draft);
+}
+
+std::optional<Job> try_resolve(const JobSpec& spec, Forks forks) {
+  Draft draft(spec, /*quiet=*/true);
+  if (!settle(draft) || (draft.job.model && !passes_rules(draft, forks))) return std::nullopt;
+  return finish(draft);
+}
+
+}  // namespace rankcast
