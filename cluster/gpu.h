@@ -66,6 +66,7 @@ struct Peaks {
 /// The node in which a GPU is usually sold. It fills in what a cluster leaves out.
 struct Board {
   std::int64_t gpus = 1;
+  std::int64_t slots = 0;  // the most that a box takes, where that is more than it usually has
   LinkKind kind = LinkKind::Pcie;
   BytesPerSecond bandwidth;
   std::int64_t domain_nodes = 1;

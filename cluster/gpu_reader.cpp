@@ -1,0 +1,184 @@
+// Reads and writes a GPU. A preset is a map like a user's, with a few more keys.
+#include "cluster/gpu_reader.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "base/document.h"
+#include "base/embedded.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "cluster/cluster.h"
+#include "cluster/links_reader.h"
+#include "cluster/parameters.h"
+
+namespace rankcast {
+namespace {
+
+/// Short names that hold for several presets and that everybody uses for one of them.
+constexpr std::array<Named<std::string_view>, 3> kShortNames{
+    {{"h100", "h100-sxm-80gb"}, {"h100-sxm", "h100-sxm-80gb"}, {"h100-sxm5", "h100-sxm-80gb"}}};
+
+constexpr std::array<Named<FlopsPerSecond Peaks::*>, 5> kPeaks{{{"fp32", &Peaks::fp32},
+                                                                {"tf32", &Peaks::tf32},
+                                                                {"bf16", &Peaks::bf16},
+                                                                {"fp16", &Peaks::fp16},
+                                                                {"fp8", &Peaks::fp8}}};
+
+const std::vector<std::string>& preset_names() {
+  static const std::vector<std::string> kNames = embedded_names("configs/gpus");
+  return kNames;
+}
+
+void read_peaks(const Node& map, Peaks& peaks) {
+  const bool twins = peaks.bf16 == peaks.fp16;
+  Fields fields(map);
+  for (const auto& [name, rate] : kPeaks) {
+    const Node* node = fields.optional(name);
+    if (node == nullptr) continue;
+    // Every other type falls back to fp32, so that one cannot be missing.
+    const bool none = rate != &Peaks::fp32 && node->is_scalar() && same_word(node->scalar(), "none");
+    peaks.*rate = none ? FlopsPerSecond{} : as_flop_rate(*node);
+  }
+  fields.finish();
+  // The two 16-bit types run on the same units, so stating one states both.
+  if (twins && fields.optional("fp16") == nullptr && peaks.bf16.value > 0) peaks.fp16 = peaks.bf16;
+  if (twins && fields.optional("bf16") == nullptr) peaks.bf16 = peaks.fp16;
+}
+
+void read_board(const Node& map, Board& board) {
+  Fields fields(map);
+  if (const Node* node = fields.optional("gpus")) board.gpus = as_integer(*node, 1);
+  if (const Node* node = fields.optional("slots")) board.slots = as_integer(*node, 1);
+  if (const Node* node = fields.optional("kind")) {
+    board.kind = as_enum<LinkKind>(*node);
+    board.wirings.clear();
+  }
+  if (const Node* node = fields.optional("bandwidth")) board.bandwidth = as_bandwidth(*node);
+  if (const Node* node = fields.optional("domain_nodes")) board.domain_nodes = as_integer(*node, 1);
+  if (const Node* node = fields.optional("wirings")) {
+    for (const Node& wiring : as_list(*node)) board.wirings.push_back(read_wiring(wiring));
+  }
+  if (const Node* node = fields.optional("host_memory")) board.host_memory = as_bytes(*node);
+  if (const Node* node = fields.optional("network")) board.network = as_enum<NetworkKind>(*node);
+  if (const Node* node = fields.optional("nics")) board.nics = as_integer(*node, 1);
+  if (const Node* node = fields.optional("nic_bandwidth")) board.nic_bandwidth = as_bandwidth(*node);
+  fields.finish();
+}
+
+void read_overrides(Fields& fields, Gpu& gpu) {
+  if (const Node* node = fields.optional("generation")) gpu.generation = as_int(*node, 1, 1000);
+  if (const Node* node = fields.optional("multiprocessors")) gpu.multiprocessors = as_int(*node, 1, 100'000);
+  if (const Node* node = fields.optional("memory")) {
+    gpu.memory = as_bytes(*node);
+    if (gpu.memory.value <= 0) fail(node->place(), "memory is zero; write the GPU's memory, such as 80 GiB");
+  }
+  if (const Node* node = fields.optional("memory_bandwidth")) gpu.memory_bandwidth = as_bandwidth(*node);
+  if (const Node* node = fields.optional("host_link")) gpu.host_link = as_bandwidth(*node);
+  if (const Node* node = fields.optional("power")) gpu.power = as_watts(*node);
+  if (const Node* node = fields.optional("blas_workspace")) gpu.blas_workspace = as_bytes(*node);
+  if (const Node* node = fields.optional("peak")) read_peaks(*node, gpu.peaks);
+  if (const Node* node = fields.optional("model")) read_parameters(*node, gpu);
+}
+
+const Gpu& preset(std::string_view name);
+
+Gpu load_preset(std::string_view name) {
+  Fields fields(*embedded_document(fmt::format("configs/gpus/{}.yaml", name)));
+  const Node* base = fields.optional("base");
+  Gpu gpu = base != nullptr ? preset(as_text(*base)) : Gpu{};
+  const Node* measured = fields.optional("measured");
+  if (measured != nullptr && !as_bool(*measured) && gpu.kernels_from.empty()) gpu.kernels_from = gpu.name;
+  gpu.name = name;
+  gpu.description = as_text(fields.required("description"));
+  if (const Node* node = fields.optional("family")) gpu.family = as_text(*node);
+  if (const Node* node = fields.optional("board")) read_board(*node, gpu.board);
+  read_overrides(fields, gpu);
+  fields.finish();
+  return gpu;
+}
+
+/// One of `preset_names`, read on first use.
+const Gpu& preset(std::string_view name) {
+  struct Slot {
+    std::once_flag read;
+    Gpu gpu;
+  };
+  static std::vector<Slot> slots(preset_names().size());
+  Slot& slot = slots.at(std::ranges::find(preset_names(), name) - preset_names().begin());
+  std::call_once(slot.read, [&] { slot.gpu = load_preset(name); });
+  return slot.gpu;
+}
+
+const Gpu& named_gpu(const Node& node) {
+  const std::string& name = as_text(node);
+  const std::vector<std::string> matches = matching_gpus(name);
+  if (matches.size() == 1) return preset(matches.front());
+  if (!matches.empty())
+    fail(node.place(), "gpu {} has several variants; use {}", excerpt(name), listed(matches));
+  std::vector<std::string_view> known(preset_names().begin(), preset_names().end());
+  known.push_back(kShortNames.front().name);
+  fail(node.place(), "unknown gpu {}; {}", excerpt(name), suggestion(name, known));
+}
+
+}  // namespace
+
+std::vector<std::string> gpu_presets() { return preset_names(); }
+
+std::vector<std::string> matching_gpus(std::string_view name) {
+  std::string plain = lower(trim(name));
+  std::ranges::replace_if(plain, [](char c) { return c == '_' || c == ' '; }, '-');
+  if (std::ranges::find(preset_names(), plain) != preset_names().end()) return {plain};
+  for (const auto& [short_name, full_name] : kShortNames) {
+    if (plain == short_name) return {std::string(full_name)};
+  }
+  const std::vector<std::string_view> words = split(plain, '-');
+  std::vector<std::string> matches;
+  for (const std::string& candidate : preset_names()) {
+    if (words.empty() || candidate.find(words.front()) == std::string::npos) continue;
+    const std::vector<std::string_view> own = split(candidate, '-');
+    const auto held = [&](std::string_view word) { return std::ranges::find(own, word) != own.end(); };
+    if (std::ranges::all_of(words, held)) matches.push_back(candidate);
+  }
+  return matches;
+}
+
+Gpu read_gpu(const Node& gpu) {
+  if (!gpu.is_map()) return named_gpu(gpu);
+  Fields fields(gpu);
+  Gpu result = named_gpu(fields.required("base"));
+  read_overrides(fields, result);
+  fields.finish();
+  return result;
+}
+
+Node to_node(const Gpu& gpu) {
+  const Gpu& base = preset(gpu.name);
+  if (gpu == base) return Node::text(gpu.name);
+  Node map = Node::map();
+  map.set("base", Node::text(gpu.name));
+  if (gpu.generation != base.generation) map.set("generation", Node::integer(gpu.generation));
+  if (gpu.multiprocessors != base.multiprocessors)
+    map.set("multiprocessors", Node::integer(gpu.multiprocessors));
+  const auto set_if_changed = [&](std::string_view key, auto Gpu::* field) {
+    if (gpu.*field != base.*field) map.set(key, to_node(gpu.*field));
+  };
+  set_if_changed("memory", &Gpu::memory);
+  set_if_changed("memory_bandwidth", &Gpu::memory_bandwidth);
+  set_if_changed("host_link", &Gpu::host_link);
+  set_if_changed("power", &Gpu::power);
+  set_if_changed("blas_workspace", &Gpu::blas_workspace);
+  if (gpu.peaks != base.peaks) {
+    Node peaks = Node::map();
+    for (const auto& [name, rate] : kPeaks) {
+      peaks.set(name, (gpu.peaks.*rate).value > 0 ? to_node(gpu.peaks.*rate) : Node::text("none"));
+    }
+    map.set("peak", std::move(peaks));
+  }
+  if (Node model = changed_parameters(base, gpu); !model.children().empty())
+    map.set("model", std::move(model));
+  return map;
+}
+
+}  // namespace rankcast

@@ -1,0 +1,19 @@
+// GPU presets, and the maps that override them. `read_gpu` itself is declared in cluster/cluster.h.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/node.h"
+#include "cluster/gpu.h"
+
+namespace rankcast {
+
+/// The presets that a name may mean: itself, or those that hold all its words ("a100-40gb", "4090").
+std::vector<std::string> matching_gpus(std::string_view name);
+
+/// The preset's name where nothing is overridden, else a map with `base`.
+Node to_node(const Gpu& gpu);
+
+}  // namespace rankcast

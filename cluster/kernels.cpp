@@ -1,0 +1,216 @@
+// Physical models of matmul, attention and memory-bound kernels. docs/clusters.md gives their errors.
+#include "cluster/kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "cluster/gpu.h"
+
+namespace rankcast {
+namespace {
+
+constexpr double real(std::int64_t count) { return static_cast<double>(count); }
+
+/// The larger of two bounds, and a little more where they are close.
+double soft_max(double a, double b) {
+  const double larger = std::max(a, b);
+  if (larger <= 0) return 0;
+  const double ratio = std::min(a, b) / larger;
+  return larger * std::cbrt(1 + (ratio * ratio * ratio));
+}
+
+/// The type in which the GPU does arithmetic on `dtype`: the next wider one where it lacks that.
+DType arithmetic_type(const Gpu& gpu, DType dtype) {
+  if (gpu.peak(dtype).value > 0) return dtype;
+  const bool narrow = dtype == DType::Fp8 || dtype == DType::Nf4 || dtype == DType::Int8;
+  return narrow && gpu.peaks.fp16.value > 0 ? DType::Fp16 : DType::Fp32;
+}
+
+FlopsPerSecond rate_for(const Gpu& gpu, DType dtype) {
+  const FlopsPerSecond rate = gpu.peak(arithmetic_type(gpu, dtype));
+  return dtype == DType::Fp64 ? rate / 2 : rate;
+}
+
+double seconds_to_move(const Gpu& gpu, double bytes, double share) {
+  return bytes / (gpu.memory_bandwidth.value * share);
+}
+
+// ---- Matmuls ----
+
+/// CUDA cores keep up with their operands more easily than tensor cores do.
+constexpr double kFp32Efficiency = 0.85;
+
+/// Tensor cores load rows in pieces of 16 bytes. Each halving of the piece that a row's length allows costs
+/// the same, and leaving the fast kernels at all costs twice that.
+double aligned_speed(const GemmModel& model, const Gemm& gemm, DType type) {
+  if (type == DType::Fp32) return 1;
+  const int wanted = std::countr_zero(static_cast<std::uint64_t>(16 / bytes_of(type).value));
+  const int found =
+      std::countr_zero(static_cast<std::uint64_t>(gemm.n | (gemm.transposed ? gemm.m : gemm.k)));
+  return found >= wanted ? 1 : model.unaligned + ((1 - model.unaligned) * found / (wanted + 1));
+}
+
+/// The output elements that the fastest tiling pays for, idle multiprocessors and small tiles included.
+double tiled_elements(const Gpu& gpu, const GemmModel& model, const Gemm& gemm) {
+  // An a x b tile does ab / (a + b) multiplications for each element that it loads. Against the largest tile
+  // that is a product of 3/4 and 1/2, so two powers serve all tiles.
+  const double three_quarters = std::exp2(model.small_tile * std::log2(0.75));
+  const double half = std::exp2(-model.small_tile);
+  struct Tile {
+    double rows, columns, speed;
+  };
+  const std::array<Tile, 7> tiles{{{256, 128, 1},
+                                   {128, 256, 1},
+                                   {128, 128, three_quarters},
+                                   {128, 64, half},
+                                   {64, 128, half},
+                                   {64, 64, three_quarters * half},
+                                   {32, 32, three_quarters * half * half}}};
+  double least = std::numeric_limits<double>::infinity();
+  for (const Tile& tile : tiles) {
+    const double count =
+        real(gemm.batch) * std::ceil(real(gemm.m) / tile.rows) * std::ceil(real(gemm.n) / tile.columns);
+    const double waves = count / gpu.multiprocessors;
+    const double paid = std::lerp(waves, std::ceil(waves), model.partial_wave);
+    least = std::min(least, paid * tile.rows * tile.columns / tile.speed);
+  }
+  return least * gpu.multiprocessors;
+}
+
+Seconds time_of(const Gpu& gpu, const Gemm& gemm, const Sustained& speed) {
+  if (gemm.batch <= 0 || gemm.m <= 0 || gemm.n <= 0 || gemm.k <= 0) return {};
+  const DType type = arithmetic_type(gpu, gemm.dtype);
+  const GemmModel& model = type == DType::Fp8 ? gpu.fp8_gemm : gpu.gemm;
+  const double efficiency = type == DType::Fp32 ? kFp32Efficiency : model.efficiency;
+  // The overhead is a time, so slower arithmetic hides it behind fewer steps of k.
+  const double overhead = model.tile_overhead * (type == DType::Fp32 ? 0.25 : 1);
+  const double rate =
+      rate_for(gpu, gemm.dtype).value * efficiency * (type == DType::Fp8 ? speed.fp8_matmul : speed.matmul);
+  const double compute = 2 * tiled_elements(gpu, model, gemm) * (real(gemm.k) + overhead) / rate;
+  const double memory = seconds_to_move(gpu, gemm.traffic.real(), model.bandwidth_share * speed.streaming);
+  return microseconds(model.launch_us) +
+         Seconds{soft_max(compute, memory) / aligned_speed(model, gemm, type)};
+}
+
+// ---- Attention ----
+
+constexpr double kQueryBlock = 128;
+constexpr double kBackwardWork = 2.5;  // five matmuls against two: it rebuilds the scores
+constexpr double kAttentionBandwidthShare = 0.85;
+constexpr double kFp8ForwardSpeedup = 1.35;  // cuDNN on H200 and GB200; the backward gains nothing
+constexpr double kWideHeadBackward = 0.9;    // above 128 the tiles shrink to fit shared memory
+
+const AttentionModel& model_of(const Gpu& gpu, AttentionKernel kernel) {
+  switch (kernel) {
+    case AttentionKernel::Flash2:
+      return gpu.flash2;
+    case AttentionKernel::Flash3:
+      return gpu.flash3;
+    case AttentionKernel::Cudnn:
+      return gpu.cudnn;
+    default:
+      return gpu.flash1;
+  }
+}
+
+double value_dim(const FusedAttention& attention) {
+  return real(attention.value_dim > 0 ? attention.value_dim : attention.head_dim);
+}
+
+/// Kernels are compiled for head sizes in steps of 32.
+double padded_head(const FusedAttention& attention) {
+  const auto pad = [](double size) { return 32 * std::ceil(size / 32); };
+  return (pad(real(attention.head_dim)) + pad(value_dim(attention))) / 2;
+}
+
+double attention_rate(const Gpu& gpu, const AttentionModel& model, const FusedAttention& attention) {
+  const bool fp8 = arithmetic_type(gpu, attention.dtype) == DType::Fp8;
+  const double peak = rate_for(gpu, fp8 ? DType::Fp16 : attention.dtype).value;
+  const double head = padded_head(attention);
+  // The softmax costs the same at any head size, so it weighs more beside narrow matmuls.
+  const double width = 1 / (1 + ((1 / model.narrow_head) - 1) * std::max(0.0, (128 / head) - 1));
+  if (attention.backward) return peak * width * model.backward * (head > 128 ? kWideHeadBackward : 1);
+  return peak * width * model.forward * (fp8 ? kFp8ForwardSpeedup : 1);
+}
+
+Seconds time_of(const Gpu& gpu, const FusedAttention& attention, const Sustained& speed) {
+  if (flops_of(attention).value <= 0) return {};
+  const AttentionModel& model = model_of(gpu, attention.kernel);
+  const double passes = attention.backward ? kBackwardWork : 1;
+  const double overhead = attention.backward ? model.backward_overhead : model.forward_overhead;
+  const double keys = real(attention.keys);
+  const double query_rows = real(attention.batch) * real(attention.heads);
+
+  // Too few blocks leave the GPU waiting for the longest, which under a mask is twice the mean.
+  const double blocks = query_rows * std::ceil(real(attention.queries) / kQueryBlock);
+  const double mean_keys = keys * attention.scored_share;
+  const double walked = soft_max(blocks * (mean_keys + overhead),
+                                 gpu.multiprocessors * (std::min(keys, 2 * mean_keys) + overhead));
+  const double compute = passes * 4 * kQueryBlock * padded_head(attention) * walked /
+                         (attention_rate(gpu, model, attention) * speed.attention);
+
+  const double rows =
+      (query_rows * real(attention.queries)) + (real(attention.batch) * real(attention.kv_heads) * keys);
+  const double bytes =
+      rows * (real(attention.head_dim) + value_dim(attention)) * bytes_of(attention.dtype).real();
+  const double memory = seconds_to_move(gpu, passes * bytes, kAttentionBandwidthShare * speed.streaming);
+  return microseconds(model.launch_us) + Seconds{std::max(compute, memory)};
+}
+
+// ---- Memory-bound kernels ----
+
+double bandwidth_share(const StreamingModel& model, Access access) {
+  switch (access) {
+    case Access::Rows:
+      return model.rows;
+    case Access::RowsBackward:
+      return model.rows_backward;
+    case Access::Scattered:
+      return model.scattered;
+    default:
+      return model.elementwise;
+  }
+}
+
+Seconds time_of(const Gpu& gpu, const Streaming& kernel, const Sustained& speed) {
+  if (kernel.traffic.value <= 0 && kernel.flops.value <= 0) return {};
+  const double share = bandwidth_share(gpu.streaming, kernel.access) * speed.streaming;
+  const double memory = seconds_to_move(gpu, kernel.traffic.real(), share);
+  const Seconds compute = kernel.flops / (rate_for(gpu, kernel.dtype) * gpu.gemm.efficiency * speed.matmul);
+  return microseconds(gpu.streaming.launch_us) + std::max(Seconds{memory}, compute);
+}
+
+Flops useful_flops(const Gemm& gemm) {
+  return {2 * real(gemm.batch) * real(gemm.m) * real(gemm.n) * real(gemm.k)};
+}
+
+Flops useful_flops(const FusedAttention& attention) {
+  const double scores = real(attention.batch) * real(attention.heads) * real(attention.queries) *
+                        real(attention.keys) * attention.scored_share;
+  return {(attention.backward ? 4 : 2) * scores * (real(attention.head_dim) + value_dim(attention))};
+}
+
+Flops useful_flops(const Streaming& kernel) { return kernel.flops; }
+
+}  // namespace
+
+Flops flops_of(const Kernel& kernel) {
+  return std::visit([](const auto& k) { return useful_flops(k); }, kernel);
+}
+
+Seconds ideal_time(const Gpu& gpu, const Kernel& kernel) {
+  return std::visit([&](const auto& k) { return useful_flops(k) / rate_for(gpu, k.dtype); }, kernel);
+}
+
+Seconds isolated_time(const Gpu& gpu, const Kernel& kernel) {
+  return std::visit([&](const auto& k) { return time_of(gpu, k, Sustained{}); }, kernel);
+}
+
+Seconds sustained_time(const Gpu& gpu, const Kernel& kernel) {
+  return std::visit([&](const auto& k) { return time_of(gpu, k, gpu.sustained); }, kernel);
+}
+
+}  // namespace rankcast

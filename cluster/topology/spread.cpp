@@ -1,0 +1,242 @@
+// Finds a spread by arithmetic where strides align with blocks, and otherwise by walking one period.
+#include "cluster/topology/spread.h"
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <numeric>
+#include <optional>
+
+namespace rankcast {
+namespace {
+
+template <class T, std::size_t N = 8>
+using SmallVector = boost::container::small_vector<T, N>;
+
+struct Axis {
+  std::int64_t size = 1;
+  std::int64_t stride = 1;
+  bool member = false;
+  // Where the axis is shortened, indices 1 to `period` each stand for `copies` of the original's.
+  std::int64_t period = 0;
+  std::int64_t copies = 1;
+
+  [[nodiscard]] std::int64_t reach() const { return (size - 1) * stride; }
+};
+
+/// Groups with positive strides in rising order, no axis of size 1, and `first` inside the first block.
+struct Pattern {
+  std::int64_t first = 0;
+  SmallVector<Axis> axes;
+};
+
+Pattern pattern_of(const Groups& groups, std::int64_t block) {
+  Pattern pattern{groups.first, {}};
+  const auto add = [&](const std::vector<Stride>& strides, bool member) {
+    for (const auto [size, stride] : strides) {
+      if (size <= 1 || stride == 0) continue;
+      if (stride < 0) pattern.first += (size - 1) * stride;
+      pattern.axes.push_back({size, std::abs(stride), member});
+    }
+  };
+  add(groups.members, true);
+  add(groups.siblings, false);
+  std::ranges::sort(pattern.axes, {}, &Axis::stride);
+  pattern.first = ((pattern.first % block) + block) % block;
+  return pattern;
+}
+
+/// Every block looks alike when each axis stays in a block, steps over whole blocks, or does first one and
+/// then the other.
+std::optional<Spread> aligned_spread(const Pattern& pattern, std::int64_t block) {
+  std::int64_t last = pattern.first;
+  std::int64_t blocks = 1;
+  std::int64_t members = 1;
+  std::int64_t all = 1;
+  for (const Axis& axis : pattern.axes) {
+    std::int64_t inside = axis.size;
+    if (axis.stride % block == 0) {
+      inside = 1;
+    } else if (block % axis.stride == 0 && axis.size % (block / axis.stride) == 0) {
+      inside = block / axis.stride;
+    }
+    last += (inside - 1) * axis.stride;
+    all *= inside;
+    if (!axis.member) continue;
+    members *= inside;
+    blocks *= axis.size / inside;
+  }
+  if (last >= block) return std::nullopt;
+  if (blocks == 1) return Spread{.most = members};
+  return Spread{blocks, members, members, all, static_cast<double>(members) / static_cast<double>(all)};
+}
+
+/// Takes off the innermost axes while they never straddle two blocks; their ranks travel together.
+struct Bundle {
+  std::int64_t members = 1;
+  std::int64_t ranks = 1;
+};
+
+Bundle bundle_inner_axes(Pattern& pattern, std::int64_t block) {
+  for (auto count = std::ssize(pattern.axes); count > 0; --count) {
+    const auto split = pattern.axes.begin() + count;
+    std::int64_t cell = block;
+    for (auto outer = split; outer != pattern.axes.end(); ++outer) cell = std::gcd(cell, outer->stride);
+    std::int64_t last = pattern.first % cell;
+    Bundle bundle;
+    for (auto inner = pattern.axes.begin(); inner != split; ++inner) {
+      last += inner->reach();
+      bundle.ranks *= inner->size;
+      if (inner->member) bundle.members *= inner->size;
+    }
+    if (last >= cell) continue;
+    pattern.axes.erase(pattern.axes.begin(), split);
+    return bundle;
+  }
+  return {};
+}
+
+/// Along an axis the ranks' places in their blocks repeat. This cuts whole periods out of long axes, and
+/// whole blocks out of wide gaps, and keeps every way in which a block can be filled. It needs axes that
+/// nest, as those of a mesh do, and leaves others alone.
+void shorten(Pattern& pattern, std::int64_t block) {
+  std::int64_t reach = 0;
+  for (const Axis& axis : pattern.axes) {
+    if (axis.stride <= reach) return;
+    reach += axis.reach();
+  }
+  reach = 0;
+  std::int64_t short_reach = 0;
+  for (Axis& axis : pattern.axes) {
+    const std::int64_t gap = axis.stride - reach;
+    reach += axis.reach();
+    axis.stride = short_reach + std::min(gap, block + (gap % block));
+    axis.period = block / std::gcd(block, axis.stride);
+    const std::int64_t needed = axis.period + ceil_div(block, axis.stride) + 1;
+    const std::int64_t cut = std::max<std::int64_t>(0, axis.size - needed) / axis.period;
+    axis.size -= cut * axis.period;
+    axis.copies = 1 + cut;
+    short_reach += axis.reach();
+  }
+}
+
+struct Offset {
+  std::int64_t ranks = 0;
+  std::int64_t copies = 1;
+};
+
+using Offsets = SmallVector<Offset, 64>;
+
+/// All the sums of the member axes or of the sibling axes, in rising order.
+Offsets offsets_of(const Pattern& pattern, bool member) {
+  Offsets offsets{Offset{}};
+  for (const Axis& axis : pattern.axes) {
+    if (axis.member != member) continue;
+    const std::size_t inner = offsets.size();
+    for (std::int64_t index = 1; index < axis.size; ++index) {
+      const std::int64_t copies = index <= axis.period ? axis.copies : 1;
+      for (std::size_t i = 0; i < inner; ++i) {
+        offsets.push_back({offsets[i].ranks + (index * axis.stride), offsets[i].copies * copies});
+      }
+    }
+  }
+  if (!std::ranges::is_sorted(offsets, {}, &Offset::ranks)) std::ranges::sort(offsets, {}, &Offset::ranks);
+  return offsets;
+}
+
+/// The ranks that one group has in one block.
+struct Run {
+  std::int64_t block = 0;
+  std::int64_t ranks = 0;
+  unsigned mask = 0;
+  bool leaves = false;  // the group has ranks in other blocks too
+};
+
+struct Walk {
+  SmallVector<Run, 128> runs;
+  std::int64_t blocks = 1;
+
+  void add_group(std::int64_t first, const Offsets& members, std::int64_t block) {
+    const std::size_t begin = runs.size();
+    std::int64_t spanned = 0;
+    std::int64_t start = -block;  // of the current block
+    for (const Offset& member : members) {
+      const std::int64_t rank = first + member.ranks;
+      if (rank >= start + block) {
+        runs.push_back({.block = rank / block});
+        start = runs.back().block * block;
+        spanned += member.copies;
+      }
+      ++runs.back().ranks;
+      runs.back().mask |= 1U << ((rank - start) % 32);
+    }
+    for (std::size_t i = begin; i < runs.size(); ++i) runs[i].leaves = spanned > 1;
+    blocks = std::max(blocks, spanned);
+  }
+
+  [[nodiscard]] Spread spread(const Bundle& bundle) const {
+    Spread result{.blocks = blocks};
+    std::int64_t last_block = 0;
+    for (const Run& run : runs) last_block = std::max(last_block, run.block);
+    SmallVector<std::int64_t, 128> leaving(last_block + 1, 0);
+    for (const Run& run : runs) leaving[run.block] += run.leaves ? run.ranks * bundle.ranks : 0;
+    for (const Run& run : runs) {
+      const std::int64_t members = run.ranks * bundle.members;
+      result.most = std::max(result.most, members);
+      if (!run.leaves) continue;
+      result.fewest = std::min(result.fewest, members);
+      result.busiest = std::max(result.busiest, leaving[run.block]);
+      result.share =
+          std::min(result.share, static_cast<double>(members) / static_cast<double>(leaving[run.block]));
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::vector<unsigned> masks() const {
+    std::vector<unsigned> result;
+    result.reserve(runs.size());
+    for (const Run& run : runs) result.push_back(run.mask);
+    return result;
+  }
+};
+
+Walk walk(Pattern pattern, std::int64_t block) {
+  shorten(pattern, block);
+  const Offsets members = offsets_of(pattern, true);
+  Walk result;
+  for (const Offset& sibling : offsets_of(pattern, false)) {
+    result.add_group(pattern.first + sibling.ranks, members, block);
+  }
+  return result;
+}
+
+Walk walk(ListedGroups groups, std::int64_t block) {
+  Walk result;
+  for (const std::vector<std::int64_t>& group : groups) {
+    Offsets members;
+    for (const std::int64_t rank : group) members.push_back({.ranks = rank});
+    std::ranges::sort(members, {}, &Offset::ranks);
+    result.add_group(0, members, block);
+  }
+  return result;
+}
+
+}  // namespace
+
+Spread spread(const Groups& groups, std::int64_t block) {
+  Pattern pattern = pattern_of(groups, block);
+  if (const std::optional<Spread> aligned = aligned_spread(pattern, block)) return *aligned;
+  const Bundle bundle = bundle_inner_axes(pattern, block);
+  return walk(std::move(pattern), block).spread(bundle);
+}
+
+Spread spread(ListedGroups groups, std::int64_t block) { return walk(groups, block).spread({}); }
+
+std::vector<unsigned> block_masks(const Groups& groups, std::int64_t block) {
+  return walk(pattern_of(groups, block), block).masks();
+}
+
+std::vector<unsigned> block_masks(ListedGroups groups, std::int64_t block) {
+  return walk(groups, block).masks();
+}
+
+}  // namespace rankcast

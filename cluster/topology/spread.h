@@ -1,0 +1,32 @@
+// How sibling groups lie across blocks of consecutive ranks: PCIe switches, nodes, NVLink domains or leaves.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "cluster/collectives.h"
+
+namespace rankcast {
+
+/// Each figure is the worst of any group in any block. Only groups that span several blocks use a block's
+/// way out, so only they count towards the last three.
+struct Spread {
+  std::int64_t blocks = 1;  // that one group spans
+  std::int64_t most = 1;    // of one group's ranks in a block
+  std::int64_t fewest = std::numeric_limits<std::int64_t>::max();
+  std::int64_t busiest = 0;  // ranks of all groups in a block
+  double share = 1;          // a group's part of those
+};
+
+using ListedGroups = std::span<const std::vector<std::int64_t>>;
+
+Spread spread(const Groups& groups, std::int64_t block);
+Spread spread(ListedGroups groups, std::int64_t block);
+
+/// The places in a block, one bit each, of every set of ranks that a group has there. Blocks hold at most 32.
+std::vector<unsigned> block_masks(const Groups& groups, std::int64_t block);
+std::vector<unsigned> block_masks(ListedGroups groups, std::int64_t block);
+
+}  // namespace rankcast

@@ -1,0 +1,12 @@
+# Fitted on nccl-tests of 2 to 10 nodes, together with InfiniBand.
+launch_us: 4.8
+local_hop_us: 2.8
+ring_hop_us: 3.8
+tree_hop_us: 7
+peer_us: 3.6
+ramp: 1.15
+ring_share: 1
+all_to_all_share: 0.89
+send_share: 0.8
+sustained_bandwidth: 0.6
+sustained_latency: 1

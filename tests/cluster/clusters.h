@@ -1,0 +1,41 @@
+// Clusters from YAML text, for tests.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/document.h"
+#include "cluster/cluster.h"
+
+namespace rankcast {
+
+struct ReadCluster {
+  Cluster cluster;
+  std::vector<Default> defaults;
+  std::vector<std::string> warnings;
+};
+
+inline ReadCluster read_yaml(std::string_view yaml, const std::filesystem::path& folder = {}) {
+  ReadCluster read;
+  const Node job = parse_document("cluster: " + std::string(yaml), Place::in("job.yaml"));
+  read.cluster = read_cluster(*job.find("cluster"), folder, read.defaults, read.warnings);
+  return read;
+}
+
+inline Cluster cluster_of(std::string_view yaml) { return read_yaml(yaml).cluster; }
+
+inline Gpu gpu_named(const std::string& name) { return read_gpu(Node::text(name)); }
+
+/// The message with which a cluster is refused.
+inline std::string refusal(std::string_view yaml, const std::filesystem::path& folder = {}) {
+  try {
+    read_yaml(yaml, folder);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+}  // namespace rankcast
