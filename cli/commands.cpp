@@ -6,6 +6,7 @@ namespace rankcast::cli {
 const std::vector<Command>& commands() {
   // clang-format off
   static const std::vector<Command> all{
+      watch_command(),
       scalars_command(),
       check_command(),
       shards_command(),

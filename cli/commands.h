@@ -10,5 +10,6 @@ Command completion_command();
 Command manual_command();
 Command scalars_command();
 Command shards_command();
+Command watch_command();
 
 }  // namespace rankcast::cli

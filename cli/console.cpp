@@ -45,6 +45,8 @@ void warn(std::string_view message) {
 
 void print_error(std::string_view message) { write_to(stderr, fmt::format("rankcast: {}\n", message)); }
 
+void print_progress(std::string_view text) { write_to(stderr, text); }
+
 bool stdout_is_decorated() { return is_decorated(STDOUT_FILENO); }
 bool stderr_is_decorated() { return is_decorated(STDERR_FILENO); }
 

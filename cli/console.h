@@ -9,6 +9,8 @@ namespace rankcast::cli {
 void print(std::string_view text);
 void warn(std::string_view message);
 void print_error(std::string_view message);
+/// Writes to standard error as it is.
+void print_progress(std::string_view text);
 
 /// Whether the stream is a terminal and NO_COLOR is unset, so that colour and progress bars may be drawn.
 bool stdout_is_decorated();

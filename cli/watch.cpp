@@ -1,0 +1,220 @@
+// rankcast watch: the ETA and the health of a run, from its log.
+#include "runs/monitor/watch.h"
+
+#include <chrono>
+#include <csignal>
+#include <optional>
+#include <thread>
+
+#include "base/file.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/watch_alerts.h"
+#include "cli/watch_output.h"
+#include "reports/watch_report.h"
+
+namespace rankcast::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval{200};
+constexpr int kLargestWindow = 100'000;
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  const std::string eta = "ETA";
+  const std::string rules = "Rules";
+  std::vector<Option> all{
+      {"follow", Switch, "", "Keep reading as the log grows, until the run ends", {"f"}},
+      {"annotate", Switch, "", "Pass the log through, with the ETA added"},
+      {"every", Value, "N", "Annotate every Nth record (default: 1)"},
+      {"pattern", Repeated, "PATTERN", "Your own format, such as 'step {step} * loss {loss}'"},
+      {"loss", Value, "NAME", "The CSV column or TensorBoard tag of the loss"},
+      {"fail-on-alert", Switch, "", "Exit with status 1 on any alert but a spike"},
+      {"total-steps", Value, "N", "The run's last step (default: from the log)", {}, eta},
+      {"total-samples", Value, "N", "Count by samples, as when the batch ramps up", {}, eta},
+      {"total-tokens", Value, "N", "Count by tokens, such as 300B", {}, eta},
+      {"rule", Value, "default|classic", "The divergence rule", {}, rules},
+      {"window-size", Value, "N", "Classic: the samples in the window (default: 100)", {}, rules},
+      {"frequency-threshold",
+       Value,
+       "X",
+       "Classic: the share of them that must be raised (default: 0.6)",
+       {},
+       rules},
+      {"magnitude-threshold", Value, "X", "Classic: what counts as raised (default: 0.05)", {}, rules},
+      {"slope-threshold", Value, "X", "Classic: the least slope (default: 0.1)", {}, rules},
+      {"stall-after",
+       Value,
+       "TIME",
+       "The silence that is a stall (default: 10 min or 10 records)",
+       {},
+       rules},
+  };
+  std::ranges::move(alert_options(), std::back_inserter(all));
+  return all;
+}
+
+Totals totals(const Arguments& arguments) {
+  const auto amount = [&](std::string_view name) {
+    const Node* total = arguments.find(name);
+    return total != nullptr ? std::optional(as_amount(*total)) : std::nullopt;
+  };
+  const Totals given{amount("total-steps"), amount("total-samples"), amount("total-tokens")};
+  if (std::ranges::count(
+          std::array{given.steps.has_value(), given.samples.has_value(), given.tokens.has_value()}, true) >
+      1) {
+    fail({},
+         "the ETA counts by one measure; give only one of --total-steps, --total-samples and --total-tokens");
+  }
+  return given;
+}
+
+MonitorOptions monitor_options(const Arguments& arguments) {
+  MonitorOptions monitor{.totals = totals(arguments), .alert_frequency = alert_frequency(arguments)};
+  if (const Node* rule = arguments.find("rule")) monitor.rule = as_enum<DivergenceRule>(*rule);
+  if (const Node* silence = arguments.find("stall-after")) monitor.stall_after = as_duration(*silence);
+
+  const auto setting = [&](std::string_view name) {
+    const Node* value = arguments.find(name);
+    if (value != nullptr && monitor.rule != DivergenceRule::Classic) {
+      fail(value->place(), "this is a setting of the classic rule; add --rule classic, or leave it out");
+    }
+    return value;
+  };
+  ClassicSettings& classic = monitor.classic;
+  if (const Node* size = setting("window-size")) classic.window_size = as_int(*size, 2, kLargestWindow);
+  if (const Node* share = setting("frequency-threshold"))
+    classic.frequency_threshold = as_number(*share, 0, 1);
+  if (const Node* height = setting("magnitude-threshold"))
+    classic.magnitude_threshold = as_number(*height, 0, 1);
+  if (const Node* slope = setting("slope-threshold")) classic.slope_threshold = as_number(*slope);
+  return monitor;
+}
+
+LogOptions log_options(const Arguments& arguments) {
+  LogOptions log;
+  std::vector<std::string> patterns;
+  for (const Node& pattern : arguments.all("pattern")) patterns.push_back(as_text(pattern));
+  if (!patterns.empty()) log.format = custom_format(patterns, Place::in("--pattern"));
+  if (const Node* name = arguments.find("loss")) {
+    if (log.format) fail(name->place(), "a pattern names its own loss, as {{loss}}; leave out --loss");
+    log.loss_name = as_text(*name);
+  }
+  return log;
+}
+
+std::optional<Annotator> annotator_for(const Arguments& arguments) {
+  const Node* every = arguments.find("every");
+  if (!arguments.has("annotate")) {
+    if (every != nullptr) fail(every->place(), "this says how often to annotate; add --annotate");
+    return std::nullopt;
+  }
+  if (arguments.format != Format::Table)
+    fail({}, "--annotate prints the log and no report; leave out --format");
+  return Annotator(every != nullptr ? as_int(*every, 1) : 1);
+}
+
+volatile std::sig_atomic_t interrupted = 0;
+
+/// The first signal ends the watch with its report; a second one ends the program.
+void catch_interrupts() {
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::signal(number, [](int caught) {
+      interrupted = 1;
+      std::signal(caught, SIG_DFL);
+    });
+  }
+}
+
+/// One run of the command.
+class Session {
+ public:
+  explicit Session(const Arguments& arguments)
+      : follows_(arguments.has("follow")),
+        fails_on_alert_(arguments.has("fail-on-alert")),
+        annotator_(annotator_for(arguments)),
+        sender_(arguments, display_name(arguments.operands.front()), [this] { view_.erase(); }),
+        watch_(arguments.operands.front(), {log_options(arguments), monitor_options(arguments), follows_},
+               echo()) {}
+
+  WatchResult run() {
+    if (follows_) catch_interrupts();
+    while (interrupted == 0 && advance()) {
+    }
+    if (annotator_) annotator_->finish(watch_.monitor());
+    sender_.tick(watch_.monitor());
+    view_.erase();
+    sender_.finish();
+    watch_.require_records();
+    return watch_.result();
+  }
+
+  [[nodiscard]] bool failed() const { return fails_on_alert_ && alerted_; }
+
+ private:
+  Watch::Echo echo() {
+    if (!annotator_) return {};
+    return [this](std::string_view bytes) { annotator_->echo(bytes, watch_.monitor()); };
+  }
+
+  /// Returns whether to go on.
+  bool advance() {
+    const Watch::State state = watch_.advance();
+    if (annotator_) annotator_->flush();
+    for (const Alert& alert : watch_.take_alerts()) {
+      alerted_ = alerted_ || needs_attention(alert.kind);
+      sender_.send(alert);
+    }
+    const bool polls = follows_ && !watch_.reads_stream();
+    if (state == Watch::State::Ended || (polls && failed())) return false;
+
+    // A busy pipe is never idle.
+    const auto now = std::chrono::steady_clock::now();
+    if (state == Watch::State::Idle || (watch_.reads_stream() && now - last_tick_ > kPollInterval)) {
+      last_tick_ = now;
+      sender_.tick(watch_.monitor());
+      if (follows_ && !annotator_ && stderr_is_decorated()) view_.draw(watch_.result());
+    }
+    if (polls && state == Watch::State::Idle) std::this_thread::sleep_for(kPollInterval);
+    return true;
+  }
+
+  bool follows_;
+  bool fails_on_alert_;
+  bool alerted_ = false;
+  std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
+  std::optional<Annotator> annotator_;
+  LiveView view_;
+  AlertSender sender_;
+  Watch watch_;
+};
+
+Status run(const Arguments& arguments) {
+  std::error_code error;
+  const std::string& path = arguments.operands.front();
+  if (arguments.has("follow") && path != "-" && !std::filesystem::exists(path, error) && !error) {
+    warn(fmt::format("{} does not exist yet; waiting for it", path));
+  }
+  Session session(arguments);
+  const WatchResult result = session.run();
+  for (const std::string& warning : result.warnings) warn(warning);
+  if (!arguments.has("annotate"))
+    print(render_watch(result, arguments.format, std::chrono::system_clock::now()));
+  return session.failed() ? Status::CheckFailed : Status::Done;
+}
+
+}  // namespace
+
+Command watch_command() {
+  return {.name = "watch",
+          .summary = "Follow a run's log: ETA, divergence and alerts",
+          .operands = "LOG",
+          .examples = {"rankcast watch train.log", "rankcast watch train.log --follow --webhook",
+                       "torchrun train.py 2>&1 | rankcast watch - --annotate --every 10",
+                       "rankcast watch my.log --pattern 'it {step} * loss={loss}' --total-steps 50000"},
+          .options = options,
+          .run = run};
+}
+
+}  // namespace rankcast::cli

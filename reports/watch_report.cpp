@@ -1,0 +1,178 @@
+// Formats the result of a watch.
+#include "reports/watch_report.h"
+
+#include <fmt/chrono.h>
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kMostAlertRows = 20;
+
+std::string loss_text(double loss) { return std::isnan(loss) ? "NaN" : fmt::format("{:.5g}", loss); }
+
+std::string step_text(const RunStatus& status) {
+  std::string text = status.last_step ? format_count(*status.last_step) : "not logged";
+  const auto& position = status.position;
+  if (position && position->measure != Measure::Steps) {
+    text += fmt::format(", {} of {} {}", format_amount(position->done), format_amount(position->total),
+                        name_of(position->measure));
+  } else if (status.total_steps && status.last_step) {
+    text += " of " + format_count(*status.total_steps);
+  }
+  return position
+             ? fmt::format("{} ({:.1f}%)", text, std::floor(1000 * position->done / position->total) / 10)
+             : text;
+}
+
+std::string eta_text(const RunStatus& status, WallTime now) {
+  constexpr Seconds kCentury{100 * 365 * 86400.0};
+  if (status.finished()) return "finished";
+  if (!status.last_step) return "unknown: the log names no step";
+  if (!status.step_time) return "unknown: the log tells no time";
+  if (!status.eta) return "unknown: give --total-steps";
+  if (*status.eta > kCentury) return format_seconds(*status.eta);
+  const std::time_t end = std::chrono::system_clock::to_time_t(now) + std::llround(status.eta->value);
+  return fmt::format("{}, on {:%Y-%m-%d %H:%M}", format_seconds(*status.eta), fmt::localtime(end));
+}
+
+std::string memory_text(const RunStatus& status) {
+  std::vector<std::string> parts;
+  if (status.peak_allocated) parts.push_back(format_bytes(*status.peak_allocated) + " allocated");
+  if (status.peak_reserved) parts.push_back(format_bytes(*status.peak_reserved) + " reserved");
+  return joined(parts, ", ");
+}
+
+std::string health_text(const RunStatus& status) {
+  if (!status.alarm) return "no alarm";
+  return fmt::format("{} at step {}", name_of(status.alarm->kind), format_count(status.alarm->step));
+}
+
+/// If there are too many, spikes give way, and then the latest.
+Table alerts_table(const std::vector<Alert>& alerts) {
+  Table table{.columns = {{"step"}, {"alert", Align::Left}, {"what happened", Align::Left}}};
+  const auto urgent = static_cast<std::size_t>(std::ranges::count_if(alerts, needs_attention, &Alert::kind));
+  std::size_t room_for_spikes = kMostAlertRows - std::min(urgent, kMostAlertRows);
+  for (const Alert& alert : alerts) {
+    if (table.rows.size() == kMostAlertRows) break;
+    if (!needs_attention(alert.kind)) {
+      if (room_for_spikes == 0) continue;
+      --room_for_spikes;
+    }
+    table.rows.push_back({format_count(alert.step), std::string(name_of(alert.kind)), alert.message});
+  }
+  return table;
+}
+
+std::string watch_text(const WatchResult& result, Format format, WallTime now) {
+  const RunStatus& status = result.status;
+  Table summary = status_table(status, now);
+  std::string log = fmt::format("{}, {} record{}", result.log_format, format_count(status.records),
+                                status.records == 1 ? "" : "s");
+  if (status.restarts > 0)
+    log += fmt::format(", {} restart{}", format_count(status.restarts), status.restarts == 1 ? "" : "s");
+  summary.rows.insert(summary.rows.begin(), {"Log", log});
+  std::string text = render(summary, format);
+  if (result.alerts.empty()) return text;
+
+  const Table alerts = alerts_table(result.alerts);
+  text += '\n' + render(alerts, format);
+  const std::int64_t hidden = std::ssize(result.alerts) - std::ssize(alerts.rows) + result.alerts_left_out;
+  return hidden > 0
+             ? fmt::format("{}\n{} more are not shown; see --format json.\n", text, format_count(hidden))
+             : text;
+}
+
+template <class Number>
+std::string cell(const std::optional<Number>& value) {
+  return value ? fmt::format("{}", *value) : "";
+}
+
+template <class Tag, class Number>
+std::string cell(const std::optional<Quantity<Tag, Number>>& quantity) {
+  return quantity ? fmt::format("{}", quantity->value) : "";
+}
+
+std::string watch_csv(const WatchResult& result) {
+  const RunStatus& status = result.status;
+  const auto first = std::ranges::find_if(result.alerts, needs_attention, &Alert::kind);
+  const bool alerted = first != result.alerts.end();
+  return render(Table{.columns = {{"log_format"},
+                                  {"records"},
+                                  {"last_step"},
+                                  {"total_steps"},
+                                  {"last_loss"},
+                                  {"step_time_s"},
+                                  {"eta_s"},
+                                  {"peak_allocated_bytes"},
+                                  {"peak_reserved_bytes"},
+                                  {"first_alert"},
+                                  {"first_alert_step"}},
+                      .rows = {{result.log_format, std::to_string(status.records), cell(status.last_step),
+                                cell(status.total_steps), cell(status.last_loss), cell(status.step_time),
+                                cell(status.eta), cell(status.peak_allocated), cell(status.peak_reserved),
+                                std::string(alerted ? name_of(first->kind) : ""),
+                                alerted ? std::to_string(first->step) : ""}}},
+                Format::Csv);
+}
+
+}  // namespace
+
+void write_watch_fields(JsonWriter& json, const WatchResult& result) {
+  const RunStatus& status = result.status;
+  json.field("log_format", result.log_format)
+      .field("records", status.records)
+      .field("restarts", status.restarts);
+  json.field("last_step", status.last_step)
+      .field("total_steps", status.total_steps)
+      .field("last_loss", status.last_loss);
+  json.field("step_time_s", status.step_time).field("eta_s", status.eta);
+  json.field("eta_by", status.eta ? std::optional(name_of(status.position->measure)) : std::nullopt);
+  json.field("peak_allocated_bytes", status.peak_allocated)
+      .field("peak_reserved_bytes", status.peak_reserved);
+  json.field("alarm", status.alarm ? std::optional(name_of(status.alarm->kind)) : std::nullopt);
+  json.key("alerts").begin_array();
+  for (const Alert& alert : result.alerts) {
+    json.begin_object()
+        .field("kind", name_of(alert.kind))
+        .field("step", alert.step)
+        .field("message", alert.message)
+        .end_object();
+  }
+  json.end_array().field("alerts_left_out", result.alerts_left_out).key("warnings").begin_array();
+  for (const std::string& warning : result.warnings) json.value(warning);
+  json.end_array();
+}
+
+Table status_table(const RunStatus& status, WallTime now) {
+  Table table{.columns = {{"", Align::Left}, {"", Align::Left}}, .rows = {{"Step", step_text(status)}}};
+  if (status.last_loss) table.rows.push_back({"Loss", loss_text(*status.last_loss)});
+  if (status.step_time) table.rows.push_back({"Step time", format_seconds(*status.step_time)});
+  table.rows.push_back({"ETA", eta_text(status, now)});
+  if (status.peak_allocated || status.peak_reserved)
+    table.rows.push_back({"Peak memory", memory_text(status)});
+  table.rows.push_back({"Health", health_text(status)});
+  return table;
+}
+
+std::string status_line(const RunStatus& status, WallTime now) {
+  std::vector<std::string> parts{"step " + step_text(status)};
+  if (status.last_loss) parts.push_back("loss " + loss_text(*status.last_loss));
+  if (status.step_time) parts.push_back(format_seconds(*status.step_time) + " a step");
+  parts.push_back((status.finished() ? "" : "ETA ") + eta_text(status, now));
+  if (status.alarm) parts.push_back(health_text(status));
+  return joined(parts, " | ");
+}
+
+std::string render_watch(const WatchResult& result, Format format, WallTime now) {
+  if (format == Format::Csv) return watch_csv(result);
+  if (format != Format::Json) return watch_text(result, format, now);
+  JsonWriter json;
+  write_watch_fields(json.begin_object().field("format", 1), result);
+  return json.end_object().text() + '\n';
+}
+
+}  // namespace rankcast

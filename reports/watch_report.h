@@ -1,0 +1,27 @@
+// What a watch found: as a report, or as one line among those of the log.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "base/json_writer.h"
+#include "reports/table.h"
+#include "runs/monitor/watch.h"
+
+namespace rankcast {
+
+using WallTime = std::chrono::system_clock::time_point;
+
+/// The ETA's date is counted from `now`. JSON and CSV hold no date, so they depend on the log alone.
+std::string render_watch(const WatchResult& result, Format format, WallTime now);
+
+/// The keys of the JSON report, into an object that is open.
+void write_watch_fields(JsonWriter& json, const WatchResult& result);
+
+/// Step, loss, step time, ETA, memory and health: a row each, as far as they are known.
+Table status_table(const RunStatus& status, WallTime now);
+
+/// "step 104,600 of 391,390 (26.7%) | loss 2.889 | 3.69 s a step | ETA 12.3 days, on 2026-02-07 12:40".
+std::string status_line(const RunStatus& status, WallTime now);
+
+}  // namespace rankcast

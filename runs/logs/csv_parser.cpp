@@ -1,0 +1,106 @@
+// Reads a table of steps and losses a row at a time: one's own, or an export of W&B or TensorBoard.
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/csv.h"
+#include "base/text.h"
+#include "runs/logs/line_parser.h"
+#include "runs/logs/metric_names.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::int64_t kLastHeaderLine = 50;
+
+class CsvParser final : public LineParser {
+ public:
+  CsvParser(Place origin, std::string loss_column)
+      : origin_(std::move(origin)), wanted_loss_(std::move(loss_column)) {}
+
+  void read(std::string_view line, std::int64_t number, const RecordSink& sink) override {
+    if (!has_rows_ && number <= kLastHeaderLine && read_header(trim(line))) return;
+    if (header_.empty()) return;
+    const bool complete = line.ends_with('\n');
+    if (complete) line.remove_suffix(1);
+    if (!complete && std::ranges::count(line, '"') % 2 != 0) return;
+
+    const std::vector<std::string> cells = split_csv_line(line, separator_);
+    if (std::ranges::all_of(cells, &std::string::empty) || trim(line).starts_with('#') || cells == header_)
+      return;
+    Reading reading;
+    for (const auto& [field, column] : columns_) {
+      if (column >= cells.size() || cells[column].empty()) continue;
+      if (const auto value = number_in(cells[column])) {
+        reading.set(field, *value);
+      } else if (has_rows_ && complete && (field == LogField::Step || field == LogField::Loss)) {
+        fail(place(number), "'{}' in the column '{}' is not a number", excerpt(cells[column]),
+             excerpt(header_[column]));
+      }
+    }
+    // W&B leaves a cell empty where the run logged other metrics.
+    if (!reading.has(LogField::Step) || !reading.has(LogField::Loss)) return;
+    if (complete && cells.size() > header_.size() && !cells[header_.size()].empty()) {
+      fail(place(number),
+           "the row has {} cells and the header {}; write numbers without commas, or quote them",
+           cells.size(), header_.size());
+    }
+    has_rows_ = true;
+    sink(reading.record());
+  }
+
+  [[nodiscard]] std::string format() const override { return format_; }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
+
+ private:
+  [[nodiscard]] Place place(std::int64_t line) const {
+    return origin_.at_line(static_cast<int>(std::min<std::int64_t>(line, std::numeric_limits<int>::max())));
+  }
+
+  [[nodiscard]] std::optional<double> number_in(const std::string& cell) const {
+    if (const auto value = parse_number(cell); value || separator_ == ',') return value;
+    std::string with_point = cell;
+    std::ranges::replace(with_point, ',', '.');
+    return parse_number(with_point);
+  }
+
+  bool read_header(std::string_view line) {
+    using enum LogField;
+    const char separator = detect_separator(line);
+    std::vector<std::string> names = split_csv_line(line, separator);
+    if (names.size() < 2 || !find_metric(names, Step)) return false;
+    std::vector<std::size_t> losses = loss_candidates(names, wanted_loss_);
+    const bool tensorboard = names.size() == 3 && find_metric(names, Clock) && same_word(names[2], "value");
+    if (tensorboard) losses = {2};
+    if (losses.empty()) return false;
+
+    columns_ = {{Loss, losses.front()}};
+    for (const LogField field : {Step, StepTime, Clock, GradNorm, Samples, Tokens}) {
+      if (const auto column = find_metric(names, field)) columns_.emplace_back(field, *column);
+    }
+    warnings_.clear();
+    if (losses.size() > 1) warnings_.push_back(several_losses_warning(names, losses));
+    format_ = tensorboard ? "tensorboard-csv" : "csv";
+    if (names[losses.front()].find(" - ") != std::string::npos) format_ = "wandb-csv";
+    separator_ = separator;
+    header_ = std::move(names);
+    return true;
+  }
+
+  Place origin_;
+  std::string wanted_loss_;
+  std::string format_;
+  std::vector<std::string> warnings_;
+  std::vector<std::string> header_;
+  std::vector<std::pair<LogField, std::size_t>> columns_;
+  char separator_ = ',';
+  bool has_rows_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<LineParser> make_csv_parser(Place origin, std::string loss_column) {
+  return std::make_unique<CsvParser>(std::move(origin), std::move(loss_column));
+}
+
+}  // namespace rankcast

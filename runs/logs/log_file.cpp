@@ -1,0 +1,86 @@
+// Reads and follows a file. It polls, because inotify sees nothing that another node writes to shared
+// storage.
+#include "runs/logs/log_file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kChunkSize = std::size_t{1} << 17;
+constexpr std::size_t kTailSize = 256;
+constexpr int kStreamWaitMilliseconds = 200;
+
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, int error) {
+  fail(Place::in(display_name(path)), "cannot be read: {}", std::generic_category().message(error));
+}
+
+}  // namespace
+
+LogFile::LogFile(std::filesystem::path path, bool follow)
+    : path_(std::move(path)), follow_(follow), buffer_(kChunkSize, '\0') {
+  open();
+}
+
+void LogFile::open() {
+  const int number =
+      path_ == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (number < 0 && !(follow_ && errno == ENOENT)) fail_to_read(path_, errno);
+  file_ = Descriptor(number);
+  struct stat status{};
+  stream_ = file_ && ::fstat(number, &status) == 0 && !S_ISREG(status.st_mode);
+  offset_ = file_ && !stream_ ? ::lseek(number, 0, SEEK_CUR) : 0;
+  tail_.clear();
+}
+
+// The size alone would miss a file that was truncated and has already grown past the old offset.
+bool LogFile::was_rewritten() const {
+  std::string now(tail_.size(), '\0');
+  const auto count = ::pread(file_.get(), now.data(), now.size(), offset_ - std::ssize(tail_));
+  return count >= 0 && (count != std::ssize(tail_) || now != tail_);
+}
+
+bool LogFile::was_rotated() const {
+  struct stat named{};
+  struct stat held{};
+  return path_ != "-" && ::stat(path_.c_str(), &named) == 0 &&
+         (::fstat(file_.get(), &held) != 0 || named.st_ino != held.st_ino || named.st_dev != held.st_dev);
+}
+
+LogFile::Chunk LogFile::read() {
+  if (!file_) open();
+  if (!file_) return {State::Idle};
+  if (stream_) {
+    pollfd waiting{.fd = file_.get(), .events = POLLIN};
+    if (::poll(&waiting, 1, kStreamWaitMilliseconds) <= 0) return {State::Idle};
+  } else if (follow_ && was_rewritten()) {
+    offset_ = ::lseek(file_.get(), 0, SEEK_SET);
+    tail_.clear();
+    return {State::Replaced};
+  }
+
+  const auto count = ::read(file_.get(), buffer_.data(), buffer_.size());
+  if (count > 0) {
+    const std::string_view bytes(buffer_.data(), count);
+    offset_ += count;
+    tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kTailSize));
+    tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailSize));
+    return {State::Data, bytes};
+  }
+  if (count < 0 && (errno == EINTR || errno == EAGAIN)) return {State::Idle};
+  if (count < 0 && !(follow_ && errno == ESTALE)) fail_to_read(path_, errno);
+  if (stream_ || !follow_) return {State::Ended};
+  if (!was_rotated()) return {State::Idle};
+  open();
+  return {State::Replaced};
+}
+
+}  // namespace rankcast

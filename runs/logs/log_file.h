@@ -1,0 +1,50 @@
+// The bytes of a file or pipe that may still be growing.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "runs/logs/descriptor.h"
+
+namespace rankcast {
+
+class LogFile {
+ public:
+  enum class State : std::uint8_t {
+    Data,
+    Idle,      // nothing new for now
+    Replaced,  // truncated or rotated: what follows is the start of a file
+    Ended
+  };
+  struct Chunk {
+    State state;
+    std::string_view bytes;  // until the next read
+  };
+
+  /// "-" is standard input. A file that is followed never ends, and need not exist yet.
+  explicit LogFile(std::filesystem::path path, bool follow = false);
+
+  /// Waits for a fraction of a second at most.
+  Chunk read();
+
+  [[nodiscard]] bool exists() const { return static_cast<bool>(file_); }
+  /// A pipe or a terminal, whose writer would suffer if nobody read on.
+  [[nodiscard]] bool is_stream() const { return stream_; }
+
+ private:
+  void open();
+  [[nodiscard]] bool was_rewritten() const;
+  [[nodiscard]] bool was_rotated() const;
+
+  std::filesystem::path path_;
+  bool follow_;
+  Descriptor file_;
+  bool stream_ = false;
+  std::int64_t offset_ = 0;
+  std::string tail_;  // the last bytes read
+  std::string buffer_;
+};
+
+}  // namespace rankcast

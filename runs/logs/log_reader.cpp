@@ -1,0 +1,144 @@
+// Format detection, and the refusal of what is no log.
+#include "runs/logs/log_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runs/events/event_reader.h"
+#include "runs/logs/log_file.h"
+#include "runs/logs/tensorboard_log.h"
+
+namespace rankcast {
+namespace {
+
+// A log may hold stray zero bytes, so binary data is given this much room to show a record.
+constexpr Bytes kLongestBinaryStart = 16 * kMiB;
+constexpr std::size_t kMostEarlyNotes = 256;
+
+/// Keeps the latest notes. Of memory reports, which every rank prints, the highest counts.
+void keep_note(std::vector<LogRecord>& notes, const LogRecord& note) {
+  const auto same_kind = std::ranges::find_if(notes, [&](const LogRecord& earlier) {
+    return (earlier.peak_allocated && note.peak_allocated) ||
+           (notes.size() == kMostEarlyNotes && earlier.step);
+  });
+  LogRecord kept = note;
+  if (same_kind != notes.end()) {
+    kept.peak_allocated = std::max(kept.peak_allocated, same_kind->peak_allocated);
+    kept.peak_reserved = std::max(kept.peak_reserved, same_kind->peak_reserved);
+    notes.erase(same_kind);
+  }
+  if (notes.size() < kMostEarlyNotes) notes.push_back(kept);
+}
+
+std::string looked_for(const LogOptions& options) {
+  if (options.format) return fmt::format("lines that match '{}'", excerpt(options.format->openings.front()));
+  if (!options.loss_name.empty()) {
+    return fmt::format("a CSV with a column 'step' and a column '{}'", excerpt(options.loss_name));
+  }
+  std::vector<std::string> names;
+  for (const LogFormat& format : log_formats()) {
+    names.push_back(format.name);
+    if (format.dialect) names.push_back(format.dialect->name);
+  }
+  return fmt::format(
+      "the step records of {}, and for a CSV with the columns step and loss; describe another "
+      "format with --pattern 'step {{step}} * loss {{loss}}'",
+      listed(names, "and"));
+}
+
+}  // namespace
+
+LogReader::LogReader(const std::string& name, const LogOptions& options, RecordSink sink)
+    : origin_(Place::in(name)), options_(options), sink_(std::move(sink)), lines_(name) {
+  if (options.format) {
+    candidates_.push_back({make_text_parser(*options.format)});
+    return;
+  }
+  candidates_.push_back({make_csv_parser(origin_, options.loss_name)});
+  if (!options.loss_name.empty()) return;
+  for (const LogFormat& format : log_formats()) candidates_.push_back({make_text_parser(format)});
+}
+
+template <class Action>
+void LogReader::with_parsers(Action action) {
+  if (chosen_) {
+    action(*chosen_, sink_);
+    return;
+  }
+  for (Candidate& candidate : candidates_) {
+    LineParser& parser = *candidate.parser;
+    action(parser, [&](const LogRecord& record) {
+      if (!chosen_ && record.kind == LogRecord::Kind::Note) {
+        keep_note(candidate.notes, record);
+        return;
+      }
+      if (!chosen_) {
+        chosen_ = std::move(candidate.parser);
+        for (const LogRecord& note : candidate.notes) sink_(note);
+      }
+      sink_(record);
+    });
+    if (chosen_) break;
+  }
+  if (chosen_) candidates_.clear();
+}
+
+void LogReader::read_line(std::string_view line, std::int64_t number) {
+  with_parsers([&](LineParser& parser, const RecordSink& sink) { parser.read(line, number, sink); });
+}
+
+void LogReader::inspect(std::string_view bytes) {
+  if (unrecognised_bytes_ == 0 && bytes.starts_with("\x1f\x8b")) {
+    fail(origin_, "the file is compressed; unpack it, or pipe it in: zcat FILE | rankcast watch -");
+  }
+  if (binary_ && unrecognised_bytes_ > kLongestBinaryStart.value) require_records();
+  binary_ = binary_ || bytes.find('\0') != std::string_view::npos;
+  unrecognised_bytes_ += std::ssize(bytes);
+}
+
+void LogReader::feed(std::string_view bytes) {
+  if (!chosen_) inspect(bytes);
+  lines_.feed(bytes, [this](std::string_view line, std::int64_t number) { read_line(line, number); });
+}
+
+void LogReader::pause() {
+  with_parsers([](LineParser& parser, const RecordSink& sink) { parser.flush(sink); });
+}
+
+void LogReader::finish() {
+  lines_.finish([this](std::string_view line, std::int64_t number) { read_line(line, number); });
+  pause();
+}
+
+void LogReader::require_records() const {
+  if (chosen_) return;
+  std::string_view finding =
+      binary_ ? "the file is binary, not a training log" : "no training step was found";
+  if (unrecognised_bytes_ == 0) finding = "the file is empty";
+  fail(origin_, "{}; looked for {}", finding, looked_for(options_));
+}
+
+std::string LogReader::format() const { return chosen_ ? chosen_->format() : std::string(); }
+
+std::vector<std::string> LogReader::warnings() const {
+  return chosen_ ? chosen_->warnings() : std::vector<std::string>();
+}
+
+std::string read_log(const std::filesystem::path& path, const RecordSink& sink, const LogOptions& options) {
+  if (holds_events(path)) {
+    TensorBoardLog(path, options.loss_name).read_new(sink);
+    return std::string(TensorBoardLog::kFormat);
+  }
+  LogFile file(path);
+  LogReader reader(display_name(path), options, sink);
+  for (LogFile::Chunk chunk = file.read(); chunk.state != LogFile::State::Ended; chunk = file.read()) {
+    reader.feed(chunk.bytes);
+  }
+  reader.finish();
+  reader.require_records();
+  return reader.format();
+}
+
+}  // namespace rankcast

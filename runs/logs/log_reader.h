@@ -1,0 +1,68 @@
+// Detects a log's format and turns its bytes into records as they come.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "runs/logs/formats.h"
+#include "runs/logs/line_parser.h"
+#include "runs/logs/line_splitter.h"
+#include "runs/logs/record.h"
+
+namespace rankcast {
+
+struct LogOptions {
+  std::optional<LogFormat> format;  // instead of detecting one
+  std::string loss_name;            // of a CSV column or a TensorBoard tag
+};
+
+/// Every format reads along until one of them finds a step record. That one reads the rest.
+class LogReader {
+ public:
+  LogReader(const std::string& name, const LogOptions& options, RecordSink sink);
+
+  /// Bytes may be cut anywhere.
+  void feed(std::string_view bytes);
+  /// Nothing more has come for now: gives out a record that only the next one would have ended.
+  void pause();
+  /// The end of a file. What is fed afterwards is the start of another of the same run.
+  void finish();
+
+  /// Fails, saying what was looked for, unless a step record has been read.
+  void require_records() const;
+  /// Empty until then.
+  [[nodiscard]] std::string format() const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  struct Candidate {
+    std::unique_ptr<LineParser> parser;
+    std::vector<LogRecord> notes;
+  };
+
+  template <class Action>
+  void with_parsers(Action action);
+  void read_line(std::string_view line, std::int64_t number);
+  void inspect(std::string_view bytes);
+
+  Place origin_;
+  LogOptions options_;
+  RecordSink sink_;
+  LineSplitter lines_;
+  std::vector<Candidate> candidates_;
+  std::unique_ptr<LineParser> chosen_;
+  std::int64_t unrecognised_bytes_ = 0;
+  bool binary_ = false;
+};
+
+/// Reads a whole log file, standard input ("-") or a TensorBoard directory. Returns the format's name.
+std::string read_log(const std::filesystem::path& path, const RecordSink& sink,
+                     const LogOptions& options = {});
+
+}  // namespace rankcast

@@ -1,0 +1,25 @@
+// Tells from its name what a CSV column or a TensorBoard tag holds.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runs/logs/pattern.h"
+
+namespace rankcast {
+
+/// The indices of the names that are most likely to be the training loss: several, where a file holds
+/// several runs. With `wanted`, those that equal it, or else those that hold it.
+std::vector<std::size_t> loss_candidates(std::span<const std::string> names, std::string_view wanted = {});
+
+/// The name that holds `field` in base units, for any field but the loss.
+std::optional<std::size_t> find_metric(std::span<const std::string> names, LogField field);
+
+/// What to tell the user where `loss_candidates` found several, and the first was taken.
+std::string several_losses_warning(std::span<const std::string> names,
+                                   std::span<const std::size_t> candidates);
+
+}  // namespace rankcast

@@ -1,0 +1,256 @@
+// Compiles and matches patterns.
+#include "runs/logs/pattern.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "base/text.h"
+
+namespace rankcast {
+namespace {
+
+// Room for a progress bar of three-byte characters across the widest terminal.
+constexpr std::size_t kLongestGap = 2048;
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+constexpr bool is_quote(char c) { return c == '\'' || c == '"'; }
+constexpr char peek(std::string_view line, std::size_t at) { return at < line.size() ? line[at] : '\0'; }
+
+std::size_t skip_blanks(std::string_view line, std::size_t at) {
+  while (at < line.size() && (line[at] == ' ' || line[at] == '\t')) ++at;
+  return at;
+}
+
+constexpr double suffix_factor(char suffix) {
+  switch (suffix) {
+    case 'K':
+      return 1e3;
+    case 'M':
+      return 1e6;
+    case 'G':
+    case 'B':
+      return 1e9;
+    case 'T':
+      return 1e12;
+    default:
+      return 1;
+  }
+}
+
+bool match_number(std::string_view line, std::size_t& at, double& value) {
+  std::size_t begin = skip_blanks(line, at);
+  const bool quoted = is_quote(peek(line, begin));
+  if (quoted) ++begin;
+  if (peek(line, begin) == '+') ++begin;
+  const auto [stop, error] = std::from_chars(line.data() + begin, line.data() + line.size(), value);
+  if (error == std::errc::invalid_argument) return false;
+  auto end = static_cast<std::size_t>(stop - line.data());
+  if (error == std::errc::result_out_of_range) {
+    const bool tiny = line.substr(begin, end - begin).find('-', 1) != std::string_view::npos;
+    value = tiny ? 0 : std::numeric_limits<double>::infinity();
+  }
+  if (!std::isfinite(value) && is_letter(peek(line, end))) return false;  // "info", "nanotron"
+  if (const double factor = suffix_factor(peek(line, end)); factor != 1 && !is_letter(peek(line, end + 1))) {
+    value *= factor;
+    ++end;
+  }
+  if (quoted && is_quote(peek(line, end))) ++end;
+  at = skip_blanks(line, end);
+  return true;
+}
+
+bool match_text(std::string_view line, std::size_t& at, std::string_view text) {
+  std::size_t position = at;
+  for (const char wanted : text) {
+    if (wanted == ' ') {
+      position = skip_blanks(line, position);
+    } else if (peek(line, position) == wanted) {
+      ++position;
+    } else {
+      return false;
+    }
+  }
+  at = position;
+  return true;
+}
+
+bool inside_word(std::string_view line, std::size_t at) {
+  if (at == 0 || at >= line.size()) return false;
+  const char before = line[at - 1];
+  if (is_digit(line[at])) return is_digit(before) || before == '.';
+  return is_letter(line[at]) && is_letter(before);
+}
+
+double unit_factor(std::string_view unit, const Place& origin) {
+  static constexpr auto kUnits = std::to_array<Named<double>>({{"us", 1e-6},
+                                                               {"ms", 1e-3},
+                                                               {"s", 1},
+                                                               {"min", 60},
+                                                               {"h", 3600},
+                                                               {"MB", 1e6},
+                                                               {"GB", 1e9},
+                                                               {"MiB", kMiB.real()},
+                                                               {"GiB", kGiB.real()}});
+  std::array<std::string_view, kUnits.size()> names;
+  std::ranges::transform(kUnits, names.begin(), &Named<double>::name);
+  const auto* known = std::ranges::find(kUnits, unit, &Named<double>::name);
+  if (known == kUnits.end()) fail(origin, "unknown unit '{}'; {}", excerpt(unit), suggestion(unit, names));
+  return known->value;
+}
+
+LogField field_named(std::string_view name, const Place& origin) {
+  constexpr auto kFields = names_of(LogField{});
+  std::array<std::string_view, kFields.size()> names;
+  std::ranges::transform(kFields, names.begin(), &Named<LogField>::name);
+  const auto* known = std::ranges::find(kFields, name, &Named<LogField>::name);
+  if (known == kFields.end()) {
+    fail(origin, "unknown field {{{}}} (a plain brace is written \\{{); {}", excerpt(name),
+         suggestion(name, names));
+  }
+  return known->value;
+}
+
+}  // namespace
+
+void Reading::set(LogField field, double value, int rank) {
+  const auto index = static_cast<std::size_t>(field);
+  if (has(field) && ranks_[index] <= rank) return;
+  values_[index] = value;
+  ranks_[index] = rank;
+  present_ |= 1U << index;
+}
+
+LogRecord Reading::record(LogRecord::Kind kind) const {
+  constexpr double kLargest = 1e18;
+  const auto within = [this](LogField field, double least) {
+    const auto value = get(field);
+    return value && *value >= least && *value < kLargest ? value : std::nullopt;
+  };
+  const auto count = [&](LogField field, double least) -> std::optional<std::int64_t> {
+    if (const auto value = within(field, least)) return static_cast<std::int64_t>(std::llround(*value));
+    return std::nullopt;
+  };
+  using enum LogField;
+  LogRecord out{.kind = kind,
+                .step = count(Step, 0),
+                .loss = get(Loss),
+                .grad_norm = get(GradNorm),
+                .num_zeros = get(NumZeros),
+                .skipped_steps = count(SkippedSteps, 0),
+                .nan_steps = count(NanSteps, 0),
+                .samples = count(Samples, 0),
+                .tokens = count(Tokens, 0),
+                .global_batch = count(GlobalBatch, 1),
+                .seq_len = count(SeqLen, 1),
+                .total_steps = count(TotalSteps, 1),
+                .total_samples = count(TotalSamples, 1),
+                .total_tokens = count(TotalTokens, 1)};
+  constexpr double kLeast = 1e-9;
+  if (const auto before = count(StepsBefore, 0); before && !out.total_steps) out.step = *before + 1;
+  if (const auto rate = within(StepRate, kLeast)) out.step_time = Seconds{1 / *rate};
+  if (const auto time = within(StepTime, kLeast)) out.step_time = Seconds{*time};
+  if (const auto clock = within(Clock, 0)) out.clock = Seconds{*clock};
+  if (const auto size = count(PeakAllocated, 1)) out.peak_allocated = Bytes{*size};
+  if (const auto size = count(PeakReserved, 1)) out.peak_reserved = Bytes{*size};
+  return out;
+}
+
+Pattern::Pattern(std::string_view text, const Place& origin) {
+  std::string_view rest = text;
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t*"), rest.size()));
+  while (!rest.empty()) {
+    std::size_t length = 1;
+    if (rest[0] == '\\' && rest.size() > 1) {
+      add_character(rest[1]);
+      length = 2;
+    } else if (rest[0] == '*') {
+      pieces_.push_back({.kind = Piece::Kind::Gap});
+    } else if (rest[0] == '{') {
+      const std::size_t close = rest.find('}');
+      if (close == std::string_view::npos) {
+        fail(origin, "a brace in '{}' is not closed; a plain one is written \\{{", excerpt(text));
+      }
+      add_number(rest.substr(1, close - 1), origin);
+      length = close + 1;
+    } else {
+      add_character(rest[0] == '\t' ? ' ' : rest[0]);
+    }
+    rest.remove_prefix(length);
+  }
+  if (pieces_.empty()) fail(origin, "the pattern is empty; write one such as 'step {{step}} loss {{loss}}'");
+}
+
+void Pattern::add_character(char character) {
+  if (pieces_.empty() || pieces_.back().kind != Piece::Kind::Text) {
+    if (character == ' ' && !pieces_.empty()) return;  // numbers and gaps take the blanks after them
+    pieces_.push_back({.kind = Piece::Kind::Text});
+  }
+  pieces_.back().text += character;
+}
+
+void Pattern::add_number(std::string_view name, const Place& origin) {
+  if (numbers_.size() == kMostNumbers) {
+    fail(origin, "a pattern holds at most {} numbers; pass over the others with *", kMostNumbers);
+  }
+  const std::size_t colon = name.find(':');
+  pieces_.push_back({.kind = Piece::Kind::Number, .number = numbers_.size()});
+  numbers_.push_back({name.empty() ? LogField::Unused : field_named(name.substr(0, colon), origin),
+                      colon == std::string_view::npos ? 1 : unit_factor(name.substr(colon + 1), origin)});
+}
+
+bool Pattern::match_run(std::string_view line, std::size_t& at, std::size_t& piece, Match& found) const {
+  std::size_t position = at;
+  std::size_t next = piece;
+  for (; next < pieces_.size() && pieces_[next].kind != Piece::Kind::Gap; ++next) {
+    const Piece& part = pieces_[next];
+    if (part.kind == Piece::Kind::Number) {
+      if (!match_number(line, position, found.numbers[part.number])) return false;
+    } else if (!match_text(line, position, part.text)) {
+      const bool closing_bar = next + 1 == pieces_.size() && part.text == "|";
+      if (!closing_bar || peek(line, position) != '\n') return false;
+    }
+  }
+  at = position;
+  piece = next;
+  return true;
+}
+
+bool Pattern::match(std::string_view line, std::size_t at, Match& found) const {
+  std::size_t piece = 0;
+  if (inside_word(line, at) || !match_run(line, at, piece, found)) return false;
+  while (++piece < pieces_.size()) {
+    const std::size_t limit = std::min(line.size(), at + kLongestGap);
+    const bool text_follows = pieces_[piece].kind == Piece::Kind::Text;
+    for (;; ++at) {
+      if (text_follows) at = line.substr(0, limit).find(pieces_[piece].text[0], at);
+      if (at >= limit) return false;
+      if (!inside_word(line, at) && match_run(line, at, piece, found)) break;
+    }
+  }
+  found.end = at;
+  return true;
+}
+
+void Pattern::store(const Match& found, Reading& reading, int rank) const {
+  for (std::size_t i = 0; i < numbers_.size(); ++i) {
+    reading.set(numbers_[i].field, found.numbers[i] * numbers_[i].unit, rank);
+  }
+}
+
+bool Pattern::reads(LogField field) const {
+  return std::ranges::find(numbers_, field, &Number::field) != numbers_.end();
+}
+
+std::string Pattern::first_characters() const {
+  return pieces_[0].kind == Piece::Kind::Text ? pieces_[0].text.substr(0, 1) : "-0123456789nNiI";
+}
+
+std::optional<char> Pattern::second_character() const {
+  const std::string& text = pieces_[0].text;
+  return text.size() > 1 && text[0] != ' ' && text[1] != ' ' ? std::optional(text[1]) : std::nullopt;
+}
+
+}  // namespace rankcast

@@ -1,0 +1,190 @@
+// Reads a text log by its format's description, in one pass over each line.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cassert>
+#include <cmath>
+
+#include "runs/logs/line_parser.h"
+#include "runs/logs/progress_bar.h"
+#include "runs/logs/timestamp.h"
+
+namespace rankcast {
+namespace {
+
+/// Lets one record of each step through, where several ranks print it or a bar is redrawn.
+class OncePerStep {
+ public:
+  void add(const LogRecord& record, const RecordSink& sink) {
+    if (waiting_ && waiting_->step != record.step) flush(sink);
+    if (record.step && is_repeat(record)) return;
+    if (record.step && !record.loss && !record.skipped_steps) {
+      if (!waiting_) waiting_ = record;  // another rank may yet print the loss
+      return;
+    }
+    waiting_.reset();
+    pass(record, sink);
+  }
+
+  void flush(const RecordSink& sink) {
+    if (waiting_) pass(*waiting_, sink);
+    waiting_.reset();
+  }
+
+ private:
+  struct Seen {
+    std::int64_t step = -1;
+    std::optional<Seconds> clock;
+  };
+
+  void pass(const LogRecord& record, const RecordSink& sink) {
+    newest_ = (newest_ + 1) % seen_.size();
+    seen_[newest_] = {record.step.value_or(-1), record.clock};
+    sink(record);
+  }
+
+  /// The lines of different ranks arrive out of order, but bear nearly the same time. A restart takes longer.
+  [[nodiscard]] bool is_repeat(const LogRecord& record) const {
+    constexpr double kSkewSeconds = 5;
+    if (record.step >= seen_[newest_].step) return record.step == seen_[newest_].step;
+    return record.clock && std::ranges::any_of(seen_, [&](const Seen& seen) {
+             return seen.step == record.step && seen.clock &&
+                    std::abs((*record.clock - *seen.clock).value) < kSkewSeconds;
+           });
+  }
+
+  std::array<Seen, 64> seen_;
+  std::size_t newest_ = 0;
+  std::optional<LogRecord> waiting_;
+};
+
+class TextParser final : public LineParser {
+ public:
+  explicit TextParser(const LogFormat& format) : format_(format), name_(format.name) {
+    add_rules(Role::Field, format.fields);
+    add_rules(Role::Opening, format.openings);
+    add_rules(Role::Note, format.notes);
+    add_rules(Role::Ending, format.endings);
+  }
+
+  void read(std::string_view line, std::int64_t /*number*/, const RecordSink& sink) override {
+    if (!has_record_ && format_.dialect && line.find(format_.dialect->mark) != std::string_view::npos) {
+      name_ = format_.dialect->name;
+    }
+    if (format_.steps_from_progress_bar) {
+      if (const auto note = bar_.read(line)) sink(*note);
+    }
+    prefix_begin_ = 0;
+    for (std::size_t at = 0; at + 1 < line.size();) {
+      const RuleSet candidates = starts_[slot(line[at], line[at + 1])];
+      at = candidates == 0 ? at + 1 : try_rules(candidates, line, at, sink);
+    }
+    if (!format_.spans_lines && line.ends_with('\n')) close(sink);
+  }
+
+  void flush(const RecordSink& sink) override {
+    if (is_whole()) close(sink);
+    once_.flush(sink);
+  }
+
+  [[nodiscard]] std::string format() const override { return name_; }
+
+ private:
+  enum class Role : std::uint8_t { Opening, Field, Note, Ending };
+  struct Rule {
+    Role role;
+    Pattern pattern;
+  };
+  using RuleSet = std::uint32_t;  // a bit for each rule
+  static constexpr std::size_t kSlots = 4096;
+
+  static std::size_t slot(char first, char second) {
+    return (static_cast<std::size_t>(static_cast<unsigned char>(first)) * 37 +
+            static_cast<unsigned char>(second)) %
+           kSlots;
+  }
+
+  void add_rules(Role role, const std::vector<std::string>& patterns) {
+    for (const std::string& text : patterns) {
+      assert(rules_.size() < std::numeric_limits<RuleSet>::digits);
+      const RuleSet bit = RuleSet{1} << rules_.size();
+      const Pattern& pattern = rules_.emplace_back(Rule{role, Pattern(text)}).pattern;
+      for (const char first : pattern.first_characters()) {
+        if (const auto second = pattern.second_character()) {
+          starts_[slot(first, *second)] |= bit;
+        } else {
+          for (int any = 0; any < 256; ++any) starts_[slot(first, static_cast<char>(any))] |= bit;
+        }
+      }
+      if (role == Role::Field) field_rules_ |= bit;
+    }
+  }
+
+  /// Returns where to go on.
+  std::size_t try_rules(RuleSet candidates, std::string_view line, std::size_t at, const RecordSink& sink) {
+    if (!open_) candidates &= ~field_rules_;
+    Pattern::Match found;
+    for (; candidates != 0; candidates &= candidates - 1) {
+      const int rank = std::countr_zero(candidates);
+      const Rule& rule = rules_[rank];
+      if (!rule.pattern.match(line, at, found)) continue;
+      if (rule.role == Role::Note) {
+        Reading note;
+        rule.pattern.store(found, note);
+        sink(note.record(LogRecord::Kind::Note));
+        return found.end;
+      }
+      if (rule.role != Role::Field) close(sink);
+      if (rule.role == Role::Opening) open(line.substr(prefix_begin_, at - prefix_begin_));
+      rule.pattern.store(found, reading_, rank);
+      prefix_begin_ = found.end;
+      return std::max(found.end, at + 1);
+    }
+    return at + 1;
+  }
+
+  void open(std::string_view prefix) {
+    open_ = true;
+    reading_.clear();
+    if (const auto clock = find_timestamp(prefix)) {
+      reading_.set(LogField::Clock, clock->value, std::numeric_limits<int>::max());
+    }
+  }
+
+  [[nodiscard]] bool is_whole() const {
+    return open_ &&
+           std::ranges::all_of(format_.needs, [this](LogField field) { return reading_.has(field); });
+  }
+
+  void close(const RecordSink& sink) {
+    const bool whole = is_whole();
+    open_ = false;
+    if (!whole) return;
+    has_record_ = true;
+    LogRecord record = reading_.record();
+    if (format_.negative_loss_is_placeholder && record.loss && *record.loss < 0) record.loss.reset();
+    if (format_.steps_from_progress_bar && !record.step) record.step = bar_.claim_step();
+    once_.add(record, sink);
+  }
+
+  LogFormat format_;
+  std::string name_;
+  std::vector<Rule> rules_;
+  std::array<RuleSet, kSlots> starts_{};  // the rules that can begin with a pair of characters
+  RuleSet field_rules_ = 0;
+
+  Reading reading_;
+  bool open_ = false;
+  bool has_record_ = false;
+  std::size_t prefix_begin_ = 0;
+  TrainingBar bar_;
+  OncePerStep once_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineParser> make_text_parser(const LogFormat& format) {
+  return std::make_unique<TextParser>(format);
+}
+
+}  // namespace rankcast

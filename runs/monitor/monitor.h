@@ -1,0 +1,102 @@
+// Follows a run record by record: its health, its pace and its ETA. It reads no file and no clock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/names.h"
+#include "base/units.h"
+#include "runs/logs/record.h"
+#include "runs/monitor/alert.h"
+#include "runs/monitor/classic_rule.h"
+#include "runs/monitor/excursion_rule.h"
+#include "runs/monitor/history.h"
+#include "runs/monitor/pace.h"
+#include "runs/monitor/progress.h"
+#include "runs/monitor/throttle.h"
+
+namespace rankcast {
+
+enum class DivergenceRule : std::uint8_t { Default, Classic };
+
+constexpr auto names_of(DivergenceRule /*tag*/) {
+  using enum DivergenceRule;
+  return std::to_array<Named<DivergenceRule>>({{"default", Default}, {"classic", Classic}});
+}
+
+struct MonitorOptions {
+  DivergenceRule rule = DivergenceRule::Default;
+  ClassicSettings classic;
+  Totals totals;
+  std::optional<Seconds> stall_after;
+  /// The classic rule repeats its alert after this much training time.
+  Seconds alert_frequency{300};
+};
+
+/// Whatever the records have not told is absent.
+struct RunStatus {
+  std::int64_t records = 0;
+  std::int64_t restarts = 0;  // times that the step went back
+  std::optional<std::int64_t> last_step;
+  std::optional<std::int64_t> total_steps;
+  std::optional<double> last_loss;
+  std::optional<Seconds> step_time;
+  std::optional<Position> position;
+  std::optional<Seconds> eta;
+  std::optional<std::int64_t> global_batch;
+  std::optional<std::int64_t> seq_len;
+  std::optional<Bytes> peak_allocated;  // of the highest rank that reports it
+  std::optional<Bytes> peak_reserved;
+  std::optional<Alert> alarm;  // a divergence, NaN or stall that still stands
+
+  [[nodiscard]] bool finished() const { return position && position->steps_left() == 0; }
+};
+
+///     Monitor monitor({.totals = {.steps = 50'000}});
+///     for (const Alert& alert : monitor.add({.step = 1, .loss = 10.9, .step_time = Seconds{2.1}})) ...
+class Monitor {
+ public:
+  explicit Monitor(const MonitorOptions& options = {});
+
+  /// The alerts that this record raises. Records without a step are counted on from the last one.
+  std::vector<Alert> add(const LogRecord& record);
+  /// Tells it that nothing has been logged for this long. Gives one stall for each silence.
+  std::optional<Alert> wait(Seconds silence);
+
+  [[nodiscard]] RunStatus status() const;
+  [[nodiscard]] std::int64_t records() const { return records_; }
+  [[nodiscard]] const History& history() const { return history_; }
+
+ private:
+  void restart();
+  void judge_by_default(const LogRecord& record, std::int64_t steps, std::vector<Alert>& alerts);
+  void judge_by_classic(double loss, std::vector<Alert>& alerts);
+  [[nodiscard]] std::optional<std::string> breakdown(const LogRecord& record) const;
+
+  MonitorOptions options_;
+  Progress progress_;
+  Pace pace_;
+  ExcursionRule excursions_;
+  ClassicRule classic_;
+  Throttle classic_repeats_;
+  History history_;
+
+  std::int64_t records_ = 0;
+  std::int64_t restarts_ = 0;
+  std::int64_t step_ = 0;
+  std::optional<std::int64_t> last_printed_step_;
+  std::optional<double> last_loss_;
+  std::optional<Seconds> unplotted_time_;  // a progress bar's, until the next record
+  std::optional<Seconds> training_time_;
+  std::optional<Bytes> peak_allocated_;
+  std::optional<Bytes> peak_reserved_;
+
+  std::int64_t records_without_loss_ = 0;  // in a row
+  std::int64_t steps_without_loss_ = 0;
+  std::optional<Alert> diverged_;
+  std::optional<Alert> broken_;
+  std::optional<Alert> stalled_;
+};
+
+}  // namespace rankcast

@@ -1,0 +1,116 @@
+// Step times from what a log prints or from its time stamps; stalls and slowdowns.
+#include "runs/monitor/pace.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "base/text.h"
+
+namespace rankcast {
+namespace {
+
+// Long enough for a checkpoint or an evaluation.
+constexpr Seconds kShortestStall{600};
+constexpr double kStallFactor = 10;
+
+constexpr double kSlowFactor = 1.25;
+constexpr double kSlowNoiseWidths = 5;
+constexpr int kSlowBlocks = 2;
+
+// A clock that shows whole seconds is read over this much time, which keeps its error within a tenth.
+constexpr Seconds kCoarseClockSpan{10};
+
+bool is_whole(Seconds time) { return time.value == std::floor(time.value); }
+
+}  // namespace
+
+std::optional<Alert> SlowdownRule::add(std::int64_t step, Seconds step_time) {
+  block_.add(step_time.value);
+  if (block_.added() % kBlock != 0) return std::nullopt;
+  const double now = block_.median();
+  fastest_block_ = usual_blocks_.empty() ? now : std::min(fastest_block_, now);
+  if (usual_blocks_.size() >= 2 && now > kSlowFactor * fastest_block_) {
+    const double usual = usual_blocks_.median();
+    if (now > std::max(kSlowFactor * usual, usual + kSlowNoiseWidths * usual_blocks_.spread(usual))) {
+      if (++slow_blocks_ != kSlowBlocks) return std::nullopt;
+      return Alert{AlertKind::Slowdown, step,
+                   fmt::format("a step takes {}, {:.0f}% more than the usual {}", format_seconds({now}),
+                               100 * (now / usual - 1), format_seconds({usual}))};
+    }
+  }
+  slow_blocks_ = 0;
+  usual_blocks_.add(now);
+  return std::nullopt;
+}
+
+void Pace::add(const LogRecord& record, std::int64_t step, std::vector<Alert>& alerts) {
+  latest_.reset();
+  log_gives_times_ = log_gives_times_ || record.step_time;
+  if (record.kind == LogRecord::Kind::Note) {
+    // A progress bar: only its first step includes start-up, as it counts from the start of the loop.
+    (record.step == 1 ? provisional_ : latest_) = record.step_time;
+  } else if (const Mark now{step, record.clock}; const auto before = std::exchange(previous_, now)) {
+    gap_ = std::max<std::int64_t>(step - before->step, 1);
+    if (const auto wait = wait_for(record, *before); wait && is_stall(*wait)) {
+      alerts.push_back(
+          {AlertKind::Stall, step,
+           fmt::format("{} passed between steps {} and {}", format_seconds(*wait), before->step, step)});
+    }
+    latest_ = log_gives_times_ ? record.step_time : time_from_clock(now);
+  } else {
+    timed_from_ = now;
+    if (!provisional_) provisional_ = record.step_time;
+  }
+  if (!latest_) return;
+  times_.add(latest_->value);
+  if (auto alert = slowdown_.add(step, *latest_)) alerts.push_back(std::move(*alert));
+}
+
+std::optional<Seconds> Pace::wait_for(const LogRecord& record, const Mark& before) const {
+  if (record.clock && before.clock) return *record.clock - *before.clock;
+  if (record.step_time) return *record.step_time * static_cast<double>(gap_);
+  return std::nullopt;
+}
+
+std::optional<Seconds> Pace::time_from_clock(const Mark& now) {
+  if (!now.clock || now.step <= timed_from_.step) return std::nullopt;
+  if (!timed_from_.clock || *now.clock < *timed_from_.clock) {
+    timed_from_ = now;
+    return std::nullopt;
+  }
+  const Seconds span = *now.clock - *timed_from_.clock;
+  if (span == Seconds{0}) return std::nullopt;
+  const Seconds time = span / static_cast<double>(now.step - timed_from_.step);
+  if (is_whole(*now.clock) && is_whole(*timed_from_.clock) && span < kCoarseClockSpan) {
+    provisional_ = time;
+    return std::nullopt;
+  }
+  timed_from_ = now;
+  return time;
+}
+
+void Pace::restart() {
+  forget();
+  previous_.reset();
+}
+
+void Pace::forget() {
+  provisional_ = step_time();
+  times_.clear();
+  slowdown_ = {};
+}
+
+std::optional<Seconds> Pace::step_time() const {
+  return times_.empty() ? provisional_ : Seconds{times_.median()};
+}
+
+bool Pace::is_stall(Seconds wait) const {
+  if (stall_after_) return wait > *stall_after_;
+  if (wait <= kShortestStall) return false;
+  const auto usual = step_time();
+  return usual && wait > *usual * (kStallFactor * static_cast<double>(gap_));
+}
+
+}  // namespace rankcast

@@ -1,0 +1,159 @@
+// The reading loop of `rankcast watch`.
+#include "runs/monitor/watch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runs/events/event_reader.h"
+
+namespace rankcast {
+namespace {
+
+using std::chrono::steady_clock;
+
+Seconds since(steady_clock::time_point start) {
+  return {std::chrono::duration<double>(steady_clock::now() - start).count()};
+}
+
+}  // namespace
+
+Watch::Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo)
+    : source_(display_name(path)), options_(options), echo_(std::move(echo)), monitor_(options.monitor) {
+  if (!holds_events(path)) {
+    file_.emplace(path, options.follow);
+    reader_.emplace(source_, options.log, [this](const LogRecord& record) { add(record); });
+  } else if (echo_ || options.log.format) {
+    fail(Place::in(source_), "TensorBoard events are not text; leave out {}",
+         echo_ ? "--annotate" : "--pattern");
+  } else {
+    events_.emplace(path, options.log.loss_name);
+  }
+}
+
+Watch::State Watch::advance() { return file_ ? advance_file() : advance_events(); }
+
+Watch::State Watch::advance_file() {
+  const LogFile::Chunk chunk = file_->read();
+  if (chunk.state == LogFile::State::Data) {
+    feed(chunk.bytes);
+    return State::Reading;
+  }
+  if (chunk.state == LogFile::State::Idle) {
+    // A slow pipe that is not followed must give the same result as a file.
+    if (!options_.follow) return State::Idle;
+    reader_->pause();
+    return idle();
+  }
+  reader_->finish();
+  if (chunk.state == LogFile::State::Replaced) return State::Reading;
+  reader_->require_records();
+  return State::Ended;
+}
+
+Watch::State Watch::advance_events() {
+  const auto start = Clock::now();
+  if (start < next_events_reading_) return idle();
+  try {
+    events_problem_.clear();
+    events_->read_new([this](const LogRecord& record) { add(record); });
+  } catch (const InputError& error) {
+    if (!options_.follow) throw;
+    events_problem_ = error.what();  // a job that has just started has written no loss yet
+  }
+  // Each reading starts from the top, so a large folder is read less often.
+  next_events_reading_ =
+      Clock::now() + std::max<Clock::duration>(std::chrono::seconds(2), 50 * (Clock::now() - start));
+  return options_.follow ? idle() : State::Ended;
+}
+
+Watch::State Watch::idle() {
+  if (!std::exchange(caught_up_, true) && !reads_stream()) {
+    if (auto alarm = monitor_.status().alarm) fresh_.push_back(std::move(*alarm));
+  }
+  if (std::exchange(active_, false)) last_active_ = Clock::now();
+  if (auto stall = monitor_.wait(since(last_active_))) raise(std::move(*stall));
+  return !reads_stream() && monitor_.records() > 0 && monitor_.status().finished() ? State::Ended
+                                                                                   : State::Idle;
+}
+
+void Watch::feed(std::string_view bytes) {
+  if (!echo_) {
+    reader_->feed(bytes);
+    return;
+  }
+  while (!bytes.empty()) {
+    const std::string_view line = bytes.substr(0, std::min(bytes.find('\n'), bytes.size() - 1) + 1);
+    reader_->feed(line);
+    echo_(line);
+    bytes.remove_prefix(line.size());
+  }
+}
+
+void Watch::add(const LogRecord& record) {
+  const bool is_step = record.kind == LogRecord::Kind::Step;
+  active_ = active_ || is_step || record.step;
+  std::optional<LogRecord> stamped;
+  if (caught_up_ && is_step && !record.clock && !record.step_time) {
+    // The time of arrival stands in. Polling blurs it, so it is given as a clock of whole seconds.
+    stamped = record;
+    stamped->clock = Seconds{std::floor(since(started_).value)};
+  }
+  for (Alert& alert : monitor_.add(stamped ? *stamped : record)) raise(std::move(alert));
+}
+
+void Watch::raise(Alert alert) {
+  if (!options_.follow || caught_up_ || reads_stream()) fresh_.push_back(alert);
+  if (++raised_[static_cast<std::size_t>(alert.kind)] <= WatchResult::kMostAlerts)
+    alerts_.push_back(std::move(alert));
+}
+
+void Watch::require_records() const {
+  if (reader_) reader_->require_records();
+  if (monitor_.records() == 0 && !events_problem_.empty()) throw InputError({}, events_problem_);
+}
+
+std::vector<Alert> Watch::take_alerts() { return std::exchange(fresh_, {}); }
+
+std::vector<std::string> Watch::warnings(const RunStatus& status) const {
+  std::vector<std::string> found = reader_ ? reader_->warnings() : events_->warnings();
+  if (!events_problem_.empty()) found.push_back(events_problem_);
+  if (status.records == 0) return found;
+
+  const Totals& given = options_.monitor.totals;
+  if (!status.position && (given.tokens || given.samples)) {
+    found.push_back(fmt::format("the log does not count {}, so there is no ETA; give --total-steps instead",
+                                given.tokens ? "tokens" : "samples"));
+  }
+  if (!status.last_step) found.emplace_back("the log names no step, so alerts give the number of the record");
+  if (!status.last_loss) found.emplace_back("no record holds a loss, so divergence is not watched");
+  if (status.restarts > 2 && status.restarts > status.records / 5) {
+    found.push_back(
+        fmt::format("the step goes back {} times in {} records; sort the log by step, or part its runs",
+                    format_count(status.restarts), format_count(status.records)));
+  }
+  return found;
+}
+
+WatchResult Watch::result() const {
+  WatchResult result{.source = source_,
+                     .status = monitor_.status(),
+                     .alerts = alerts_,
+                     .history = monitor_.history().points()};
+  if (result.status.records > 0) result.log_format = reader_ ? reader_->format() : TensorBoardLog::kFormat;
+  for (const std::int64_t count : raised_)
+    result.alerts_left_out += std::max<std::int64_t>(count - WatchResult::kMostAlerts, 0);
+  result.warnings = warnings(result.status);
+  return result;
+}
+
+WatchResult watch_log(const std::filesystem::path& path, const LogOptions& log,
+                      const MonitorOptions& monitor) {
+  Watch watch(path, {.log = log, .monitor = monitor});
+  while (watch.advance() != Watch::State::Ended) watch.take_alerts();
+  return watch.result();
+}
+
+}  // namespace rankcast
