@@ -22,20 +22,26 @@ std::vector<int> layers_where(const Transformer& model, Predicate holds) {
 /// A layer's entry in a list. A model that was cut short often keeps the whole list.
 const Node& entry_of(const Node& list, int layer, const Transformer& model) {
   if (std::ssize(as_list(list)) < model.layers) {
-    fail(list.place(), "{} has {} entries for {} layers; give one for each", list.key(), list.children().size(), model.layers);
+    fail(list.place(), "{} has {} entries for {} layers; give one for each", list.key(),
+         list.children().size(), model.layers);
   }
   return list.children()[static_cast<std::size_t>(layer)];
 }
 
-int layer_count(const Config& config, const Key& key) { return static_cast<int>(config.count(key, kMostLayers)); }
+int layer_count(const Config& config, const Key& key) {
+  return static_cast<int>(config.count(key, kMostLayers));
+}
 int period(const Config& config, const Key& key) { return static_cast<int>(config.size(key, kMostLayers)); }
 
 /// `full_layers` is the family's pattern, which `layer_types` overrides. A null window is none.
-void read_window(const Config& config, Transformer& model, std::vector<int> full_layers = {}, const char* key = "sliding_window") {
+void read_window(const Config& config, Transformer& model, std::vector<int> full_layers = {},
+                 const char* key = "sliding_window") {
   if (config.is_null(key) || config.count(key, kMostPositions) == 0) return;
   if (const Node* types = config.find("layer_types")) {
-    constexpr auto kTypes = std::to_array<std::string_view>({"full_attention", "sliding_attention", "chunked_attention"});
-    full_layers = layers_where(model, [&](int i) { return as_choice(entry_of(*types, i, model), kTypes) == 0; });
+    constexpr auto kTypes =
+        std::to_array<std::string_view>({"full_attention", "sliding_attention", "chunked_attention"});
+    full_layers =
+        layers_where(model, [&](int i) { return as_choice(entry_of(*types, i, model), kTypes) == 0; });
   }
   if (std::ssize(full_layers) == model.layers) return;
   model.sliding_window = config.count(key, kMostPositions);
@@ -65,16 +71,20 @@ void as_gpt(const Config& config, Transformer& model) {
   model.bias = {.qkv = true, .attention_out = true, .mlp = true, .router = false, .norm = true};
 }
 
-void set_linear_biases(Transformer& model, bool bias) { model.bias.qkv = model.bias.attention_out = model.bias.mlp = bias; }
+void set_linear_biases(Transformer& model, bool bias) {
+  model.bias.qkv = model.bias.attention_out = model.bias.mlp = bias;
+}
 
 void learn_positions(const Config& config, Transformer& model) {
   model.position = Position::Learned;
-  model.max_positions = config.size({"max_position_embeddings", "n_positions", "max_seq_len"}, kMostPositions - 2);
+  model.max_positions =
+      config.size({"max_position_embeddings", "n_positions", "max_seq_len"}, kMostPositions - 2);
 }
 
 void refuse_if(const Config& config, const char* key, bool refused) {
   if (const Node* node = config.stated(key); node != nullptr && as_bool(*node) == refused) {
-    fail(node->place(), "{} = {} is not supported; remove it to estimate the usual form of this model", key, refused);
+    fail(node->place(), "{} = {} is not supported; remove it to estimate the usual form of this model", key,
+         refused);
   }
 }
 
@@ -130,10 +140,12 @@ void mpt(const Config& config, Transformer& model) {
   model.bias.norm = !config.flag("no_bias");
   set_linear_biases(model, model.bias.norm);
   const auto hidden = static_cast<double>(model.hidden);
-  model.ffn_hidden = std::llround(hidden * as_number(config.required("expansion_ratio"), 1 / hidden, kMostFfnHidden / hidden));
+  model.ffn_hidden = std::llround(
+      hidden * as_number(config.required("expansion_ratio"), 1 / hidden, kMostFfnHidden / hidden));
   const std::string& attention = as_text(config.required("attn_config.attn_type"));
   if (attention == "multiquery_attention") model.kv_heads = 1;
-  if (attention == "grouped_query_attention") model.kv_heads = config.size("attn_config.kv_n_heads", kMostHeads);
+  if (attention == "grouped_query_attention")
+    model.kv_heads = config.size("attn_config.kv_n_heads", kMostHeads);
   if (config.flag("attn_config.alibi")) {
     model.position = Position::Alibi;
   } else if (!config.flag("attn_config.rope")) {
@@ -144,11 +156,14 @@ void mpt(const Config& config, Transformer& model) {
 
 void read_bert_head(const Config& config, Transformer& model) {
   const Node* classes = config.find("architectures");
-  const std::string_view name = as_list(*classes).empty() ? std::string_view("BertForMaskedLM") : as_text(classes->children().front());
+  const std::string_view name =
+      as_list(*classes).empty() ? std::string_view("BertForMaskedLM") : as_text(classes->children().front());
   const Node* label_names = config.find("id2label");
-  const std::int64_t labels = label_names != nullptr ? std::ssize(as_map(*label_names)) : config.size("num_labels", kMostVocab);
+  const std::int64_t labels =
+      label_names != nullptr ? std::ssize(as_map(*label_names)) : config.size("num_labels", kMostVocab);
 
-  model.masked_lm_head = name.ends_with("MaskedLM") || name.ends_with("LMHeadModel") || name.ends_with("PreTraining");
+  model.masked_lm_head =
+      name.ends_with("MaskedLM") || name.ends_with("LMHeadModel") || name.ends_with("PreTraining");
   const bool by_token = name.ends_with("TokenClassification") || name.ends_with("QuestionAnswering");
   model.pooler = name.ends_with("PreTraining") || !(model.masked_lm_head || by_token);
   if (by_token || name.ends_with("SequenceClassification")) model.class_labels = labels;
@@ -182,13 +197,15 @@ void mixtral(const Config& config, Transformer& model) {
 
 void read_qwen_window(const Config& config, Transformer& model) {
   const int full_layers = layer_count(config, "max_window_layers");
-  if (config.flag("use_sliding_window")) read_window(config, model, layers_where(model, [&](int i) { return i < full_layers; }));
+  if (config.flag("use_sliding_window"))
+    read_window(config, model, layers_where(model, [&](int i) { return i < full_layers; }));
 }
 
 Moe& read_qwen_experts(const Config& config, Transformer& model) {
   Moe& moe = read_experts(config, model, "moe_intermediate_size");
   moe.every = period(config, "decoder_sparse_step");
-  if (const Node* dense = config.find("mlp_only_layers")) moe.dense_at = as_layer_indices(*dense, kMostLayers);
+  if (const Node* dense = config.find("mlp_only_layers"))
+    moe.dense_at = as_layer_indices(*dense, kMostLayers);
   std::erase_if(moe.dense_at, [&](int layer) { return layer >= model.layers; });
   return moe;
 }
@@ -225,18 +242,22 @@ void qwen3_moe(const Config& config, Transformer& model) {
 void gemma(const Config& config, Transformer& model) {
   read_attention_bias(config, model);
   model.mlp = Mlp::Geglu;
+  model.causal = !config.flag("use_bidirectional_attention");
 }
 
 void gemma2(const Config& config, Transformer& model) {
   gemma(config, model);
   model.layer_norms = 4;
-  read_window(config, model, every_nth_layer(period(config, {"sliding_window_pattern", "_sliding_window_pattern"}), model.layers));
+  read_window(
+      config, model,
+      every_nth_layer(period(config, {"sliding_window_pattern", "_sliding_window_pattern"}), model.layers));
 }
 
 void gemma3(const Config& config, Transformer& model) {
   gemma2(config, model);
   model.qk_norm = QkNorm::PerHead;
-  model.causal = !config.flag("use_bidirectional_attention");
+  if (!model.causal && model.sliding_window > 0)
+    model.sliding_window = model.sliding_window / 2 + 1;  // each way
 }
 
 void olmo2(const Config& config, Transformer& model) {
@@ -308,11 +329,31 @@ void llama4(const Config& config, Transformer& model) {
 
 std::span<const Family> families() {
   static constexpr auto kFamilies = std::to_array<Family>({
-      {"bert", bert}, {"bloom", bloom}, {"deepseek_v2", deepseek}, {"deepseek_v3", deepseek}, {"falcon", falcon},
-      {"gemma", gemma}, {"gemma2", gemma2}, {"gemma3", gemma3}, {"gemma3_text", gemma3}, {"glm4_moe", glm4_moe},
-      {"gpt2", gpt2}, {"gpt_neox", gpt_neox}, {"gpt_oss", gpt_oss}, {"llama", llama}, {"llama4", llama4},
-      {"llama4_text", llama4}, {"mistral", mistral}, {"mixtral", mixtral}, {"mpt", mpt}, {"olmo2", olmo2},
-      {"opt", opt}, {"phi3", mistral}, {"qwen2", qwen2}, {"qwen2_moe", qwen2_moe}, {"qwen3", qwen3},
+      {"bert", bert},
+      {"bloom", bloom},
+      {"deepseek_v2", deepseek},
+      {"deepseek_v3", deepseek},
+      {"falcon", falcon},
+      {"gemma", gemma},
+      {"gemma2", gemma2},
+      {"gemma3", gemma3},
+      {"gemma3_text", gemma3},
+      {"glm4_moe", glm4_moe},
+      {"gpt2", gpt2},
+      {"gpt_neox", gpt_neox},
+      {"gpt_oss", gpt_oss},
+      {"llama", llama},
+      {"llama4", llama4},
+      {"llama4_text", llama4},
+      {"mistral", mistral},
+      {"mixtral", mixtral},
+      {"mpt", mpt},
+      {"olmo2", olmo2},
+      {"opt", opt},
+      {"phi3", mistral},
+      {"qwen2", qwen2},
+      {"qwen2_moe", qwen2_moe},
+      {"qwen3", qwen3},
       {"qwen3_moe", qwen3_moe},
   });
   return kFamilies;

@@ -71,6 +71,22 @@ std::optional<std::array<Action, 2>> parse_pair(std::string_view text) {
   return pair;
 }
 
+/// PyTorch leaves a pair's semicolon unquoted, where it would pass for the file's separator.
+std::vector<CsvRow> parse_rows(std::string_view csv, const Place& origin) {
+  constexpr char kStandIn = '\x1f';
+  std::string text(csv);
+  bool in_pair = false;
+  for (char& c : text) {
+    if (c == '(' || c == ')' || c == '\n') in_pair = c == '(';
+    if (in_pair && c == ';') c = kStandIn;
+  }
+  std::vector<CsvRow> rows = parse_csv_rows(text, origin);
+  for (CsvRow& row : rows) {
+    for (std::string& cell : row.cells) std::ranges::replace(cell, kStandIn, ';');
+  }
+  return rows;
+}
+
 bool is_title(const CsvRow& row) {
   return std::ranges::none_of(row.cells,
                               [](const std::string& cell) { return parse_action(cell) || parse_pair(cell); });
@@ -129,7 +145,7 @@ void place_chunks(Schedule& schedule, const PipelineShape& shape, const Place& o
 
 Schedule read_schedule(std::string_view csv, const Place& origin, const PipelineShape& shape) {
   schedules::check_size(shape, origin);
-  std::vector<CsvRow> rows = parse_csv_rows(csv, origin);
+  std::vector<CsvRow> rows = parse_rows(csv, origin);
   if (std::ssize(rows) > shape.stages) rows.erase(rows.begin(), std::ranges::find_if_not(rows, is_title));
   if (std::ssize(rows) != shape.stages) {
     fail(origin, "the schedule has {} rows, but pp = {}; write one row for each pipeline rank", rows.size(),

@@ -1,6 +1,7 @@
 // The zero-bubble schedules (arXiv:2401.10241): weight gradients wait, so that input gradients travel first.
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "sim/schedule/generators.h"
 
@@ -79,6 +80,79 @@ std::vector<Action> v_rank(const PipelineShape& shape, int rank) {
   return list.take();
 }
 
+/// Runs a V with equal times for all work, and moves each weight gradient to where its rank would wait, or
+/// would hold more than `most_held` chunks.
+class GapFiller {
+ public:
+  GapFiller(const Schedule& schedule, int most_held)
+      : schedule_(schedule),
+        most_held_(most_held),
+        ranks_(schedule.actions.size()),
+        ends_(2 * schedule.stage_of.size() * static_cast<std::size_t>(schedule.microbatches)) {}
+
+  std::vector<std::vector<Action>> fill() {
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (std::size_t rank = 0; rank < ranks_.size(); ++rank)
+        moved |= advance(ranks_[rank], schedule_.actions[rank]);
+    }
+    std::vector<std::vector<Action>> lists;
+    for (Rank& rank : ranks_) {
+      rank.done.insert(rank.done.end(), rank.deferred.begin(), rank.deferred.end());
+      lists.push_back(std::move(rank.done));
+    }
+    return lists;
+  }
+
+ private:
+  struct Rank {
+    std::vector<Action> done;
+    std::deque<Action> deferred;
+    std::size_t next = 0;
+    int clock = 0;
+    int held = 0;
+  };
+
+  /// A microbatch's forwards and input gradients form one chain; this is a place in `ends_` along it.
+  [[nodiscard]] std::size_t link_of(const Action& pass) const {
+    const int length = 2 * schedule_.chunks;
+    const int link =
+        pass.microbatch * length + (pass.work == Work::Forward ? pass.chunk : length - 1 - pass.chunk);
+    return static_cast<std::size_t>(link);
+  }
+
+  bool advance(Rank& rank, const std::vector<Action>& list) {
+    const std::size_t first = rank.next;
+    for (; rank.next < list.size(); ++rank.next) {
+      const Action& pass = list[rank.next];
+      if (pass.work == Work::BackwardWeight) continue;
+      const bool forward = pass.work == Work::Forward;
+      const bool has_input = !forward || pass.chunk > 0;
+      const int input_end = has_input ? ends_[link_of(pass) - 1] : 0;
+      if (has_input && input_end == 0) break;
+      while (!rank.deferred.empty() && (rank.clock < input_end || (forward && rank.held == most_held_))) {
+        rank.done.push_back(rank.deferred.front());
+        rank.deferred.pop_front();
+        --rank.held;
+        ++rank.clock;
+      }
+      ends_[link_of(pass)] = rank.clock = std::max(rank.clock, input_end) + 1;
+      rank.done.push_back(pass);
+      if (forward) {
+        ++rank.held;
+      } else {
+        rank.deferred.push_back(action(Work::BackwardWeight, pass.chunk, pass.microbatch));
+      }
+    }
+    return rank.next > first;
+  }
+
+  const Schedule& schedule_;
+  int most_held_;
+  std::vector<Rank> ranks_;
+  std::vector<int> ends_;  // 0: not run yet
+};
+
 }  // namespace
 
 Schedule zb_h1(const PipelineShape& shape) {
@@ -91,12 +165,16 @@ Schedule zb_h1(const PipelineShape& shape) {
 }
 
 Schedule zb_2p(const PipelineShape& shape) {
-  // A single stage has no bubble to spend memory on.
-  const int held = shape.stages == 1 ? 1 : 2 * shape.stages;
+  const int stages = shape.stages;
+  if (stages == 1) return zb_h1(shape);
   Schedule schedule = looped_placement(shape);
-  for (int rank = 0; rank < shape.stages; ++rank) {
-    schedule.actions.push_back(
-        deferring_weights(rank, shape.microbatches, 2 * (shape.stages - rank) - 1, held));
+  for (int rank = 0; rank < stages; ++rank) {
+    const int ahead = 2 * (stages - rank) - 1;
+    // With fewer microbatches than fit, the step ends on the first rank and not on the last. So the nearer a
+    // rank is to the first, the fewer weight gradients it leaves for the end; the last leaves them all.
+    const int left = std::max(rank, rank * (shape.microbatches - 1) / (stages - 1));
+    const int held = shape.microbatches < 2 * stages ? ahead + left : 2 * stages;
+    schedule.actions.push_back(deferring_weights(rank, shape.microbatches, ahead, held));
   }
   return schedule;
 }
@@ -104,6 +182,9 @@ Schedule zb_2p(const PipelineShape& shape) {
 Schedule zb_v(const PipelineShape& shape) {
   Schedule schedule = v_placement(shape);
   for (int rank = 0; rank < shape.stages; ++rank) schedule.actions.push_back(v_rank(shape, rank));
+  // The pattern is laid out for a full pipeline. Cut short, it has weight gradients on the critical path.
+  if (shape.microbatches < 2 * shape.stages - 1)
+    schedule.actions = GapFiller(schedule, 2 * shape.stages).fill();
   return schedule;
 }
 

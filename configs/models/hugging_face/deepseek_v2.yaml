@@ -1,5 +1,5 @@
 # What transformers' DeepseekV2Config takes for a key that a config.json leaves out.
-vocab_size: 32000
+vocab_size: 102400
 hidden_size: 4096
 intermediate_size: 11008
 num_hidden_layers: 32
