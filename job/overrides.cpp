@@ -125,20 +125,9 @@ class Overrider {
   }
 
   void drop_followers(const Node& value) {
-    if (changes_dp()) {
-      if (number("parallel.shard_group", -1) == number("parallel.dp", 0) * number("parallel.cp", 1)) {
-        drop("parallel.shard_group");
-      }
-      drop("parallel.dp");
-    }
-    const bool has_no_experts =
-        find("model.layers") != nullptr && find("model.base") == nullptr && find("model.moe") == nullptr;
-    const bool etp_follows = number("parallel.etp", -1) == number("parallel.tp", 1);
-    if ((sets({"parallel.tp"}) && etp_follows) || (sets({"model"}) && has_no_experts)) drop("parallel.etp");
-    if (sets({"training.seq_len"}) && word("training.document_len") == word("training.seq_len")) {
-      drop("training.document_len");
-    }
-    drop_pipeline_followers(value);
+    drop_derived_sizes();
+    drop_schedule(value);
+    drop_split();
     if (value.is_null()) return;
     drop_rivals({"model", "program"});
     drop_rivals({"cluster.nodes", "cluster.gpus"});
@@ -147,24 +136,41 @@ class Overrider {
     if (sets({"training.tokens", "training.steps"})) drop("training.epochs");
   }
 
-  void drop_pipeline_followers(const Node& value) {
-    const bool interleaves = sets({"parallel.schedule"}) && lower(value.scalar()).starts_with("interleaved");
-    const bool ends_pipeline = sets({"parallel.pp"}) && value.scalar() == "1";
-    const double chunks_a_rank = number("parallel.virtual_stages", 1);
-    if (ends_pipeline || sets({"parallel.layers_per_stage"}) ||
-        (sets({"parallel.schedule"}) && !(interleaves && chunks_a_rank > 1))) {
-      const bool keeps_chunks = sets({"parallel.layers_per_stage"}) && same_word(value.scalar(), "balanced");
-      if (!keeps_chunks) drop("parallel.virtual_stages");
+  /// A size that equals its default is taken to have followed from it.
+  void drop_derived_sizes() {
+    if (changes_dp()) {
+      const double sharers = number("parallel.dp", 0) * number("parallel.cp", 1);
+      if (number("parallel.shard_group", -1) == sharers) drop("parallel.shard_group");
+      drop("parallel.dp");
     }
-    if (ends_pipeline || (sets({"parallel.virtual_stages", "parallel.layers_per_stage"}) &&
-                          is_one_of(word("parallel.schedule"), {"1f1b", "interleaved"}))) {
+    if (sets({"parallel.tp"}) && word("parallel.etp") == word("parallel.tp")) drop("parallel.etp");
+    if (sets({"model"}) && word("parallel.etp") == "1" && number("parallel.ep", 1) == 1) drop("parallel.etp");
+    if (sets({"training.seq_len"}) && word("training.document_len") == word("training.seq_len")) {
+      drop("training.document_len");
+    }
+  }
+
+  /// The schedule, the chunks of a rank and the length of a split each imply something of the others.
+  void drop_schedule(const Node& value) {
+    const bool ends_pipeline = sets({"parallel.pp"}) && value.scalar() == "1";
+    const bool lists_chunks = sets({"parallel.layers_per_stage"}) && !same_word(value.scalar(), "balanced");
+    const bool stays_interleaved =
+        lower(value.scalar()).starts_with("interleaved") && number("parallel.virtual_stages", 1) > 1;
+    if (ends_pipeline || lists_chunks || (sets({"parallel.schedule"}) && !stays_interleaved)) {
+      drop("parallel.virtual_stages");
+    }
+    const bool follows_chunks = is_one_of(word("parallel.schedule"), {"1f1b", "interleaved"});
+    if (ends_pipeline || (follows_chunks && (lists_chunks || sets({"parallel.virtual_stages"})))) {
       drop("parallel.schedule");
     }
+  }
+
+  void drop_split() {
     const Node* split = find("parallel.layers_per_stage");
     if (split == nullptr || same_word(split->scalar(), "balanced")) return;
+    const std::vector<Node>& entries = split->children();
     const bool is_even = split->is_list() &&
-                         std::ranges::adjacent_find(split->children(), std::not_equal_to(), &Node::scalar) ==
-                             split->children().end();
+                         std::ranges::adjacent_find(entries, std::not_equal_to(), &Node::scalar) == entries.end();
     if (sets({"parallel.pp", "parallel.virtual_stages", "model", "model.layers"}) ||
         (sets({"parallel.schedule"}) && is_even)) {
       drop("parallel.layers_per_stage");

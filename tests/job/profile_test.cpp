@@ -1,0 +1,157 @@
+// Framework profiles: the presets' defaults and rules, and a user's own file.
+#include "job/jobs.h"
+#include "support/errors.h"
+#include "support/scratch.h"
+
+namespace rankcast::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+
+bool is_stock(std::string_view training, std::string_view parallel, std::string_view model = kDense) {
+  return try_resolve(read_job(job_file(training, parallel, model), {})).has_value();
+}
+
+TEST(Presets, EachLaunchesItsOwnDefaults) {
+  EXPECT_EQ(framework_presets().size(), 14U);
+  for (const FrameworkPreset& preset : framework_presets()) {
+    EXPECT_FALSE(preset.description.empty());
+    EXPECT_TRUE(is_stock("framework: " + preset.name, "")) << preset.name;
+    EXPECT_TRUE(is_stock("framework: " + preset.name, "", kExperts)) << preset.name;
+  }
+}
+
+TEST(Presets, IdealKeepsSixteenBytesAndHidesNothing) {
+  const Job job = load("framework: ideal, precision: fp16, grad_accum: 4", "tp: 2, pp: 2, vpp: 2");
+  EXPECT_TRUE(job.behaviour.ideal);
+  EXPECT_EQ(job.training.grad_dtype, DType::Fp16);
+  EXPECT_EQ(job.training.grad_reduce_dtype, DType::Fp16);
+  EXPECT_TRUE(job.training.master_weights);
+  EXPECT_EQ(job.parallel.zero, 0);
+  EXPECT_FALSE(job.parallel.sequence_parallel || job.parallel.overlap.pp || job.parallel.overlap.grad_reduce);
+}
+
+TEST(Presets, MegatronFollowsPrecisionGpuAndSchedule) {
+  EXPECT_EQ(load("").training.grad_reduce_dtype, DType::Fp32);
+  EXPECT_EQ(load("precision: fp16").training.grad_dtype, DType::Fp16);
+  EXPECT_EQ(load("grad_reduce_dtype: bf16").training.grad_dtype, DType::Bf16);
+  EXPECT_FALSE(load("precision: fp32").training.master_weights);
+  EXPECT_EQ(load("").training.attention, AttentionKernel::Cudnn);
+  EXPECT_EQ(load("", "", kDense, "{gpu: a100-sxm-80gb}").training.attention, AttentionKernel::Flash2);
+  EXPECT_EQ(load("", "", kDense, "{gpu: mi300x}").training.attention, AttentionKernel::Flash2);
+  EXPECT_EQ(load("framework: megatron-legacy").training.attention, AttentionKernel::FusedSoftmax);
+  EXPECT_FALSE(load("grad_accum: 4", "pp: 4").parallel.overlap.pp);
+  EXPECT_TRUE(load("grad_accum: 4", "pp: 4, vpp: 2").parallel.overlap.pp);
+
+  const Parallel experts = load("", "tp: 2, ep: 4", kExperts).parallel;
+  EXPECT_EQ(experts.etp, 2);
+  EXPECT_TRUE(experts.sequence_parallel);
+}
+
+TEST(Presets, FsdpKeepsFp32Shards) {
+  const Job fsdp = load("framework: fsdp");
+  EXPECT_EQ(fsdp.parallel.zero, 3);
+  EXPECT_EQ(fsdp.training.grad_dtype, DType::Fp32);
+  EXPECT_EQ(fsdp.training.grad_reduce_dtype, DType::Bf16);
+  EXPECT_TRUE(fsdp.parallel.overlap.grad_reduce && fsdp.parallel.overlap.param_gather);
+
+  const Job titan = load("framework: torchtitan", "tp: 2");
+  EXPECT_EQ(titan.training.grad_reduce_dtype, DType::Fp32);
+  EXPECT_TRUE(titan.parallel.sequence_parallel);
+  EXPECT_THAT(titan.training.framework_chain, ElementsAre("torchtitan", "fsdp"));
+
+  const Training tune = load("framework: torchtune").training;
+  EXPECT_FALSE(tune.master_weights);
+  EXPECT_EQ(tune.optimizer_state_dtype, DType::Bf16);
+}
+
+TEST(Presets, TransformersHasAnEngineForEachStage) {
+  const auto engine = [](std::string_view zero) { return load("framework: transformers", zero).training.engine; };
+  EXPECT_EQ(engine(""), Engine::Ddp);
+  EXPECT_EQ(engine("zero: 2"), Engine::DeepSpeed);
+  EXPECT_EQ(engine("zero: 3"), Engine::Fsdp);
+  EXPECT_EQ(load("framework: transformers, engine: fsdp").parallel.zero, 3);
+  EXPECT_EQ(load("framework: transformers, engine: deepspeed", "zero: 3").training.grad_dtype, DType::Bf16);
+  EXPECT_REFUSED(load("framework: transformers, engine: ddp", "zero: 3"), "engine = ddp and zero = 3");
+}
+
+TEST(Presets, RefuseWhatCannotLaunch) {
+  EXPECT_REFUSED(load("framework: torchtitan", "tp: 16"), "job.yaml:4: torchtitan refuses kv_heads = 8 and tp = 16");
+  EXPECT_REFUSED(load("framework: megatron-deepspeed", "pp: 4, zero: 2"), "zero = 2 and pp = 4", "use zero = 1");
+  EXPECT_REFUSED(load("", "tp: 2, sequence_parallel: false", kExperts), "use sequence_parallel = true");
+  EXPECT_REFUSED(load("framework: deepspeed, offload: parameters", "zero: 2"), "offload = [parameters]");
+  EXPECT_TRUE(is_stock("", "tp: 16"));
+}
+
+TEST(Presets, WhatNeedsAForkIsAWarningAndIsNeverProposed) {
+  constexpr std::string_view kZeroBubble = "pp: 4, schedule: zb-h1";
+  EXPECT_THAT(load("", kZeroBubble).warnings, Contains(mentions("megatron needs a fork for schedule = zb-h1")));
+  EXPECT_FALSE(is_stock("", kZeroBubble));
+  EXPECT_TRUE(is_stock("framework: generic", kZeroBubble));
+  EXPECT_FALSE(is_stock("framework: fsdp", "tp: 2"));
+  EXPECT_FALSE(is_stock("framework: megatron-legacy", "pp: 2, layers_per_stage: [15, 17]"));
+}
+
+TEST(Presets, SayWhenNoRunsStandBehindThem) {
+  EXPECT_THAT(load("framework: fms-fsdp").warnings, Contains(mentions("no measured runs")));
+}
+
+class OwnProfile : public testing::Test {
+ protected:
+  [[nodiscard]] Job load_with(std::string_view profile, std::string_view parallel = "") const {
+    scratch_.write("ours.yaml", profile);
+    return load_job(job_file("framework: ours.yaml", parallel), scratch_.folder());
+  }
+
+ private:
+  Scratch scratch_;
+};
+
+TEST_F(OwnProfile, InheritsAndOverridesItsBase) {
+  constexpr std::string_view kProfile = R"(
+base: megatron
+defaults: {attention: flash3, zero: 1, micro_batch: 2}
+variants:
+  - when: {tp: {above: 2}, generation: 90}
+    defaults: {overlap: {grad_reduce: true}}
+    behaviour: {vocab_multiple: 64}
+refuses:
+  - {when: {tp: {above: gpus_per_node}}, reason: our network is too slow, remedy: keep tp inside a node}
+)";
+  const Job job = load_with(kProfile);
+  EXPECT_THAT(job.training.framework_chain, ElementsAre("ours", "megatron"));
+  EXPECT_EQ(job.training.attention, AttentionKernel::Flash3);
+  EXPECT_EQ(job.training.grad_dtype, DType::Fp32);
+  EXPECT_EQ(job.training.global_batch, 2 * 32);
+  EXPECT_EQ(job.behaviour.vocab_multiple, 128);
+  EXPECT_EQ(text_of(load(to_node(job))), text_of(job));
+
+  const Job wide = load_with(kProfile, "tp: 4, zero: 0");
+  EXPECT_EQ(wide.behaviour.vocab_multiple, 64);
+  EXPECT_TRUE(wide.parallel.overlap.grad_reduce);
+  EXPECT_EQ(wide.parallel.zero, 0);
+
+  EXPECT_REFUSED(load_with(kProfile, "tp: 16"),
+                 "ours refuses tp = 16 and gpus_per_node = 8: our network is too slow; keep tp inside a node");
+}
+
+TEST_F(OwnProfile, KeepsOrDropsTheRulesOfItsBase) {
+  EXPECT_REFUSED(load_with("base: torchtitan", "tp: 16"), "kv_heads");
+  EXPECT_EQ(load_with("base: torchtitan\ninherits_rules: false", "tp: 16").parallel.tp, 16);
+  EXPECT_THAT(load_with("base: ideal\nwarns: [{when: {dp: 32}, reason: a, remedy: b}]").warnings,
+              Contains("ours with dp = 32: a; b"));
+}
+
+TEST_F(OwnProfile, IsCheckedWhole) {
+  EXPECT_REFUSED(load_with("base: ours.yaml"), "circle");
+  EXPECT_REFUSED(load_with("base: megatron\ndefaults: {zerro: 1}"), "ours.yaml:2", "did you mean zero?");
+  EXPECT_REFUSED(load_with("variants: [{when: {generaton: 90}}]"), "did you mean generation?");
+  EXPECT_REFUSED(load_with("variants: [{when: {schedule: zigzag}}]"), "zigzag");
+  EXPECT_REFUSED(load_with("variants: [{when: {tp: 64}, behaviour: {ideel: true}}]"), "ideel");
+  EXPECT_REFUSED(load_with("variants: [{when: {tp: 2}, defaults: {pp: 2}}]"), "before variants");
+  EXPECT_REFUSED(load_with("refuses: [{when: {tp: 2}, reason: no}]"), "remedy");
+}
+
+}  // namespace
+}  // namespace rankcast::test
