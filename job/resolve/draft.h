@@ -81,10 +81,12 @@ struct Multiples {
   [[nodiscard]] std::string text() const;
 };
 
+/// Lets a message take either, so that their text is only made when the message is.
 template <class Choices>
-struct ChoicesFormatter : fmt::formatter<fmt::string_view> {
-  auto format(const Choices& choices, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(choices.text(), context);
+struct ChoicesFormatter {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+  static auto format(const Choices& choices, fmt::format_context& context) {
+    return fmt::format_to(context.out(), "{}", choices.text());
   }
 };
 
