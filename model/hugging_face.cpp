@@ -48,20 +48,25 @@ bool has_dropout(const Config& config) {
 std::int64_t main_size(const Config& config, const Key& key, std::int64_t most) {
   const Node& node = config.required(key);
   if (config.stated(key) == nullptr) {
-    config.warn(fmt::format("{} is missing; like transformers, rankcast takes {}", node.key(), node.scalar()));
+    config.warn(
+        fmt::format("{} is missing; like transformers, rankcast takes {}", node.key(), node.scalar()));
   }
   return as_integer(node, 1, most);
 }
 
 Transformer read_common(const Config& config) {
   Transformer model;
-  model.layers = static_cast<int>(main_size(config, {"num_hidden_layers", "n_layer", "n_layers"}, kMostLayers));
+  model.layers =
+      static_cast<int>(main_size(config, {"num_hidden_layers", "n_layer", "n_layers"}, kMostLayers));
   model.hidden = main_size(config, {"n_embed", "hidden_size", "n_embd", "d_model"}, kMostHidden);
   model.heads = config.size({"num_attention_heads", "n_head", "n_heads"}, kMostHeads);
   model.vocab = config.size("vocab_size", kMostVocab);
-  model.kv_heads = config.is_null("num_key_value_heads") ? model.heads : config.size_or("num_key_value_heads", kMostHeads, model.heads);
+  model.kv_heads = config.is_null("num_key_value_heads")
+                       ? model.heads
+                       : config.size_or("num_key_value_heads", kMostHeads, model.heads);
   model.head_dim = config.size_or("head_dim", kMostHeadDim, model.hidden / model.heads);
-  model.ffn_hidden = config.size_or({"intermediate_size", "ffn_dim", "ffn_hidden_size"}, kMostFfnHidden, 4 * model.hidden);
+  model.ffn_hidden =
+      config.size_or({"intermediate_size", "ffn_dim", "ffn_hidden_size"}, kMostFfnHidden, 4 * model.hidden);
   model.mlp = Mlp::Swiglu;
   model.norm = Norm::RmsNorm;
   model.position = Position::Rope;
@@ -72,14 +77,18 @@ Transformer read_common(const Config& config) {
 
 void warn_of_parts_left_out(const Config& config) {
   if (const std::int64_t modules = config.count("num_nextn_predict_layers", kMostMtpLayers); modules > 0) {
-    config.warn(fmt::format("num_nextn_predict_layers = {0} is left out, as in transformers; set model.mtp_layers to {0} to train multi-token prediction", modules));
+    config.warn(
+        fmt::format("num_nextn_predict_layers = {0} is left out, as in transformers; set model.mtp_layers to "
+                    "{0} to train multi-token prediction",
+                    modules));
   }
   const Node* classes = config.stated("architectures");
   if (classes == nullptr || as_list(*classes).empty()) return;
   const std::string& name = as_text(classes->children().front());
-  if (name.ends_with("Classification") || name.ends_with("QuestionAnswering") || name.ends_with("MultipleChoice") ||
-      name == "BertModel") {
-    config.warn(fmt::format("{} is estimated with a language model's output head in place of its own", excerpt(name)));
+  if (name.ends_with("Classification") || name.ends_with("QuestionAnswering") ||
+      name.ends_with("MultipleChoice") || name == "BertModel") {
+    config.warn(fmt::format("{} is estimated with a language model's output head in place of its own",
+                            excerpt(name)));
   }
 }
 
@@ -93,14 +102,16 @@ Transformer read_text_model(const Node& file, const Node& type, std::vector<std:
   return model;
 }
 
-Transformer read_multimodal(const Node& config, Node text, const Node& type, std::vector<std::string>& warnings) {
+Transformer read_multimodal(const Node& config, Node text, const Node& type,
+                            std::vector<std::string>& warnings) {
   if (!text.is_map()) fail(text.place(), "text_config must be a map of the text model's keys");
   const Node* tied = config.find("tie_word_embeddings");
   if (tied != nullptr && text.find("tie_word_embeddings") == nullptr) text.set("tie_word_embeddings", *tied);
   const Node* text_type = text.find("model_type");
   Transformer model = read_text_model(text, text_type != nullptr ? *text_type : type, warnings);
-  warnings.push_back(fmt::format("model_type {} is multimodal; only its text model is counted, without the vision or audio parts",
-                                 excerpt(as_text(type))));
+  warnings.push_back(fmt::format(
+      "model_type {} is multimodal; only its text model is counted, without the vision or audio parts",
+      excerpt(as_text(type))));
   return model;
 }
 
@@ -115,12 +126,15 @@ const Node* Config::find(const Key& key) const {
 
 const Node& Config::required(const Key& key) const {
   const Node* node = find(key);
-  if (node == nullptr) fail(file_.place(), "{} is missing, and this model_type has no default for it; add it", key.names().front());
+  if (node == nullptr)
+    fail(file_.place(), "{} is missing, and this model_type has no default for it; add it",
+         key.names().front());
   return *node;
 }
 
 bool Config::is_null(std::string_view key) const {
-  return std::ranges::any_of(file_.children(), [&](const Node& node) { return node.key() == key && node.is_null(); });
+  return std::ranges::any_of(file_.children(),
+                             [&](const Node& node) { return node.key() == key && node.is_null(); });
 }
 
 bool Config::flag(const Key& key) const {
@@ -128,7 +142,9 @@ bool Config::flag(const Key& key) const {
   return node != nullptr && as_bool(*node);
 }
 
-std::int64_t Config::size(const Key& key, std::int64_t most) const { return as_integer(required(key), 1, most); }
+std::int64_t Config::size(const Key& key, std::int64_t most) const {
+  return as_integer(required(key), 1, most);
+}
 
 std::int64_t Config::size_or(const Key& key, std::int64_t most, std::int64_t fallback) const {
   return find(key) != nullptr ? size(key, most) : fallback;
@@ -156,7 +172,7 @@ bool is_hugging_face_config(const Node& map) {
 Transformer read_hugging_face(const Node& config, std::vector<std::string>& warnings) {
   const Node* type = config.find("model_type");
   if (type == nullptr) {
-    fail(config.place(), "this Hugging Face config has no model_type; add one, such as \"model_type\": \"llama\"");
+    fail(config.place(), "this Hugging Face config has no model_type; add one, such as llama");
   }
   const Node* text = config.find("text_config");
   return text != nullptr ? hugging_face::read_multimodal(config, *text, *type, warnings)

@@ -17,8 +17,12 @@ std::string_view environment(const char* name) {
 
 /// The first variable that is set decides, in huggingface_hub's order.
 std::optional<fs::path> cache_folder() {
-  constexpr auto kPlaces = std::to_array<std::pair<const char*, std::string_view>>({{"HF_HUB_CACHE", ""},
-      {"HUGGINGFACE_HUB_CACHE", ""}, {"HF_HOME", "hub"}, {"XDG_CACHE_HOME", "huggingface/hub"}, {"HOME", ".cache/huggingface/hub"}});
+  constexpr auto kPlaces =
+      std::to_array<std::pair<const char*, std::string_view>>({{"HF_HUB_CACHE", ""},
+                                                               {"HUGGINGFACE_HUB_CACHE", ""},
+                                                               {"HF_HOME", "hub"},
+                                                               {"XDG_CACHE_HOME", "huggingface/hub"},
+                                                               {"HOME", ".cache/huggingface/hub"}});
   for (const auto& [variable, below] : kPlaces) {
     const std::string_view root = environment(variable);
     if (root.starts_with("~/")) return fs::path(environment("HOME")) / root.substr(2) / below;
@@ -32,7 +36,7 @@ std::optional<fs::path> config_in(const fs::path& repository) {
   std::error_code error;
   if (const fs::path ref = repository / "refs/main"; fs::is_regular_file(ref, error)) {
     const fs::path commit = fs::path(trim(read_text(ref))).filename();
-    const fs::path config = repository / "snapshots" / commit / "config.json";
+    fs::path config = repository / "snapshots" / commit / "config.json";
     if (fs::is_regular_file(config, error)) return config;
   }
   std::optional<fs::path> newest;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "job/limits.h"
 #include "sim/schedule/generators.h"
 
 namespace rankcast {
@@ -27,21 +28,19 @@ Schedule v_placement(const PipelineShape& shape) {
 }
 
 void check_size(const PipelineShape& shape, const Place& origin) {
-  constexpr std::int64_t kMostChunks = std::int64_t{1} << 13;
-  constexpr std::int64_t kMostMicrobatchChunks = std::int64_t{1} << 24;
   if (std::min({shape.stages, shape.virtual_stages, shape.microbatches}) < 1) {
     fail(origin, "a pipeline needs at least one stage, one chunk a stage and one microbatch");
   }
   const std::int64_t chunks = std::int64_t{shape.stages} * shape.virtual_stages;
-  if (chunks > kMostChunks) {
+  if (chunks > kMostPipelineChunks) {
     fail(origin, "pp x virtual_stages = {} chunks is above the limit of {}; lower either", chunks,
-         kMostChunks);
+         kMostPipelineChunks);
   }
-  if (chunks * shape.microbatches > kMostMicrobatchChunks) {
+  if (chunks * shape.microbatches > kMostPasses) {
     fail(origin,
          "{} microbatches a step are above the limit of {} for this pipeline; raise micro_batch or lower "
          "global_batch",
-         shape.microbatches, kMostMicrobatchChunks / chunks);
+         shape.microbatches, kMostPasses / chunks);
   }
 }
 

@@ -45,7 +45,7 @@ struct PipelineShape {
 };
 
 /// The V shapes always have two chunks a rank, and DualPipe one of each copy. Refuses a shape that the
-/// schedule cannot run, and one of more than 2^24 microbatch-chunks.
+/// schedule cannot run, and one past job/limits.h.
 Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape);
 
 /// PyTorch's CSV notation: a row a pipeline rank, with cells such as 2F1, 0I3 and 0W3. The result is checked.
