@@ -28,7 +28,8 @@ struct GemmModel {
   double partial_wave = 1;   // how fully a last, partial wave is paid for
   double bandwidth_share = 1;
   double launch_us = 0;
-  double unaligned = 1;  // share of the speed that is left where a row has an odd length
+  double odd_rows = 1;   // share of the speed that is left where rows have an odd length
+  double even_rows = 1;  // and an even length that is no multiple of 16 bytes
   friend bool operator==(const GemmModel&, const GemmModel&) = default;
 };
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -40,17 +39,21 @@ double seconds_to_move(const Gpu& gpu, double bytes, double share) {
 
 // ---- Matmuls ----
 
-/// CUDA cores keep up with their operands more easily than tensor cores do.
-constexpr double kFp32Efficiency = 0.85;
+/// CUDA cores keep up with their operands more easily than tensor cores do, whatever the tile or the rows.
+GemmModel fp32_model(const GemmModel& tensor_cores) {
+  return {.efficiency = 0.85,
+          .tile_overhead = 20,
+          .small_tile = 0.1,
+          .partial_wave = 0.5,
+          .bandwidth_share = tensor_cores.bandwidth_share,
+          .launch_us = tensor_cores.launch_us};
+}
 
-/// Tensor cores load rows in pieces of 16 bytes. Each halving of the piece that a row's length allows costs
-/// the same, and leaving the fast kernels at all costs twice that.
+/// The fast kernels load rows in pieces of 16 bytes, and the next best in pairs of elements.
 double aligned_speed(const GemmModel& model, const Gemm& gemm, DType type) {
-  if (type == DType::Fp32) return 1;
-  const int wanted = std::countr_zero(static_cast<std::uint64_t>(16 / bytes_of(type).value));
-  const int found =
-      std::countr_zero(static_cast<std::uint64_t>(gemm.n | (gemm.transposed ? gemm.m : gemm.k)));
-  return found >= wanted ? 1 : model.unaligned + ((1 - model.unaligned) * found / (wanted + 1));
+  const std::int64_t lengths = gemm.n | (gemm.transposed ? gemm.m : gemm.k);
+  if (lengths % (16 / bytes_of(type).value) == 0) return 1;
+  return lengths % 2 == 0 ? model.even_rows : model.odd_rows;
 }
 
 /// The output elements that the fastest tiling pays for, idle multiprocessors and small tiles included.
@@ -83,13 +86,11 @@ double tiled_elements(const Gpu& gpu, const GemmModel& model, const Gemm& gemm) 
 Seconds time_of(const Gpu& gpu, const Gemm& gemm, const Sustained& speed) {
   if (gemm.batch <= 0 || gemm.m <= 0 || gemm.n <= 0 || gemm.k <= 0) return {};
   const DType type = arithmetic_type(gpu, gemm.dtype);
-  const GemmModel& model = type == DType::Fp8 ? gpu.fp8_gemm : gpu.gemm;
-  const double efficiency = type == DType::Fp32 ? kFp32Efficiency : model.efficiency;
-  // The overhead is a time, so slower arithmetic hides it behind fewer steps of k.
-  const double overhead = model.tile_overhead * (type == DType::Fp32 ? 0.25 : 1);
-  const double rate =
-      rate_for(gpu, gemm.dtype).value * efficiency * (type == DType::Fp8 ? speed.fp8_matmul : speed.matmul);
-  const double compute = 2 * tiled_elements(gpu, model, gemm) * (real(gemm.k) + overhead) / rate;
+  const GemmModel& tensor_cores = type == DType::Fp8 ? gpu.fp8_gemm : gpu.gemm;
+  const GemmModel model = type == DType::Fp32 ? fp32_model(tensor_cores) : tensor_cores;
+  const double clock = type == DType::Fp8 ? speed.fp8_matmul : speed.matmul;
+  const double rate = rate_for(gpu, gemm.dtype).value * model.efficiency * clock;
+  const double compute = 2 * tiled_elements(gpu, model, gemm) * (real(gemm.k) + model.tile_overhead) / rate;
   const double memory = seconds_to_move(gpu, gemm.traffic.real(), model.bandwidth_share * speed.streaming);
   return microseconds(model.launch_us) +
          Seconds{soft_max(compute, memory) / aligned_speed(model, gemm, type)};

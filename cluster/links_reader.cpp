@@ -75,7 +75,10 @@ class IntraNodeReader {
         fail(node->place(), "domain_gpus = {} does not go with pcie; use gpus_per_switch, or kind nvswitch",
              gpus);
       }
-      if (gpus > node_gpus_) return gpus / node_gpus_ * node_gpus_;  // a node is in one domain
+      if (gpus > node_gpus_) {
+        fail(node->place(), "domain_gpus = {} is no whole number of nodes of {} GPUs; use {} or {}", gpus,
+             node_gpus_, gpus / node_gpus_ * node_gpus_, round_up(gpus, node_gpus_));
+      }
       fail(node->place(), "domain_gpus = {} is less than a node's {} GPUs; describe bridged GPUs with links",
            gpus, node_gpus_);
     }

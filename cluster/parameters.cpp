@@ -58,7 +58,8 @@ class GpuTable {
     add<Part, &GemmModel::partial_wave>(part, "partial_wave", kFraction);
     add<Part, &GemmModel::bandwidth_share>(part, "bandwidth_share", kShare);
     add<Part, &GemmModel::launch_us>(part, "launch_us", kMicroseconds);
-    add<Part, &GemmModel::unaligned>(part, "unaligned", kShare);
+    add<Part, &GemmModel::odd_rows>(part, "odd_rows", kShare);
+    add<Part, &GemmModel::even_rows>(part, "even_rows", kShare);
   }
 
   template <auto Part>

@@ -2,11 +2,53 @@
 #include "cluster/files/cluster_file.h"
 
 #include "base/document.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cluster/files/formats.h"
 
 namespace rankcast {
+namespace {
 
-Node load_cluster_file(const std::filesystem::path& path, std::vector<std::string>& /*warnings*/) {
-  return load_document(path);
+/// A copy whose values all point at the file, so that a later refusal names it.
+Node placed(const Node& node, const Place& origin) {
+  if (node.kind() == Node::Kind::Plain) return Node::plain(node.scalar(), origin);
+  if (node.kind() == Node::Kind::Text) return Node::text(node.scalar(), origin);
+  Node copy = node.is_map() ? Node::map(origin) : Node::list(origin);
+  for (const Node& child : node.children()) {
+    if (node.is_map()) {
+      copy.set(child.key(), placed(child, origin));
+    } else {
+      copy.push(placed(child, origin));
+    }
+  }
+  return copy;
+}
+
+}  // namespace
+
+std::optional<Node> import_cluster(std::string_view text, const Place& origin,
+                                   std::vector<std::string>& warnings) {
+  if (is_slurm_topology(text)) return placed(read_slurm_topology(text, origin, warnings), origin);
+  if (is_nvidia_smi_topology(text)) return placed(read_nvidia_smi_topology(text, origin, warnings), origin);
+  if (text.find("machines") == std::string_view::npos || !trim(text).starts_with('{')) return std::nullopt;
+  const Node document = parse_document(text, origin);
+  if (!is_paddle_cluster(document)) return std::nullopt;
+  return placed(read_paddle_cluster(document, warnings), origin);
+}
+
+Node load_cluster_file(const std::filesystem::path& path, std::vector<std::string>& warnings) {
+  const std::string text = read_text(path);
+  const Place origin = Place::in(display_name(path));
+  if (std::optional<Node> imported = import_cluster(text, origin, warnings)) return *std::move(imported);
+  Node document = parse_document(text, origin, path.extension() == ".toml" ? Syntax::Toml : Syntax::Detect);
+  if (!document.is_map()) {
+    fail(origin,
+         "this is no cluster file; give a YAML map such as {{gpu: h100, nodes: 4}}, Paddle's cluster JSON, "
+         "Slurm's topology.conf or the output of nvidia-smi topo -m");
+  }
+  // A job file, or the map that was cut out of one.
+  const Node* inner = document.find("cluster");
+  return inner != nullptr ? *inner : document;
 }
 
 }  // namespace rankcast

@@ -15,4 +15,8 @@ namespace rankcast {
 /// apart by their content. What the map cannot hold exactly is said in `warnings`.
 Node load_cluster_file(const std::filesystem::path& path, std::vector<std::string>& warnings);
 
+/// The same for the three formats of other tools; nothing where the text is none of them.
+std::optional<Node> import_cluster(std::string_view text, const Place& origin,
+                                   std::vector<std::string>& warnings);
+
 }  // namespace rankcast

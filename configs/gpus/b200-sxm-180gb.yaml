@@ -12,12 +12,12 @@ board: {gpus: 8, kind: nvswitch, bandwidth: 900 GB/s, host_memory: 2 TiB,
         network: infiniband, nics: 8, nic_bandwidth: 400 Gb/s}
 model:
   gemm: {efficiency: 0.69, tile_overhead: 3, small_tile: 0.02, partial_wave: 1,
-         bandwidth_share: 0.73, launch_us: 2.4, unaligned: 0.15}
+         bandwidth_share: 0.73, launch_us: 2.4, odd_rows: 0.15, even_rows: 0.25}
   fp8_gemm: {efficiency: 0.7, tile_overhead: 179, small_tile: 1.27, partial_wave: 0.12,
-             bandwidth_share: 0.77, launch_us: 4, unaligned: 0.15}
+             bandwidth_share: 0.77, launch_us: 4, odd_rows: 0.15, even_rows: 0.25}
   flash1: {forward: 0.08, backward: 0.07, forward_overhead: 256, backward_overhead: 256,
            narrow_head: 1, launch_us: 4}
-  flash2: {forward: 0.18, backward: 0.19, forward_overhead: 262, backward_overhead: 262,
+  flash2: {forward: 0.198, backward: 0.157, forward_overhead: 550, backward_overhead: 550,
            narrow_head: 0.87, launch_us: 4}
   # FlashAttention-3 is for Hopper; its successor runs like cuDNN.
   flash3: {forward: 0.63, backward: 0.52, forward_overhead: 714, backward_overhead: 1011,

@@ -12,10 +12,10 @@ board: {gpus: 8, kind: nvswitch, bandwidth: 450 GB/s, host_memory: 2 TiB,
         network: infiniband, nics: 8, nic_bandwidth: 400 Gb/s}
 model:
   gemm: {efficiency: 0.81, tile_overhead: 83, small_tile: 0.01, partial_wave: 1,
-         bandwidth_share: 0.83, launch_us: 2.9, unaligned: 0.2}
+         bandwidth_share: 0.83, launch_us: 2.9, odd_rows: 0.2, even_rows: 0.35}
   fp8_gemm: {efficiency: 0.76, tile_overhead: 181, small_tile: 0.01, partial_wave: 0.72,
-             bandwidth_share: 0.81, launch_us: 4, unaligned: 0.2}
-  flash1: {forward: 0.16, backward: 0.135, forward_overhead: 256, backward_overhead: 256,
+             bandwidth_share: 0.81, launch_us: 4, odd_rows: 0.2, even_rows: 0.35}
+  flash1: {forward: 0.16, backward: 0.135, forward_overhead: 80, backward_overhead: 80,
            narrow_head: 1, launch_us: 4}
   flash2: {forward: 0.36, backward: 0.345, forward_overhead: 262, backward_overhead: 262,
            narrow_head: 0.87, launch_us: 4}

@@ -12,9 +12,9 @@ board: {gpus: 8, kind: pcie, bandwidth: 31 GB/s, host_memory: 1 TiB,
         network: ethernet, nics: 1, nic_bandwidth: 100 Gb/s}
 model:
   gemm: {efficiency: 0.61, tile_overhead: 45, small_tile: 0.14, partial_wave: 0.2,
-         bandwidth_share: 1, launch_us: 2.1, unaligned: 0.35}
+         bandwidth_share: 1, launch_us: 2.1, odd_rows: 0.35, even_rows: 0.6}
   fp8_gemm: {efficiency: 0.54, tile_overhead: 3, small_tile: 0.19, partial_wave: 0.3,
-             bandwidth_share: 0.98, launch_us: 3, unaligned: 0.35}
+             bandwidth_share: 0.98, launch_us: 3, odd_rows: 0.35, even_rows: 0.6}
   flash1: {forward: 0.28, backward: 0.24, forward_overhead: 287, backward_overhead: 287,
            narrow_head: 1, launch_us: 3}
   flash2: {forward: 0.56, backward: 0.5, forward_overhead: 287, backward_overhead: 287,

@@ -12,9 +12,9 @@ board: {gpus: 8, kind: xgmi, bandwidth: 448 GB/s, host_memory: 2 TiB,
         network: roce, nics: 8, nic_bandwidth: 400 Gb/s}
 model:
   gemm: {efficiency: 0.46, tile_overhead: 23, small_tile: 0.3, partial_wave: 0.08,
-         bandwidth_share: 0.75, launch_us: 4, unaligned: 0.4}
+         bandwidth_share: 0.75, launch_us: 4, odd_rows: 0.4, even_rows: 0.7}
   fp8_gemm: {efficiency: 0.42, tile_overhead: 96, small_tile: 0.3, partial_wave: 0.16,
-             bandwidth_share: 0.75, launch_us: 5, unaligned: 0.4}
+             bandwidth_share: 0.75, launch_us: 5, odd_rows: 0.4, even_rows: 0.7}
   flash1: {forward: 0.2, backward: 0.15, forward_overhead: 517, backward_overhead: 966,
            narrow_head: 0.85, launch_us: 5}
   flash2: {forward: 0.42, backward: 0.36, forward_overhead: 517, backward_overhead: 1050,

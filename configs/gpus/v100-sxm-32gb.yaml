@@ -28,7 +28,7 @@ board:
   nic_bandwidth: 100 Gb/s
 model:
   gemm: {efficiency: 0.87, tile_overhead: 128, small_tile: 0.69, partial_wave: 0.19,
-         bandwidth_share: 0.67, launch_us: 6.8, unaligned: 0.25}
+         bandwidth_share: 0.67, launch_us: 6.8, odd_rows: 0.25, even_rows: 0.85}
   # Volta has no flash kernel; these stand for PyTorch's memory-efficient one, and are estimates.
   flash1: {forward: 0.35, backward: 0.27, forward_overhead: 256, backward_overhead: 256,
            narrow_head: 0.85, launch_us: 6}

@@ -7,6 +7,6 @@ peer_us: 3.6
 ramp: 1.15
 ring_share: 1
 all_to_all_share: 0.89
-send_share: 0.8
+send_share: 0.6
 sustained_bandwidth: 0.6
 sustained_latency: 1

@@ -1,0 +1,162 @@
+// Cluster files: ours, Slurm's, nvidia-smi's and Paddle's.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cluster/files/cluster_file.h"
+#include "clusters.h"
+
+namespace rankcast {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+
+class ClusterFiles : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder_ / "site"); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  void write(const std::string& name, std::string_view text) const { write_atomically(folder_ / name, text); }
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+  [[nodiscard]] ReadCluster read(std::string_view text, const std::string& keys = "gpu: h100") const {
+    write("file", text);
+    return read_yaml("{base: file, " + keys + "}", folder_);
+  }
+  [[nodiscard]] std::string refused(std::string_view text, const std::string& keys = "gpu: h100") const {
+    write("file", text);
+    return refusal("{base: file, " + keys + "}", folder_);
+  }
+
+ private:
+  std::filesystem::path folder_ =
+      std::filesystem::temp_directory_path() / fmt::format("rankcast-clusters-{}", getpid());
+};
+
+TEST_F(ClusterFiles, BasesChainFromTheirOwnFolders) {
+  write("site/node.yaml", "base: dgx-h100\nprice_per_gpu_hour: 2\n");
+  write("site/all.yaml", "base: node.yaml\nnodes: 16\n");
+  EXPECT_EQ(read_yaml("site/all.yaml", folder()).cluster.ranks(), 128);
+  const Cluster part = read_yaml("{base: site/all.yaml, gpus: 32}", folder()).cluster;
+  EXPECT_EQ(part.nodes, 4);
+  EXPECT_EQ(part.price_per_gpu_hour, 2);
+}
+
+TEST_F(ClusterFiles, BadFilesAreRefusedByName) {
+  EXPECT_THAT(refused("base: file\n"), HasSubstr("its own base"));
+  EXPECT_THAT(refused("hello\n"), HasSubstr("no cluster file"));
+  EXPECT_THAT(refused("nodes: 2\nnetwork: {kind: infinband}\n"),
+              AllOf(HasSubstr("file:2"), HasSubstr("infiniband")));
+  EXPECT_THAT(refusal("lost.yaml", folder()), HasSubstr("lost.yaml"));
+}
+
+TEST_F(ClusterFiles, SlurmTreeCountsEachHostOnce) {
+  const ReadCluster tree = read(
+      "# two racks and a spare\r\n"
+      "SwitchName=top Switches=leaf.[0-2]\r\n"
+      "switchname=leaf.0 nodes=a[08-10],b1  LinkSpeed=400\r\n"
+      "SwitchName=leaf.1 Nodes=r[1-2]n[1,\\\r\n  3] # a product\r\n"
+      "SwitchName = leaf.2 Nodes=a09, a9\r\n");
+  EXPECT_EQ(tree.cluster.nodes, 4 + 4 + 1);
+  EXPECT_EQ(tree.cluster.network.nodes_per_leaf, 4);
+  EXPECT_THAT(tree.warnings, Contains(HasSubstr("2 to 4 nodes")));
+}
+
+TEST_F(ClusterFiles, SlurmBlocksAreNvlinkDomainsOnlyWhereNvlinkSpansNodes) {
+  const std::string_view blocks = "BlockName=a Nodes=n[1-9]\nBlockName=b Nodes=n[10-18]\nBlockSizes=9,18\n";
+  EXPECT_EQ(read(blocks, "gpu: gb200").cluster.intra_node.domain_gpus, 9 * 4);
+  EXPECT_EQ(read(blocks).cluster.intra_node.domain_gpus, 8);
+  EXPECT_EQ(read(blocks).cluster.network.nodes_per_leaf, 9);
+  EXPECT_THAT(refused(blocks, "nodes: 2"), HasSubstr("cluster.gpu"));
+}
+
+TEST_F(ClusterFiles, SlurmMistakesNameTheirLine) {
+  for (const auto& [line, message] :
+       std::vector<std::pair<std::string, std::string>>{{"Nodes=n[1-4", "brackets"},
+                                                        {"Nodes=n[4-1]", "rising"},
+                                                        {"Node=n1", "Nodes"},
+                                                        {"Nodes", "no value"}}) {
+    EXPECT_THAT(refused("\nSwitchName=s " + line), AllOf(HasSubstr("file:2"), HasSubstr(message)));
+  }
+  EXPECT_THAT(refused("SwitchName=s Nodes=n[0-9223372036854775807]"), HasSubstr("more than"));
+  EXPECT_THAT(refused("SwitchName=s Switches=t"), HasSubstr("no switch or block has nodes"));
+}
+
+TEST_F(ClusterFiles, NvidiaSmiTellsSwitchesMeshesAndPcieApart) {
+  const Cluster switched =
+      read(
+          "$ nvidia-smi topo -m\n"
+          "\t\x1b[4mGPU0\tGPU1\tNIC0\tNIC1\tCPU Affinity\tNUMA Affinity\tGPU NUMA ID\x1b[0m\n"
+          "GPU0\t X \tNV18\tPXB\tSYS\t0-31\t0\tN/A\n"
+          "GPU1\tNV18\t X \tSYS\tNODE\t0-31\t0\tN/A\n")
+          .cluster;
+  EXPECT_EQ(switched.gpus_per_node, 2);
+  EXPECT_EQ(switched.intra_node.kind, LinkKind::NvSwitch);
+  EXPECT_EQ(switched.network.nics_per_node, 1);
+
+  const Cluster mesh =
+      read("GPU0 GPU1 GPU2 CPU Affinity\nGPU0 X NV2 SYS 0\nGPU1 NV2 X NV1 0\nGPU2 SYS NV1 X 0\n").cluster;
+  EXPECT_THAT(mesh.intra_node.wiring.links, testing::ElementsAre(0, 2, 0, 2, 0, 1, 0, 1, 0));
+
+  const Cluster box = read(
+                          "GPU0 GPU1 GPU2 GPU3\nGPU0 X PIX SYS SYS\nGPU1 PIX X SYS SYS\nGPU2 SYS SYS X "
+                          "PIX\nGPU3 SYS SYS PIX X\n")
+                          .cluster;
+  EXPECT_EQ(box.intra_node.kind, LinkKind::Pcie);
+  EXPECT_EQ(box.intra_node.gpus_per_switch, 2);
+  EXPECT_EQ(box.intra_node.bandwidth, box.gpu().host_link);
+}
+
+TEST_F(ClusterFiles, NvidiaSmiOutputMustBeWhole) {
+  EXPECT_THAT(refused("GPU0 GPU1\nGPU0 X NV2\n"), HasSubstr("GPU1 is missing"));
+  EXPECT_THAT(refused("GPU0 GPU1\nGPU0 X\n"), AllOf(HasSubstr("file:2"), HasSubstr("whole lines")));
+  EXPECT_THAT(refused("GPU0 GPU1\nGPU0 X FAST\n"), HasSubstr("no connection"));
+}
+
+std::string paddle_machine(int first, std::string_view model, std::string_view link_to_network = "") {
+  return fmt::format(
+      R"({{"devices": [{{"global_id": {0}, "type": "GPU", "model": "{4}"}}, {{"global_id": {1}, "type": "GPU", "model": "{4}"}},
+                      {{"global_id": {2}, "type": "CPU", "memory": "256"}}, {{"global_id": {3}, "type": "NIC"}}],
+          "links": [{{"source_global_id": {0}, "target_global_id": {1}, "type": "NVL", "bandwidth": "200"}},
+                    {{"source_global_id": {0}, "target_global_id": {3}, "type": "PHB", "bandwidth": 9}}{5}]}})",
+      first, first + 1, first + 2, first + 3, model, link_to_network);
+}
+
+TEST_F(ClusterFiles, PaddleMachinesBecomeNodes) {
+  const std::string_view net =
+      R"(, {"source_global_id": 7, "target_global_id": 3, "type": "NET", "bandwidth": 20})";
+  const Cluster cluster =
+      read(
+          fmt::format(
+              R"({{"alpha_latency": {{"inter": {{"ring": 12}}, "intra": {{"ring": "NVL"}}}}, "machines": [{}, {}]}})",
+              paddle_machine(0, " NVIDIA A100-SXM4-40GB"), paddle_machine(4, "NVIDIA H100 80GB HBM3", net)),
+          "description: two")
+          .cluster;
+  EXPECT_EQ(cluster.ranks(), 4);
+  EXPECT_EQ(cluster.gpu().name, "a100-sxm-40gb");
+  EXPECT_EQ(cluster.gpus[cluster.traits(2).gpu].name, "h100-sxm-80gb");
+  EXPECT_EQ(cluster.host_memory, 256 * kGiB);
+  EXPECT_EQ(cluster.intra_node.bandwidth.value, 200e9);
+  EXPECT_EQ(cluster.network.node_bandwidth().value, 20e9);
+  EXPECT_DOUBLE_EQ(cluster.network.latency.value_or(Seconds{}).value, 12e-6);
+}
+
+TEST_F(ClusterFiles, PaddleLeavesAnUnknownGpuToTheJob) {
+  const std::string file = R"({"machines": [)" + paddle_machine(0, "Kunlun R200") + "]}";
+  EXPECT_THAT(refused(file, "nodes: 1"), HasSubstr("cluster.gpu"));
+  EXPECT_THAT(read(file).warnings, Contains(HasSubstr("kunlun r200")));
+}
+
+TEST(ImportCluster, GivesOnlyWhatTheFileFixes) {
+  std::vector<std::string> warnings;
+  const Place origin = Place::in("topology.conf");
+  const Node map = import_cluster("SwitchName=s Nodes=n[1-4]", origin, warnings).value_or(Node());
+  EXPECT_EQ(to_yaml(map), "nodes: 4\nnetwork:\n  nodes_per_leaf: 4\n");
+  EXPECT_FALSE(import_cluster(R"({"num_machines": 2})", origin, warnings).has_value());
+}
+
+}  // namespace
+}  // namespace rankcast
