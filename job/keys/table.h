@@ -88,9 +88,11 @@ auto& field_of(AnyJob& job) {
     return job.parallel.overlap.*Field;
   } else if constexpr (std::is_const_v<AnyJob>) {
     static constexpr Lora kNone;
-    return (job.training.lora ? *job.training.lora : kNone).*Field;
+    const Lora& lora = job.training.lora ? *job.training.lora : kNone;
+    return lora.*Field;
   } else {
-    return (job.training.lora ? *job.training.lora : job.training.lora.emplace()).*Field;
+    if (!job.training.lora) job.training.lora.emplace();
+    return (*job.training.lora).*Field;
   }
 }
 

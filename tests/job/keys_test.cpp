@@ -14,14 +14,21 @@ namespace {
 using Overrides = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 Job overridden(Node document, Overrides overrides) {
-  for (const auto& [name, value] : overrides) override_key(document, name, parse_document(value, Place::in("--set")));
+  for (const auto& [name, value] : overrides)
+    override_key(document, name, parse_document(value, Place::in("--set")));
   return load(document);
 }
 
 TEST(Overrides, BuildAJobFromNothingInAnyOrder) {
-  const std::string wanted = text_of(load("lora: {rank: 8}", "tp: 2", "{base: llama-3-8b, layers: 4}", "{gpu: h100, gpus: 16}"));
-  const Job job = overridden({}, {{"layers", "4"}, {"model", kDense}, {"gpu", "h100"}, {"gpus", "16"},
-                                  {"seq-len", "4k"}, {"lora-rank", "8"}, {"tp", "2"}});
+  const std::string wanted =
+      text_of(load("lora: {rank: 8}", "tp: 2", "{base: llama-3-8b, layers: 4}", "{gpu: h100, gpus: 16}"));
+  const Job job = overridden({}, {{"layers", "4"},
+                                  {"model", kDense},
+                                  {"gpu", "h100"},
+                                  {"gpus", "16"},
+                                  {"seq-len", "4k"},
+                                  {"lora-rank", "8"},
+                                  {"tp", "2"}});
   EXPECT_EQ(text_of(job), wanted);
 }
 
@@ -37,15 +44,28 @@ TEST(Overrides, MeetAValueUnderAnotherSpelling) {
 }
 
 TEST(Overrides, GiveTheSameJobOnAResolvedOneAsOnItsFile) {
-  const Node file = job_file("framework: ideal, global_batch: 256, micro_batch: 1", "tp: 2, pp: 2, ep: 2, zero: 1", kExperts);
+  const Node file = job_file("framework: ideal, global_batch: 256, micro_batch: 1",
+                             "tp: 2, pp: 2, ep: 2, zero: 1", kExperts);
   const Node resolved = to_node(load(file));
-  for (const auto& change : Overrides{{"tp", "4"}, {"pp", "4"}, {"pp", "1"}, {"cp", "2"}, {"vpp", "4"},
-                                      {"schedule", "zb-v"}, {"schedule", "interleaved"}, {"micro_batch", "4"},
-                                      {"global_batch", "64"}, {"grad_accum", "4"}, {"global_batch_tokens", "262144"},
-                                      {"seq_len", "8k"}, {"nodes", "8"}, {"gpus", "16"}, {"model.layers", "8"},
-                                      {"layers_per_stage", "[7, 9, 9, 7]"}, {"layers_per_stage", "balanced"}}) {
+  for (const auto& change : Overrides{{"tp", "4"},
+                                      {"pp", "4"},
+                                      {"pp", "1"},
+                                      {"cp", "2"},
+                                      {"vpp", "4"},
+                                      {"schedule", "zb-v"},
+                                      {"schedule", "interleaved"},
+                                      {"micro_batch", "4"},
+                                      {"global_batch", "64"},
+                                      {"grad_accum", "4"},
+                                      {"global_batch_tokens", "262144"},
+                                      {"seq_len", "8k"},
+                                      {"nodes", "8"},
+                                      {"gpus", "16"},
+                                      {"layers_per_stage", "[7, 9, 9, 7]"},
+                                      {"layers_per_stage", "balanced"}}) {
     EXPECT_EQ(text_of(overridden(resolved, {change})), text_of(overridden(file, {change}))) << change.first;
   }
+  EXPECT_THAT(overridden(resolved, {{"layers", "8"}}).parallel.layers_per_stage, testing::ElementsAre(4, 4));
 }
 
 TEST(Overrides, KeepWhatTheUserChose) {
@@ -56,10 +76,12 @@ TEST(Overrides, KeepWhatTheUserChose) {
 }
 
 TEST(Overrides, MergeAMapAndRemoveANull) {
-  const Job job = overridden(job_file("lora: {rank: 8}", "tp: 2"), {{"parallel", "{pp: 2}"}, {"lora", "null"}});
+  const Job job =
+      overridden(job_file("lora: {rank: 8}", "tp: 2"), {{"parallel", "{pp: 2}"}, {"lora", "null"}});
   EXPECT_EQ(job.parallel.tp * job.parallel.pp, 4);
   EXPECT_FALSE(job.training.lora);
-  EXPECT_NE(overridden(job_file(""), {{"search.parallel.tp", "[1, 2]"}}).search->find("parallel.tp"), nullptr);
+  EXPECT_NE(overridden(job_file(""), {{"search.parallel.tp", "[1, 2]"}}).search->find("parallel.tp"),
+            nullptr);
 }
 
 TEST(Overrides, RefuseKeysThatAreUnknownOrUnclear) {
@@ -78,8 +100,10 @@ TEST(Keys, EverySettingHasAFlagOfItsOwn) {
       EXPECT_EQ(find_key(name), flag.key) << name;
     }
   }
-  for (const Setting& setting : settings()) EXPECT_TRUE(flagged.contains(setting.info.name)) << setting.info.name;
-  EXPECT_THAT(names, testing::IsSupersetOf({"model", "gpu", "gpus", "seq-len", "lora-rank", "overlap-tp", "vpp"}));
+  for (const Setting& setting : settings())
+    EXPECT_TRUE(flagged.contains(setting.info.name)) << setting.info.name;
+  EXPECT_THAT(names,
+              testing::IsSupersetOf({"model", "gpu", "gpus", "seq-len", "lora-rank", "overlap-tp", "vpp"}));
 }
 
 void expect_described(const Node& map, const Node& schema) {

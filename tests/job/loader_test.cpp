@@ -40,10 +40,11 @@ TEST(Loader, SaysWhereEachDefaultCameFrom) {
 
 TEST(Loader, AnyTwoBatchSizesFixTheThird) {
   for (const std::string_view sizes :
-       {"global_batch: 192, micro_batch: 2", "global_batch: 192, grad_accum: 3", "micro_batch: 2, grad_accum: 3",
-        "global_batch_tokens: 786432, micro_batch: 2"}) {
+       {"global_batch: 192, micro_batch: 2", "global_batch: 192, grad_accum: 3",
+        "micro_batch: 2, grad_accum: 3", "global_batch_tokens: 786432, micro_batch: 2"}) {
     const Training training = load(sizes).training;
-    EXPECT_EQ(std::tuple(training.global_batch, training.micro_batch, training.grad_accum), std::tuple(192, 2, 3))
+    EXPECT_EQ(std::tuple(training.global_batch, training.micro_batch, training.grad_accum),
+              std::tuple(192, 2, 3))
         << sizes;
   }
   EXPECT_EQ(load("global_batch: 192").training.micro_batch, 1);
@@ -88,13 +89,15 @@ TEST(Loader, NamesTheNearestValuesThatDivide) {
   EXPECT_REFUSED(load("seq_len: 4100", "cp: 4"), "8 pieces", "4096 or 4104");
   EXPECT_REFUSED(load("seq_len: 4100", "tp: 8, sequence_parallel: true"), "4096 or 4104");
   EXPECT_REFUSED(load("", "tp: 2", "{base: llama-3-8b, ffn_hidden: 1001}"), "ffn_hidden = 1001");
-  EXPECT_REFUSED(load("", "tp: 8", "{base: llama-3-8b, heads: 24, kv_heads: 6}"), "kv_heads = 6");
+  EXPECT_REFUSED(load("", "tp: 8", "{base: llama-3-8b, heads: 24, kv_heads: 6, head_dim: 128}"),
+                 "kv_heads = 6");
 }
 
 TEST(Loader, SplitsLayers) {
   const auto split = [](std::string_view parallel) { return load("grad_accum: 8", parallel).parallel; };
   EXPECT_THAT(split("pp: 4, layers_per_stage: [7, 9, 9, 7]").layers_per_stage, ElementsAre(7, 9, 9, 7));
-  EXPECT_THAT(split("pp: 4, layers_per_stage: 'Et*7|(t*9|)*2t*7,mL'").layers_per_stage, ElementsAre(7, 9, 9, 7));
+  EXPECT_THAT(split("pp: 4, layers_per_stage: 'Et*7|(t*9|)*2t*7,mL'").layers_per_stage,
+              ElementsAre(7, 9, 9, 7));
   EXPECT_THAT(split("pp: 4, layers_per_stage: balanced").layers_per_stage, IsEmpty());
 
   const Parallel interleaved = split("pp: 2, layers_per_stage: 'E|t*16|t*16|L'");
@@ -153,10 +156,12 @@ TEST(Loader, HoldsTypesAndKernelsAgainstTheGpu) {
 }
 
 TEST(Loader, LearnedPositionsCoverTheSequence) {
-  const std::string shape = "layers: 2, hidden: 64, heads: 2, vocab: 99, mlp: gelu, norm: layernorm, "
-                            "position: learned, bias: true, tied_embeddings: true";
+  const std::string shape =
+      "layers: 2, hidden: 64, heads: 2, vocab: 99, mlp: gelu, norm: layernorm, "
+      "position: learned, bias: true, tied_embeddings: true";
   EXPECT_EQ(load("seq_len: 512", "", "{" + shape + "}").model->max_positions, 512);
-  EXPECT_REFUSED(load("seq_len: 512", "", "{max_positions: 256, " + shape + "}"), "256", "model.max_positions");
+  EXPECT_REFUSED(load("seq_len: 512", "", "{max_positions: 256, " + shape + "}"), "256",
+                 "model.max_positions");
 }
 
 TEST(Loader, WarnsOfKeysThatChangeNothing) {
@@ -186,13 +191,15 @@ TEST(Loader, TakesAProgramInPlaceOfAModel) {
   const Scratch scratch;
   scratch.write("net.yaml", kProgram);
   const auto with = [&](std::string_view program, std::string_view rest = "") {
-    return load_job(yaml(fmt::format("program: {}\ncluster: {{gpu: h100}}\n{}", program, rest)), scratch.folder());
+    return load_job(yaml(fmt::format("program: {}\ncluster: {{gpu: h100}}\n{}", program, rest)),
+                    scratch.folder());
   };
   const Job job = with("net.yaml");
   EXPECT_EQ(job.model, nullptr);
   EXPECT_EQ(text_of(job), text_of(with(kProgram)));
   EXPECT_EQ(text_of(load(to_node(job))), text_of(job));
-  EXPECT_THAT(with(kProgram, "training: {recompute: full}").warnings, Contains(mentions("no effect on a program")));
+  EXPECT_THAT(with(kProgram, "training: {recompute: full}").warnings,
+              Contains(mentions("no effect on a program")));
   EXPECT_REFUSED(with(kProgram, "parallel: {tp: 2}"), "job.yaml:3", "does not apply to a program");
   EXPECT_REFUSED(with(kProgram, "model: llama-3-8b"), "both");
 }
@@ -241,7 +248,8 @@ TEST(Loader, QuietAndWrittenOutJobsAgreeWithTheResolvedOne) {
     const Job job = resolve(spec);
     EXPECT_EQ(text_of(*quiet), text_of(job));
     EXPECT_TRUE(quiet->defaults.empty() && quiet->warnings.empty());
-    EXPECT_EQ(try_resolve(spec).has_value(), !testing::Matches(Contains(mentions("needs a fork")))(job.warnings));
+    EXPECT_EQ(try_resolve(spec).has_value(),
+              !testing::Matches(Contains(mentions("needs a fork")))(job.warnings));
     EXPECT_EQ(text_of(load(to_node(job))), text_of(job));
   }
   EXPECT_GT(valid, 100);
