@@ -50,6 +50,11 @@ std::string outcome_cell(const std::optional<Agreement>& outcome) {
   return outcome->passed ? "yes" : "no";
 }
 
+std::string margin_cell(const MetricCheck& metric) {
+  if (!metric.margin) return "-";
+  return fmt::format("{:g}%{}", 100 * *metric.margin, metric.widest && metric.widest->relative_to_run ? " of run" : "");
+}
+
 std::string widest_cell(const MetricCheck& metric) {
   if (!metric.widest) return "-";
   const std::string deviation = format_deviation(*metric.widest);
@@ -69,17 +74,17 @@ Table metrics_table(const RunCheck& check) {
   for (const MetricCheck& metric : check.metrics) {
     table.rows.push_back(
         {metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
-         outcome_cell(metric.approximate), metric.margin ? fmt::format("{:g}%", 100 * *metric.margin) : "-",
+         outcome_cell(metric.approximate), margin_cell(metric),
          widest_cell(metric),
-         metric.summary.empty() ? format_count(metric.compared) + " values" : metric.summary});
+         metric.summary.empty() ? "samples: " + format_count(metric.compared) : metric.summary});
   }
   table.rows.push_back({"run whole and finite", check.faults.empty() ? "pass" : "FAIL", "", "", "", "", ""});
   return table;
 }
 
 /// The run's own faults first: they usually explain the rest.
-Table reasons_table(const RunCheck& check) {
-  Table table{.columns = {{"FAILED", Align::Left}}};
+Table reasons_table(const RunCheck& check, Format format) {
+ Table table{.columns = {{format == Format::Markdown ? "why" : "", Align::Left}}};
   for (const std::string& fault : check.faults) table.rows.push_back({fault});
   for (const MetricCheck& metric : check.metrics) {
     if (!metric.passed()) table.rows.push_back({fmt::format("{}: {}", metric.name, metric.failure)});
@@ -103,7 +108,7 @@ std::string render_check(const RunCheck& check, Format format) {
   if (format == Format::Json) return check_json(check);
   std::string text = render(metrics_table(check), format);
   if (format == Format::Csv) return text;
-  return text + '\n' + (check.passed() ? "PASSED\n" : render(reasons_table(check), format));
+  return text + '\n' + (check.passed() ? "PASSED\n" : "FAILED\n\n" + render(reasons_table(check, format), format));
 }
 
 std::string render_junit(const RunCheck& check, std::string_view suite) {

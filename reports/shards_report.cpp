@@ -89,9 +89,8 @@ std::string heading(const ChunkIndex& index, const ShardPlan& plan) {
   if (index.size() > Bytes{}) dataset += ", " + format_bytes(index.size());
   if (const auto tokens = index.tokens()) dataset += ", " + counted(*tokens, "token");
   return fmt::format(
-      "{}.\n{} x {} x {}, batches of {}, drop_last {}.\nEpoch {} under rule {} ({}) reads {}: {} never, {} "
-      "more than "
-      "once.\n",
+      "{}.\n{} x {} x {}, batches of {}, drop_last {}.\nEpoch {} under rule {} ({}) reads {}.\n"
+      "Never read: {}. Read more than once: {}.\n",
       dataset, counted(loader.nodes, "node"), counted(loader.ranks_per_node, "rank"),
       counted(loader.workers, "worker"), loader.batch_size, loader.drop_last ? "on" : "off", loader.epoch,
       loader.rule.name, loader.shuffle ? fmt::format("seed {}", loader.seed) : "no shuffle",

@@ -35,7 +35,7 @@ std::string describe(const ValuePair& pair, std::string_view summary) {
   const std::string where =
       pair.step ? fmt::format("at step {} it", *pair.step) : fmt::format("the {}", summary);
   if (pair.value == kNotLogged)
-    return fmt::format("{} is missing or infinite, not {:.12g}", where, pair.golden);
+    return fmt::format("{} has no finite value, against {:.12g}", where, pair.golden);
   if (pair.golden == kNotLogged)
     return fmt::format("{} is {:.12g}, but has no golden value", where, pair.value);
   const int digits = pair.step ? 15 : 5;
@@ -49,7 +49,7 @@ std::string describe(const MetricCheck& metric, const Agreement& outcome, std::o
   if (!outcome.first_miss) return "";
   const std::string first = describe(*outcome.first_miss, metric.summary);
   const std::string limit = margin ? fmt::format(" by more than {:g}%", 100 * *margin) : "";
-  if (!metric.summary.empty()) return fmt::format("{}: off{}", first, limit);
+  if (!metric.summary.empty()) { return fmt::format("{}: off{}{}", first, limit, outcome.first_miss->relative_to_run ? " of the measured time" : ""); }
   return fmt::format("{}; {} of {} values {}{}{}", first, outcome.misses, metric.compared,
                      outcome.misses == 1 ? "differs" : "differ", limit,
                      outcome.misses_allowed > 0 ? fmt::format(", and {} may", outcome.misses_allowed) : "");
@@ -142,7 +142,7 @@ void warn_of_wide_margin(const MetricCheck& loss, const GoldenValues& golden, Na
 void add_warnings(const RunHistory& run, const GoldenValues& golden, const Names& watched, RunCheck& check) {
   for (const MetricCheck& metric : check.metrics) {
     if (metric.name == kLossMetric) warn_of_wide_margin(metric, golden, check.warnings);
-    if (metric.passed() && metric.approximate && metric.approximate->misses > 0) {
+    if (check.faults.empty() && metric.passed() && metric.approximate && metric.approximate->misses > 0) {
       check.warnings.push_back(
           fmt::format("{}: {}", excerpt(metric.name), describe(metric, *metric.approximate, metric.margin)));
     }

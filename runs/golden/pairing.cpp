@@ -99,7 +99,7 @@ std::optional<std::string> shortfall_by_step(std::int64_t reached, const GoldenM
 double ValuePair::deviation() const {
   if (value == golden) return 0;
   if (!std::isfinite(value) || !std::isfinite(golden)) return kNotLogged;
-  return (value - golden) / std::abs(relative_to_run ? value : golden);
+  return (value - golden) / std::abs(golden);
 }
 
 bool ValuePair::within(double margin) const {

@@ -16,9 +16,9 @@ struct ValuePair {
   std::optional<std::int64_t> step;  // none for a mean or a median of step times
   double value = 0;                  // either may be kNotLogged
   double golden = 0;
-  bool relative_to_run = false;  // as in the list layout's check of step time
+  bool relative_to_run = false;  // whether a margin is a fraction of `value`, as for the list layout's step time
 
-  /// Signed, as a fraction of what margins are a fraction of. Infinite where only one side is finite.
+  /// Signed, as a fraction of the golden value. Infinite where only one side is finite.
   [[nodiscard]] double deviation() const;
   [[nodiscard]] bool within(double margin) const;
 };
