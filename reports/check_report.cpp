@@ -52,7 +52,8 @@ std::string outcome_cell(const std::optional<Agreement>& outcome) {
 
 std::string margin_cell(const MetricCheck& metric) {
   if (!metric.margin) return "-";
-  return fmt::format("{:g}%{}", 100 * *metric.margin, metric.widest && metric.widest->relative_to_run ? " of run" : "");
+  return fmt::format("{:g}%{}", 100 * *metric.margin,
+                     metric.widest && metric.widest->relative_to_run ? " of run" : "");
 }
 
 std::string widest_cell(const MetricCheck& metric) {
@@ -72,11 +73,11 @@ Table metrics_table(const RunCheck& check) {
                           {"widest deviation"},
                           {"compared", Align::Left}}};
   for (const MetricCheck& metric : check.metrics) {
-    table.rows.push_back(
-        {metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
-         outcome_cell(metric.approximate), margin_cell(metric),
-         widest_cell(metric),
-         metric.summary.empty() ? "samples: " + format_count(metric.compared) : metric.summary});
+    table.rows.push_back({metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
+                          outcome_cell(metric.approximate), margin_cell(metric), widest_cell(metric),
+                          metric.summary.empty() ? fmt::format("{} sample{}", format_count(metric.compared),
+                                                               metric.compared == 1 ? "" : "s")
+                                                 : metric.summary});
   }
   table.rows.push_back({"run whole and finite", check.faults.empty() ? "pass" : "FAIL", "", "", "", "", ""});
   return table;
@@ -84,7 +85,7 @@ Table metrics_table(const RunCheck& check) {
 
 /// The run's own faults first: they usually explain the rest.
 Table reasons_table(const RunCheck& check, Format format) {
- Table table{.columns = {{format == Format::Markdown ? "why" : "", Align::Left}}};
+  Table table{.columns = {{format == Format::Markdown ? "why" : "", Align::Left}}};
   for (const std::string& fault : check.faults) table.rows.push_back({fault});
   for (const MetricCheck& metric : check.metrics) {
     if (!metric.passed()) table.rows.push_back({fmt::format("{}: {}", metric.name, metric.failure)});
@@ -108,7 +109,8 @@ std::string render_check(const RunCheck& check, Format format) {
   if (format == Format::Json) return check_json(check);
   std::string text = render(metrics_table(check), format);
   if (format == Format::Csv) return text;
-  return text + '\n' + (check.passed() ? "PASSED\n" : "FAILED\n\n" + render(reasons_table(check, format), format));
+  return text + '\n' +
+         (check.passed() ? "PASSED\n" : "FAILED\n\n" + render(reasons_table(check, format), format));
 }
 
 std::string render_junit(const RunCheck& check, std::string_view suite) {

@@ -49,10 +49,13 @@ std::string describe(const MetricCheck& metric, const Agreement& outcome, std::o
   if (!outcome.first_miss) return "";
   const std::string first = describe(*outcome.first_miss, metric.summary);
   const std::string limit = margin ? fmt::format(" by more than {:g}%", 100 * *margin) : "";
-  if (!metric.summary.empty()) { return fmt::format("{}: off{}{}", first, limit, outcome.first_miss->relative_to_run ? " of the measured time" : ""); }
+  if (!metric.summary.empty()) {
+    return fmt::format("{}: off{}{}", first, limit,
+                       outcome.first_miss->relative_to_run ? " of the measured time" : "");
+  }
   return fmt::format("{}; {} of {} values {}{}{}", first, outcome.misses, metric.compared,
                      outcome.misses == 1 ? "differs" : "differ", limit,
-                     outcome.misses_allowed > 0 ? fmt::format(", and {} may", outcome.misses_allowed) : "");
+                     outcome.misses_allowed > 0 ? fmt::format(" ({} allowed)", outcome.misses_allowed) : "");
 }
 
 /// Why a metric cannot be compared at all; empty if it can.

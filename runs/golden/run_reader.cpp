@@ -14,11 +14,11 @@ class LogHistory {
     if (record.kind != LogRecord::Kind::Step) return;
     step_ = record.step.value_or(step_ + 1);
     // Megatron leaves a NaN out of the loss that it prints, and counts it.
-    if (record.nan_steps > 0) {
+    if (record.nan_steps.value_or(0) > 0) {
       add(kLossMetric, std::numeric_limits<double>::quiet_NaN());
     } else if (record.loss) {
       add(kLossMetric, *record.loss);
-    } else if (record.skipped_steps > 0) {
+    } else if (record.skipped_steps.value_or(0) > 0) {
       run_.steps_without_loss.insert(step_);
     }
     if (record.num_zeros) add(kZerosMetric, *record.num_zeros);
@@ -27,12 +27,18 @@ class LogHistory {
 
   RunHistory finish() && {
     for (auto& [tag, series] : run_.scalars.by_tag) keep_newest(series);
-    std::erase_if(run_.steps_without_loss, [this](std::int64_t step) { return run_.value_at(kLossMetric, step).has_value(); });
+    // A skipped step is excused only if the run recovers from it.
+    const Series* loss = run_.scalars.find(kLossMetric);
+    std::erase_if(run_.steps_without_loss, [&](std::int64_t step) {
+      return loss == nullptr || step > loss->back().step || run_.value_at(kLossMetric, step).has_value();
+    });
     return std::move(run_);
   }
 
  private:
-  void add(std::string_view tag, double value) { run_.scalars.by_tag[std::string(tag)].push_back({step_, value}); }
+  void add(std::string_view tag, double value) {
+    run_.scalars.by_tag[std::string(tag)].push_back({step_, value});
+  }
 
   RunHistory run_{.from_text_log = true};
   std::int64_t step_ = 0;

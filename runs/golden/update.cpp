@@ -17,8 +17,8 @@ GoldenMetric sample_by_position(const RunHistory& run, const std::string& name, 
   for (std::int64_t position = 0; position < metric.end_step; position += interval) {
     const auto value = run.value_at(name, steps[position]);
     if (!value) {
-      fail({}, "the log prints no {} at step {}, which the list layout needs; update from the event files", name,
-           steps[position]);
+      fail({}, "the log prints no {} at step {}, which the list layout needs; update from the event files",
+           name, steps[position]);
     }
     metric.samples.push_back({position, *value});
   }
@@ -49,13 +49,15 @@ std::vector<std::string> metrics_to_record(const RunHistory& run, const std::opt
   for (const KnownMetric& known : known_metrics()) {
     if (run.scalars.find(known.name) != nullptr) names.emplace_back(known.name);
   }
-  if (names.empty()) fail({}, "the run logs none of Megatron's metrics, such as lm loss; name its own with --metric");
+  if (names.empty())
+    fail({}, "the run logs none of Megatron's metrics, such as lm loss; name its own with --metric");
   return names;
 }
 
 void record(const RunHistory& run, const std::string& name, std::int64_t interval, GoldenValues& golden) {
   const Series* series = run.scalars.find(name);
-  if (series == nullptr) fail({}, "the run does not log {}; choose among its metrics with --metric", excerpt(name));
+  if (series == nullptr)
+    fail({}, "the run does not log {}; choose among its metrics with --metric", excerpt(name));
   const bool list = golden.layout == GoldenLayout::List;
   const auto slot = std::ranges::find(golden.metrics, name, &GoldenMetric::name);
   if (list && name == kTimeMetric && (golden.mean_step_time || slot == golden.metrics.end())) {
@@ -86,8 +88,14 @@ GoldenUpdate update_golden_values(const RunHistory& run, const std::optional<Gol
     const std::int64_t interval = before != nullptr ? before->step_interval : kDefaultStepInterval;
     record(run, name, settings.step_interval.value_or(interval), update.golden);
     if (const auto ending = earlier ? shortfall(run, *earlier, name) : std::nullopt) {
-      update.warnings.push_back(fmt::format("the run is shorter than the one it replaces: {} {}", excerpt(name), *ending));
+      update.warnings.push_back(
+          fmt::format("the run is shorter than the one it replaces: {} {}", excerpt(name), *ending));
     }
+  }
+  const bool timed = std::ranges::find(names, kTimeMetric) != names.end();
+  if (timed && pair_values(run, update.golden, kTimeMetric).pairs.empty()) {
+    update.warnings.emplace_back(
+        "no step time is past warm-up, so every check of iteration-time will fail; use a longer run");
   }
   return update;
 }

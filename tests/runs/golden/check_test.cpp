@@ -28,7 +28,8 @@ RunHistory healthy(int steps = 50) {
   return run;
 }
 
-RunHistory scaled(RunHistory run, const std::string& tag, double factor, int first = 1, int last = 1'000'000) {
+RunHistory scaled(RunHistory run, const std::string& tag, double factor, int first = 1,
+                  int last = 1'000'000) {
   for (ScalarPoint& point : run.scalars.by_tag.at(tag)) {
     if (first <= point.step && point.step <= last) point.value *= factor;
   }
@@ -42,7 +43,8 @@ GoldenValues golden(GoldenLayout layout, int steps = 50, int interval = 5) {
 GoldenValues parse(std::string_view text) { return parse_golden_values(text, Place::in("golden.json")); }
 
 GoldenValues one_metric(std::string_view name, std::string_view values) {
-  return parse(fmt::format(R"({{"{}": {{"start_step": 1, "end_step": 9, "step_interval": 3, "values": {}}}}})", name, values));
+  return parse(fmt::format(
+      R"({{"{}": {{"start_step": 1, "end_step": 9, "step_interval": 3, "values": {}}}}})", name, values));
 }
 
 CheckSettings margin(const char* text) { return {.margins = {as_margin(Node::plain(text))}}; }
@@ -52,6 +54,14 @@ TEST(GoldenRounding, TiesGoToEvenOnTheExactBinaryValue) {
   EXPECT_EQ(round_to_five_decimals(0.046875), 0.04688);
   EXPECT_EQ(round_to_five_decimals(10.85543F), 10.85543);
   EXPECT_EQ(round_to_five_decimals(-1.7e308), -1.7e308);
+}
+
+TEST(GoldenRounding, ATieThatATextLogPrintedMayGoEitherWay) {
+  RunHistory run{.from_text_log = true};
+  run.scalars.by_tag["lm loss"] = {{1, 9.123455}};
+  EXPECT_EQ(run.value_at("lm loss", 1, 9.12345), 9.12345);
+  EXPECT_EQ(run.value_at("lm loss", 1, 9.12346), 9.12346);
+  EXPECT_NE(run.value_at("lm loss", 1, 9.12347), 9.12347);
 }
 
 TEST(GoldenCheck, MarginsAreMegatrons) {
@@ -68,8 +78,10 @@ TEST(GoldenCheck, MarginsAreMegatrons) {
                                             {Map, "num-zeros", 1.199, 1.201},
                                             {Map, "mem-allocated-bytes", 1.049, 1.051},
                                             {Map, "iteration-time", 0.951, 0.949}}) {
-    EXPECT_TRUE(check_run(scaled(healthy(), edge.tag, edge.passes), golden(edge.layout)).passed()) << edge.tag;
-    EXPECT_FALSE(check_run(scaled(healthy(), edge.tag, edge.fails), golden(edge.layout)).passed()) << edge.tag;
+    EXPECT_TRUE(check_run(scaled(healthy(), edge.tag, edge.passes), golden(edge.layout)).passed())
+        << edge.tag;
+    EXPECT_FALSE(check_run(scaled(healthy(), edge.tag, edge.fails), golden(edge.layout)).passed())
+        << edge.tag;
   }
 }
 
@@ -98,7 +110,8 @@ TEST(GoldenCheck, StepTimeIsTheMedianOfASteadyWindow) {
   EXPECT_EQ(window(golden(Map, 30)), "median of steps 30 to 30");
   EXPECT_EQ(window(golden(Map, 100)), "median of steps 30 to 45");
   EXPECT_EQ(window(golden(Map, 300, 50)), "median of steps 50 to 200");
-  EXPECT_EQ(window(one_metric("iteration-time", R"({"1": 9, "10": 2, "15": "nan", "30": "nan"})")), "median of steps 10 to 10");
+  EXPECT_EQ(window(one_metric("iteration-time", R"({"1": 9, "10": 2, "15": "nan", "30": "nan"})")),
+            "median of steps 10 to 10");
   EXPECT_FALSE(check_run(healthy(), one_metric("iteration-time", R"({"1": 30})")).passed());
   EXPECT_TRUE(check_run(scaled(healthy(), "iteration-time", 9, 30, 30), golden(Map)).passed());
 }
@@ -124,8 +137,9 @@ TEST(GoldenCheck, AShortRunFailsWhereverItStops) {
 }
 
 TEST(GoldenCheck, NaNBetweenSamplesFailsButAnOverflowingGradientNormOnlyWarns) {
-  EXPECT_THAT(check_run(scaled(healthy(), "lm loss", NAN, 47, 47), golden(Map), {.metrics = {"num-zeros"}}).faults,
-              ElementsAre(mentions("lm loss is NaN at step 47")));
+  EXPECT_THAT(
+      check_run(scaled(healthy(), "lm loss", NAN, 47, 47), golden(Map), {.metrics = {"num-zeros"}}).faults,
+      ElementsAre(mentions("lm loss is NaN at step 47")));
   RunHistory run = healthy();
   run.scalars.by_tag["grad-norm"] = {{1, INFINITY}};
   const RunCheck check = check_run(run, golden(Map));
@@ -151,8 +165,9 @@ TEST(GoldenCheck, AMetricAbsentFromEitherSideFails) {
 }
 
 TEST(GoldenCheck, WarnsWhenTheMarginCouldLetAnotherModelPass) {
-  EXPECT_THAT(check_run(scaled(healthy(), "lm loss", 1.01), golden(Map, 10), {.metrics = {"lm loss"}}).warnings,
-              ElementsAre(mentions("another model could pass")));
+  EXPECT_THAT(
+      check_run(scaled(healthy(), "lm loss", 1.01), golden(Map, 10), {.metrics = {"lm loss"}}).warnings,
+      ElementsAre(mentions("another model could pass")));
   EXPECT_THAT(check_run(scaled(healthy(), "lm loss", 1.01), golden(Map)).warnings, IsEmpty());
 }
 
@@ -203,8 +218,10 @@ TEST(GoldenUpdate, WhatIsWrittenReadsBackAndPassesExactly) {
 }
 
 TEST(GoldenUpdate, SamplesAsMegatronDoes) {
-  EXPECT_EQ(*golden(Map, 12).find("num-zeros"), (GoldenMetric{"num-zeros", 5, 10, 5, {{5, 1005}, {10, 1010}}}));
-  EXPECT_EQ(*golden(List, 12).find("num-zeros"), (GoldenMetric{"num-zeros", 0, 9, 5, {{0, 1004}, {5, 1009}}}));
+  EXPECT_EQ(*golden(Map, 12).find("num-zeros"),
+            (GoldenMetric{"num-zeros", 5, 10, 5, {{5, 1005}, {10, 1010}}}));
+  EXPECT_EQ(*golden(List, 12).find("num-zeros"),
+            (GoldenMetric{"num-zeros", 0, 9, 5, {{0, 1004}, {5, 1009}}}));
   EXPECT_EQ(golden(List).mean_step_time, Seconds{2});
 }
 
@@ -216,6 +233,11 @@ TEST(GoldenUpdate, FollowsTheEarlierFileAndLeavesOtherMetricsAlone) {
   EXPECT_EQ(update.golden.find("lm loss")->samples.front().value, 20);
   EXPECT_EQ(*update.golden.find("num-zeros"), *earlier.find("num-zeros"));
   EXPECT_THAT(update.warnings, ElementsAre(mentions("shorter")));
+}
+
+TEST(GoldenUpdate, WarnsOfARunThatEndsWithinWarmUp) {
+  EXPECT_THAT(update_golden_values(healthy(28), {}, {.step_interval = 1}).warnings,
+              ElementsAre(mentions("warm-up")));
 }
 
 TEST(GoldenUpdate, RefusesARunThatIsNotFinite) {
