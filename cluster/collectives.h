@@ -69,7 +69,7 @@ struct Footprint {
   BytesPerSecond nic;           // the most that one rank can put on the network
   BytesPerSecond rank_outside;  // a rank's share of its domain's way out, while all send
 
-  // Zero where the group stays under one leaf switch.
+  // Zero unless the group crosses oversubscribed uplinks.
   std::int64_t fewest_in_leaf = 0;
   BytesPerSecond uplink;       // the group's share of a leaf's way to the spines
   BytesPerSecond rank_uplink;  // a rank's share, while all send

@@ -1,4 +1,4 @@
-// Physical models of matmul, attention and memory-bound kernels. docs/clusters.md gives their errors.
+// Physical models of matmul, attention and memory-bound kernels. docs/hardware-costs.md gives their errors.
 #include "cluster/kernels.h"
 
 #include <algorithm>

@@ -24,13 +24,27 @@ Node placed(const Node& node, const Place& origin) {
   return copy;
 }
 
+/// Text that was pasted from a web page holds no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  std::string plain(text);
+  for (std::size_t at = plain.find(kNoBreakSpace); at != std::string::npos;
+       at = plain.find(kNoBreakSpace, at)) {
+    plain.replace(at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::optional<Node> import_cluster(std::string_view text, const Place& origin,
                                    std::vector<std::string>& warnings) {
-  if (is_slurm_topology(text)) return placed(read_slurm_topology(text, origin, warnings), origin);
-  if (is_nvidia_smi_topology(text)) return placed(read_nvidia_smi_topology(text, origin, warnings), origin);
-  if (text.find("machines") == std::string_view::npos || !trim(text).starts_with('{')) return std::nullopt;
+  const std::string plain = with_plain_spaces(text);
+  if (is_slurm_topology(plain)) return placed(read_slurm_topology(plain, origin, warnings), origin);
+  if (is_nvidia_smi_topology(plain)) return placed(read_nvidia_smi_topology(plain, origin, warnings), origin);
+  if (plain.find(R"("machines")") == std::string::npos || plain.find(R"("devices")") == std::string::npos) {
+    return std::nullopt;
+  }
   const Node document = parse_document(text, origin);
   if (!is_paddle_cluster(document)) return std::nullopt;
   return placed(read_paddle_cluster(document, warnings), origin);
@@ -46,6 +60,7 @@ Node load_cluster_file(const std::filesystem::path& path, std::vector<std::strin
          "this is no cluster file; give a YAML map such as {{gpu: h100, nodes: 4}}, Paddle's cluster JSON, "
          "Slurm's topology.conf or the output of nvidia-smi topo -m");
   }
+  if (is_paddle_cluster(document)) return placed(read_paddle_cluster(document, warnings), origin);
   // A job file, or the map that was cut out of one.
   const Node* inner = document.find("cluster");
   return inner != nullptr ? *inner : document;

@@ -64,6 +64,7 @@ std::map<std::string, std::string> settings_of(const Line& line) {
     if (!settings.emplace(lower(key), take_word(rest)).second) {
       fail(line.place, "{} is given twice; join its values with commas", key);
     }
+    if (trim(rest).starts_with('=')) fail(line.place, "{} has no value; write one after its =", key);
   }
   return settings;
 }
@@ -140,6 +141,9 @@ Node read_slurm_topology(std::string_view text, const Place& origin, std::vector
   for (const Line& line : logical_lines(text, origin)) {
     const auto settings = settings_of(line);
     const auto nodes = settings.find("nodes");
+    if (settings.contains("switchname") && nodes == settings.end() && !settings.contains("switches")) {
+      fail(line.place, "this switch joins nothing; add Nodes= or Switches=");
+    }
     if (nodes == settings.end()) continue;
     const bool block = settings.contains("blockname");
     if (block == settings.contains("switchname")) {

@@ -1,6 +1,7 @@
 // Lays sibling groups on the topology, level by level, and gives each its share of the links that it crosses.
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 #include "cluster/collectives.h"
 #include "cluster/topology/spread.h"
@@ -21,6 +22,21 @@ std::int64_t group_size(ListedGroups groups) {
   std::int64_t size = 1;
   for (const auto& group : groups) size = std::max(size, std::ssize(group));
   return size;
+}
+
+/// From a group's lowest rank to its highest.
+std::int64_t extent(const Groups& groups) {
+  std::int64_t sum = 0;
+  for (const Stride& axis : groups.members) sum += (axis.size - 1) * std::abs(axis.stride);
+  return sum;
+}
+
+std::int64_t extent(ListedGroups groups) {
+  std::int64_t widest = 0;
+  for (const auto& group : groups) {
+    if (!group.empty()) widest = std::max(widest, std::ranges::max(group) - std::ranges::min(group));
+  }
+  return widest;
 }
 
 /// Whether the members of a group have different places in their nodes.
@@ -72,6 +88,11 @@ void lay_on_switches(const Cluster& cluster, const AnyGroups& groups, Footprint&
   // Ranks of one NVLink domain do not meet on the network, so a leaf counts as whole domains.
   const std::int64_t stated = network.nodes_per_leaf * cluster.gpus_per_node;
   const std::int64_t leaf = round_up(stated, cluster.intra_node.domain_gpus);
+  if (network.oversubscription == 1) {
+    // Uplinks as wide as the NICs below them hold nobody back, and only add hops.
+    if (extent(groups) >= leaf) result.switches = topology.switches_over_spine;
+    return;
+  }
   const Spread leaves = spread(groups, leaf);
   if (leaves.blocks == 1) return;
   const BytesPerSecond way_up = topology.leaf_to_spine * (real(leaf) / real(stated));

@@ -70,12 +70,13 @@ std::optional<Spread> aligned_spread(const Pattern& pattern, std::int64_t block)
   return Spread{blocks, members, members, all, static_cast<double>(members) / static_cast<double>(all)};
 }
 
-/// Takes off the innermost axes while they never straddle two blocks; their ranks travel together.
+/// Ranks that always share a block.
 struct Bundle {
   std::int64_t members = 1;
   std::int64_t ranks = 1;
 };
 
+/// Takes off as many of the innermost axes as never straddle two blocks.
 Bundle bundle_inner_axes(Pattern& pattern, std::int64_t block) {
   for (auto count = std::ssize(pattern.axes); count > 0; --count) {
     const auto split = pattern.axes.begin() + count;
@@ -199,8 +200,7 @@ struct Walk {
   }
 };
 
-Walk walk(Pattern pattern, std::int64_t block) {
-  shorten(pattern, block);
+Walk walk(const Pattern& pattern, std::int64_t block) {
   const Offsets members = offsets_of(pattern, true);
   Walk result;
   for (const Offset& sibling : offsets_of(pattern, false)) {
@@ -226,13 +226,16 @@ Spread spread(const Groups& groups, std::int64_t block) {
   Pattern pattern = pattern_of(groups, block);
   if (const std::optional<Spread> aligned = aligned_spread(pattern, block)) return *aligned;
   const Bundle bundle = bundle_inner_axes(pattern, block);
-  return walk(std::move(pattern), block).spread(bundle);
+  shorten(pattern, block);
+  return walk(pattern, block).spread(bundle);
 }
 
 Spread spread(ListedGroups groups, std::int64_t block) { return walk(groups, block).spread({}); }
 
 std::vector<unsigned> block_masks(const Groups& groups, std::int64_t block) {
-  return walk(pattern_of(groups, block), block).masks();
+  Pattern pattern = pattern_of(groups, block);
+  shorten(pattern, block);
+  return walk(pattern, block).masks();
 }
 
 std::vector<unsigned> block_masks(ListedGroups groups, std::int64_t block) {

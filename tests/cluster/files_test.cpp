@@ -57,7 +57,7 @@ TEST_F(ClusterFiles, SlurmTreeCountsEachHostOnce) {
   const ReadCluster tree = read(
       "# two racks and a spare\r\n"
       "SwitchName=top Switches=leaf.[0-2]\r\n"
-      "switchname=leaf.0 nodes=a[08-10],b1  LinkSpeed=400\r\n"
+      "switchname=leaf.0 nodes=a[08-10],b1\u00a0LinkSpeed=400\r\n"
       "SwitchName=leaf.1 Nodes=r[1-2]n[1,\\\r\n  3] # a product\r\n"
       "SwitchName = leaf.2 Nodes=a09, a9\r\n");
   EXPECT_EQ(tree.cluster.nodes, 4 + 4 + 1);
@@ -78,7 +78,9 @@ TEST_F(ClusterFiles, SlurmMistakesNameTheirLine) {
        std::vector<std::pair<std::string, std::string>>{{"Nodes=n[1-4", "brackets"},
                                                         {"Nodes=n[4-1]", "rising"},
                                                         {"Node=n1", "Nodes"},
-                                                        {"Nodes", "no value"}}) {
+                                                        {"Nodes", "no value"},
+                                                        {"LinkSpeed= Nodes=n1", "no value"},
+                                                        {"", "joins nothing"}}) {
     EXPECT_THAT(refused("\nSwitchName=s " + line), AllOf(HasSubstr("file:2"), HasSubstr(message)));
   }
   EXPECT_THAT(refused("SwitchName=s Nodes=n[0-9223372036854775807]"), HasSubstr("more than"));

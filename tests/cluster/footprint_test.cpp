@@ -145,7 +145,7 @@ TEST(Footprint, StridesAgreeWithListedRanks) {
   for (const std::string_view yaml :
        {"{gpu: h100, nodes: 800, network: {nics_per_node: 2, nodes_per_leaf: 4, oversubscription: 3}}",
         "{gpu: h100, nodes: 800, gpus_per_node: 5, network: {nodes_per_leaf: 7, rail_optimized: true}}",
-        "{gpu: gb200, nodes: 1000, network: {nics_per_node: 1, nodes_per_leaf: 36}}",
+        "{gpu: gb200, nodes: 1000, network: {nics_per_node: 1, nodes_per_leaf: 36, oversubscription: 2}}",
         "{gpu: v100-sxm-16gb, nodes: 800}", "{gpu: mi300x, nodes: 800, gpus_per_node: 6}",
         "{gpu: l40s, nodes: 800}"}) {
     const Cluster cluster = cluster_of(yaml);
