@@ -156,9 +156,9 @@ void append(Scalars& scalars, Attempt& attempt) {
 }  // namespace
 
 std::string EventFile::damage() const {
-  const std::string_view what = end == FileEnd::Truncated ? "ends within a record"
-                                : end == FileEnd::BadCrc  ? "is corrupt: a checksum fails"
-                                                          : "is corrupt: a record is not an event";
+  std::string_view what = "ends within a record";
+  if (end == FileEnd::BadCrc) what = "is corrupt: a checksum fails";
+  if (end == FileEnd::BadEvent) what = "is corrupt: a record is not an event";
   return fmt::format("{} {} at byte {}, after step {}", display_name(path), what,
                      format_count(good_bytes.value), last_step);
 }

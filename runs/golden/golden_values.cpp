@@ -17,10 +17,15 @@ constexpr std::string_view kLookedFor =
     "looked for Megatron's golden values: a JSON object in which each metric has start_step, end_step, "
     "step_interval and values";
 
-/// Any string marks a step that was not logged; Megatron writes "nan".
+/// A string marks a step that was not logged; Megatron writes "nan".
 double golden_number(const Node& node, std::string_view metric) {
-  if (node.kind() == Node::Kind::Text) return kNotLogged;
-  if (const auto number = node.is_scalar() ? parse_number(node.scalar()) : std::nullopt) return *number;
+  const auto number = node.is_scalar() ? parse_number(node.scalar()) : std::nullopt;
+  if (node.kind() == Node::Kind::Text) {
+    if (!number || !std::isfinite(*number)) return kNotLogged;
+    fail(node.place(), "the value \"{}\" of {} is in quotes, which Megatron reads as not logged; remove them",
+         excerpt(node.scalar()), excerpt(metric));
+  }
+  if (number) return *number;
   fail(node.place(), "a value of {} is not a number; use a number, or \"nan\" for a step that was not logged",
        excerpt(metric));
 }
@@ -39,8 +44,8 @@ void read_map(const Node& values, GoldenMetric& metric) {
   for (const Node& value : values.children()) {
     const auto step = parse_integer(value.key());
     if (!step) {
-      fail(value.place(), "\"{}\" in the values of {} is not a step; use a whole number", excerpt(value.key()),
-           excerpt(metric.name));
+      fail(value.place(), "\"{}\" in the values of {} is not a step; use a whole number",
+           excerpt(value.key()), excerpt(metric.name));
     }
     metric.samples.push_back({*step, golden_number(value, metric.name)});
   }
@@ -58,8 +63,8 @@ void add_metric(const Node& node, GoldenValues& golden) {
   }
   const GoldenLayout layout = values->is_list() ? GoldenLayout::List : GoldenLayout::Map;
   if (!golden.metrics.empty() && layout != golden.layout) {
-    fail(values->place(), "the values of {} are a {}, but those of {} are a {}; use one layout", excerpt(node.key()),
-         name_of(layout), excerpt(golden.metrics.front().name), name_of(golden.layout));
+    fail(values->place(), "the values of {} are a {}, but those of {} are a {}; use one layout",
+         excerpt(node.key()), name_of(layout), excerpt(golden.metrics.front().name), name_of(golden.layout));
   }
   golden.layout = layout;
 
@@ -103,7 +108,9 @@ std::vector<std::string> GoldenValues::names() const {
 
 GoldenValues parse_golden_values(std::string_view text, const Place& origin) {
   if (trim(text).empty()) fail(origin, "the file is empty; {}", kLookedFor);
-  if (!trim(text).starts_with('{')) fail(origin, "the file opens with \"{}\"; {}", excerpt(trim(text)), kLookedFor);
+  if (trim(text).find_first_of("{/") != 0) {
+    fail(origin, "the file opens with \"{}\"; {}", excerpt(trim(text)), kLookedFor);
+  }
 
   const Node document = parse_document(text, origin, Syntax::Json);
   GoldenValues golden{.layout = GoldenLayout::List};
@@ -117,7 +124,8 @@ GoldenValues parse_golden_values(std::string_view text, const Place& origin) {
   }
   if (mean != nullptr) {
     if (golden.layout == GoldenLayout::Map) {
-      fail(mean->place(), "{} belongs to the list layout; give iteration-time by step, as the other metrics are",
+      fail(mean->place(),
+           "{} belongs to the list layout; give iteration-time by step, as the other metrics are",
            mean->key());
     }
     golden.mean_step_time = Seconds{as_number(*mean)};

@@ -15,7 +15,8 @@ Pairing pair_by_position(const RunHistory& run, const GoldenMetric& metric) {
   for (const GoldenSample& sample : metric.samples) {
     if (sample.at >= std::ssize(steps)) break;
     const std::int64_t step = steps[sample.at];
-    if (const auto value = run.value_at(metric.name, step, sample.value)) pairing.pairs.push_back({step, *value, sample.value});
+    if (const auto value = run.value_at(metric.name, step, sample.value))
+      pairing.pairs.push_back({step, *value, sample.value});
   }
   return pairing;
 }
@@ -79,7 +80,8 @@ Pairing pair_median_times(const RunHistory& run, const GoldenMetric& metric) {
           .summary = fmt::format("median of steps {} to {}", samples.front().at, samples.back().at)};
 }
 
-std::optional<std::string> shortfall_by_position(const std::vector<std::int64_t>& steps, const GoldenMetric& metric) {
+std::optional<std::string> shortfall_by_position(const std::vector<std::int64_t>& steps,
+                                                 const GoldenMetric& metric) {
   // end_step is how many values the golden run had. Of zero counts it depends on the steps that fp16 skipped.
   const std::int64_t needed = metric.name == kZerosMetric ? metric.samples.back().at + 1 : metric.end_step;
   if (std::ssize(steps) >= needed) return std::nullopt;
@@ -88,10 +90,12 @@ std::optional<std::string> shortfall_by_position(const std::vector<std::int64_t>
 }
 
 std::optional<std::string> shortfall_by_step(std::int64_t reached, const GoldenMetric& metric) {
-  const auto logged = [](const GoldenSample& sample) { return std::isfinite(sample.value); };
-  const auto last = std::find_if(metric.samples.rbegin(), metric.samples.rend(), logged);
-  if (last == metric.samples.rend() || reached >= last->at) return std::nullopt;
-  return fmt::format("ends at step {} of {}", reached, last->at);
+  std::int64_t last = reached;
+  for (const GoldenSample& sample : metric.samples) {
+    if (std::isfinite(sample.value)) last = sample.at;
+  }
+  if (reached >= last) return std::nullopt;
+  return fmt::format("ends at step {} of {}", reached, last);
 }
 
 }  // namespace
@@ -112,10 +116,12 @@ bool ValuePair::within(double margin) const {
 Pairing pair_values(const RunHistory& run, const GoldenValues& golden, std::string_view metric) {
   const bool list = golden.layout == GoldenLayout::List;
   if (metric != kTimeMetric) return (list ? pair_by_position : pair_by_step)(run, *golden.find(metric));
-  return list ? pair_mean_times(*run.scalars.find(metric), golden) : pair_median_times(run, *golden.find(metric));
+  return list ? pair_mean_times(*run.scalars.find(metric), golden)
+              : pair_median_times(run, *golden.find(metric));
 }
 
-std::optional<std::string> shortfall(const RunHistory& run, const GoldenValues& golden, std::string_view metric) {
+std::optional<std::string> shortfall(const RunHistory& run, const GoldenValues& golden,
+                                     std::string_view metric) {
   const GoldenMetric* expected = golden.find(metric);
   const std::vector<std::int64_t> steps = run.steps_of(metric);
   if (expected == nullptr || expected->samples.empty() || steps.empty()) return std::nullopt;

@@ -22,7 +22,8 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
 
   std::vector<DataChunk> parse() && {
     if (trim(text_).empty()) fail(origin_, "the file is empty; {}", kLookedFor);
-    nlohmann::json::sax_parse(text_, this);
+    nlohmann::json::sax_parse(text_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
     if (chunks_.empty()) fail(origin_, "the file lists no chunks; {}", kLookedFor);
     return std::move(chunks_);
   }

@@ -205,6 +205,7 @@ TEST(GoldenFile, RefusesWhatIsNotGoldenValues) {
   EXPECT_REFUSED(one_metric("a", R"({"one": 1})"), "\"one\"", "not a step");
   EXPECT_REFUSED(one_metric("a", R"({"1": 1, "01": 2})"), "step 1 twice");
   EXPECT_REFUSED(one_metric("a", "[null]"), "not a number");
+  EXPECT_REFUSED(one_metric("a", R"(["1.5"])"), "in quotes");
 }
 
 TEST(GoldenUpdate, WhatIsWrittenReadsBackAndPassesExactly) {
