@@ -112,7 +112,7 @@ std::vector<OddRanks> disjoint(const std::vector<OddRanks>& entries) {
   std::vector<std::int64_t> cuts;
   for (const OddRanks& entry : entries) cuts.insert(cuts.end(), {entry.first, entry.last + 1});
   std::ranges::sort(cuts);
-  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
 
   std::vector<RankTraits> pieces(cuts.size());
   for (const OddRanks& entry : entries) {

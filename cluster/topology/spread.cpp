@@ -24,7 +24,7 @@ struct Axis {
 };
 
 /// Groups with positive strides in rising order, no axis of size 1, and `first` inside the first block.
-struct Pattern {
+struct Pattern {  // NOLINT(bugprone-exception-escape): moving a small_vector never allocates
   std::int64_t first = 0;
   SmallVector<Axis> axes;
 };
@@ -152,7 +152,7 @@ struct Run {
   bool leaves = false;  // the group has ranks in other blocks too
 };
 
-struct Walk {
+struct Walk {  // NOLINT(bugprone-exception-escape): moving a small_vector never allocates
   SmallVector<Run, 128> runs;
   std::int64_t blocks = 1;
 
