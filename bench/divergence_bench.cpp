@@ -27,7 +27,9 @@ struct Tally {
     // An alarm before the onset is no detection, and does not excuse the rule from one after it.
     const auto alarm = first_alarm(curve, rule, curve.onset.value_or(0));
     wrong += alarm.has_value() == curve.onset.has_value() ? 0 : 1;
-    if (alarm && curve.onset) delays.push_back(static_cast<std::int64_t>(*alarm - *curve.onset));
+    // A rule that was already ringing would seem quick.
+    if (alarm && curve.onset && first_alarm(curve, rule) == alarm)
+      delays.push_back(static_cast<std::int64_t>(*alarm - *curve.onset));
   }
 
   std::string text() {

@@ -1,4 +1,4 @@
-// How fast `watch` reads each log format, in CPU time, and in how much memory.
+// How fast `watch` reads each log format, in CPU time (the best of three), and in how much memory.
 // usage: log_reading_bench [MEGABYTES]   (the size of each log; 200 unless given)
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -86,9 +86,13 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   fmt::print("{:<24} {:>12} {:>8}\n", "format", "records", "MB/s");
   for (const Sample& sample : kSamples) {
     write_log(scratch.path("log"), sample, megabytes * 1'000'000);
-    const std::clock_t start = std::clock();
-    const WatchResult result = watch_log(scratch.path("log"));
-    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    WatchResult result;
+    double seconds = std::numeric_limits<double>::max();
+    for (int round = 0; round < 3; ++round) {
+      const std::clock_t start = std::clock();
+      result = watch_log(scratch.path("log"));
+      seconds = std::min(seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
     fmt::print("{:<24} {:>12} {:>8.0f}\n", sample.name, format_count(result.status.records),
                static_cast<double>(megabytes) / seconds);
   }

@@ -98,8 +98,8 @@ std::string loss_curve(std::span<const HistoryPoint> history, int columns, int r
     text += fmt::format("{:>{}} \u2502{}\n", label, kLabelWidth, canvas.row(row));
   }
   const std::string start = format_count(std::llround(first));
-  return text + fmt::format("{:{}}  {}{:>{}}\n", "", kLabelWidth, start, format_count(std::llround(last)),
-                            std::max<std::ptrdiff_t>(width - std::ssize(start), 1));
+  return text + fmt::format("{:{}}  {} {:>{}}\n", "", kLabelWidth, start, format_count(std::llround(last)),
+                            std::max<std::ptrdiff_t>(width - std::ssize(start) - 1, 1));
 }
 
 std::string render_watch_view(const WatchResult& result, int columns, WallTime now) {

@@ -13,6 +13,24 @@ namespace {
 
 constexpr std::int64_t kLastHeaderLine = 50;
 
+/// As `split_csv_line`, for rows of numbers: without copies, which would cost more than all the rest, and so
+/// with doubled quotes left as they are.
+void view_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  cells.clear();
+  for (std::size_t at = 0; at <= line.size();) {
+    std::size_t end = at;
+    while (end < line.size() && line[end] == ' ') ++end;
+    while (end < line.size() && line[end] == '"')
+      end = std::min(line.find('"', end + 1), line.size() - 1) + 1;
+    if (end == line.size() || line[end] != separator) end = std::min(line.find(separator, end), line.size());
+    std::string_view cell = trim(line.substr(at, end - at));
+    if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
+      cell = trim(cell.substr(1, cell.size() - 2));
+    cells.push_back(cell);
+    at = end + 1;
+  }
+}
+
 class CsvParser final : public LineParser {
  public:
   CsvParser(Place origin, std::string loss_column)
@@ -25,25 +43,24 @@ class CsvParser final : public LineParser {
     if (complete) line.remove_suffix(1);
     if (!complete && std::ranges::count(line, '"') % 2 != 0) return;
 
-    const std::vector<std::string> cells = split_csv_line(line, separator_);
-    if (std::ranges::all_of(cells, &std::string::empty) || trim(line).starts_with('#') || cells == header_)
-      return;
+    view_cells(line, separator_, cells_);
+    if (cells_.front().starts_with('#') || std::ranges::equal(cells_, header_)) return;
     Reading reading;
     for (const auto& [field, column] : columns_) {
-      if (column >= cells.size() || cells[column].empty()) continue;
-      if (const auto value = number_in(cells[column])) {
+      if (column >= cells_.size() || cells_[column].empty()) continue;
+      if (const auto value = number_in(cells_[column])) {
         reading.set(field, *value);
       } else if (has_rows_ && complete && (field == LogField::Step || field == LogField::Loss)) {
-        fail(place(number), "'{}' in the column '{}' is not a number", excerpt(cells[column]),
+        fail(place(number), "'{}' in the column '{}' is not a number", excerpt(cells_[column]),
              excerpt(header_[column]));
       }
     }
     // W&B leaves a cell empty where the run logged other metrics.
     if (!reading.has(LogField::Step) || !reading.has(LogField::Loss)) return;
-    if (complete && cells.size() > header_.size() && !cells[header_.size()].empty()) {
+    if (complete && cells_.size() > header_.size() && !cells_[header_.size()].empty()) {
       fail(place(number),
            "the row has {} cells and the header {}; write numbers without commas, or quote them",
-           cells.size(), header_.size());
+           cells_.size(), header_.size());
     }
     has_rows_ = true;
     sink(reading.record());
@@ -57,9 +74,9 @@ class CsvParser final : public LineParser {
     return origin_.at_line(static_cast<int>(std::min<std::int64_t>(line, std::numeric_limits<int>::max())));
   }
 
-  [[nodiscard]] std::optional<double> number_in(const std::string& cell) const {
+  [[nodiscard]] std::optional<double> number_in(std::string_view cell) const {
     if (const auto value = parse_number(cell); value || separator_ == ',') return value;
-    std::string with_point = cell;
+    std::string with_point(cell);
     std::ranges::replace(with_point, ',', '.');
     return parse_number(with_point);
   }
@@ -93,6 +110,7 @@ class CsvParser final : public LineParser {
   std::vector<std::string> warnings_;
   std::vector<std::string> header_;
   std::vector<std::pair<LogField, std::size_t>> columns_;
+  std::vector<std::string_view> cells_;
   char separator_ = ',';
   bool has_rows_ = false;
 };

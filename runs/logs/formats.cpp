@@ -13,7 +13,7 @@ LogFormat megatron() {
           .dialect = {{"megatron-deepspeed", "consumed tokens:"}},
           .openings = {"iteration {step}/{total} |"},
           .fields = {"elapsed time per iteration (ms): {time:ms}", "elapsed time per iteration (s): {time}",
-                     "lm loss: {loss} |", "lm_loss: {loss} |", "lm-loss: {loss} |", "loss: {loss} |",
+                     "lm loss: {loss} |", "lm_loss: {loss} |", "lm-loss: {loss} |", "| loss: {loss} |",
                      "consumed samples: {samples} |", "consumed tokens: {tokens} |",
                      "global batch size: {batch} |", "actual seqlen: {seq_len} |",
                      "curriculum seqlen: {seq_len} |", "grad norm: {grad_norm} |", "num zeros: {num_zeros} |",
@@ -103,10 +103,11 @@ LogFormat nanogpt() {
 
 LogFormat llm_c() {
   return {.name = "llm.c",
-          .openings = {"step {step}/{total} | loss {loss}", "step {step}/{total} | train loss {loss}",
-                       "step {step}/{total}: train loss {loss}",
+          .openings = {"step {step}/{total} | loss {loss}",
+                       "step {step}/{total} | train loss {loss} * ({time:ms} ms",
+                       "step {step}/{total}: train loss {loss} * ({time:ms} ms",
                        "step {step}: train loss {loss} (took {time:ms} ms"},
-          .fields = {"norm {grad_norm}", "| {time:ms} ms", "({time:ms} ms"},
+          .fields = {"norm {grad_norm}", "lr * | {time:ms} ms"},
           .needs = {StepTime}};
 }
 

@@ -15,18 +15,17 @@ constexpr std::string_view kBigEndianMark = "\xFE\xFF";
 
 /// A control sequence is ESC, "[", parameter bytes below "@", and one final byte (ECMA-48, 5.4).
 void strip_escapes(std::string_view line, std::string& out) {
-  out.resize(line.size());
-  char* next = out.data();
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line[at] != kEscape) {
-      *next++ = line[at];
-    } else if (at + 1 < line.size() && line[at + 1] == '[') {
-      at += 2;
+  out.clear();
+  for (std::size_t at = line.find(kEscape); at != std::string_view::npos; at = line.find(kEscape)) {
+    out += line.substr(0, at++);
+    if (at < line.size() && line[at] == '[') {
+      ++at;
       while (at < line.size() && line[at] >= ' ' && line[at] < '@') ++at;
-      if (at < line.size() && line[at] < '@') --at;
+      if (at < line.size() && line[at] >= '@') ++at;
     }
+    line.remove_prefix(at);
   }
-  out.resize(next - out.data());
+  out += line;
 }
 
 }  // namespace

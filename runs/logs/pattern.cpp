@@ -2,8 +2,10 @@
 #include "runs/logs/pattern.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "base/text.h"
@@ -40,12 +42,38 @@ constexpr double suffix_factor(char suffix) {
   }
 }
 
+/// As std::from_chars, with a quick way for short decimals: up to 15 digits and their power of ten are both
+/// exact in a double, so one division rounds correctly (Clinger, 1990).
+std::from_chars_result read_number(const char* begin, const char* end, double& value) {
+  static constexpr auto kPowers =
+      std::to_array<double>({1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14});
+  const char* next = begin;
+  std::uint64_t digits = 0;
+  const auto read_digits = [&] {
+    const char* first = next;
+    for (; next != end && is_digit(*next); ++next) digits = digits * 10 + (*next - '0');
+    return next - first;
+  };
+  const auto whole = read_digits();
+  std::ptrdiff_t decimals = 0;
+  if (next != end && *next == '.') {
+    ++next;
+    decimals = read_digits();
+  }
+  if (whole == 0 || whole + decimals > std::ssize(kPowers) ||
+      (next != end && (*next == 'e' || *next == 'E'))) {
+    return std::from_chars(begin, end, value);
+  }
+  value = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[decimals];
+  return {next, std::errc()};
+}
+
 bool match_number(std::string_view line, std::size_t& at, double& value) {
   std::size_t begin = skip_blanks(line, at);
   const bool quoted = is_quote(peek(line, begin));
   if (quoted) ++begin;
   if (peek(line, begin) == '+') ++begin;
-  const auto [stop, error] = std::from_chars(line.data() + begin, line.data() + line.size(), value);
+  const auto [stop, error] = read_number(line.data() + begin, line.data() + line.size(), value);
   if (error == std::errc::invalid_argument) return false;
   auto end = static_cast<std::size_t>(stop - line.data());
   if (error == std::errc::result_out_of_range) {
@@ -64,6 +92,14 @@ bool match_number(std::string_view line, std::size_t& at, double& value) {
 
 bool match_text(std::string_view line, std::size_t& at, std::string_view text) {
   std::size_t position = at;
+  // Long keys are nearly always spaced as in the pattern.
+  constexpr std::size_t kWord = 8;
+  while (text.size() >= kWord && position + kWord <= line.size() &&
+         std::memcmp(&line[position], text.data(), kWord) == 0) {
+    const std::size_t same = text[kWord - 1] == ' ' ? kWord - 1 : kWord;
+    position += same;
+    text.remove_prefix(same);
+  }
   for (const char wanted : text) {
     if (wanted == ' ') {
       position = skip_blanks(line, position);
@@ -113,6 +149,40 @@ LogField field_named(std::string_view name, const Place& origin) {
   return known->value;
 }
 
+void assign(LogRecord& record, LogField field, double value) {
+  const bool counts = value >= 0 && value < 1e18;
+  const bool positive = counts && value > 1e-9;
+  const std::int64_t whole = counts ? static_cast<std::int64_t>(std::rint(value)) : 0;
+  const auto set = [](bool valid, auto& member, auto content) {
+    if (valid) member = content;
+  };
+  using enum LogField;
+  // clang-format off
+  switch (field) {
+    case Step:          set(counts, record.step, whole); break;
+    case Loss:          record.loss = value; break;
+    case GradNorm:      record.grad_norm = value; break;
+    case NumZeros:      record.num_zeros = value; break;
+    case StepTime:      set(positive, record.step_time, Seconds{value}); break;
+    case StepRate:      set(positive, record.step_time, Seconds{1 / value}); break;
+    case Clock:         set(counts, record.clock, Seconds{value}); break;
+    case SkippedSteps:  set(counts, record.skipped_steps, whole); break;
+    case NanSteps:      set(counts, record.nan_steps, whole); break;
+    case Samples:       set(counts, record.samples, whole); break;
+    case Tokens:        set(counts, record.tokens, whole); break;
+    case GlobalBatch:   set(whole > 0, record.global_batch, whole); break;
+    case SeqLen:        set(whole > 0, record.seq_len, whole); break;
+    case TotalSteps:    set(whole > 0, record.total_steps, whole); break;
+    case TotalSamples:  set(whole > 0, record.total_samples, whole); break;
+    case TotalTokens:   set(whole > 0, record.total_tokens, whole); break;
+    case PeakAllocated: set(whole > 0, record.peak_allocated, Bytes{whole}); break;
+    case PeakReserved:  set(whole > 0, record.peak_reserved, Bytes{whole}); break;
+    case StepsBefore:
+    case Unused:        break;
+  }
+  // clang-format on
+}
+
 }  // namespace
 
 void Reading::set(LogField field, double value, int rank) {
@@ -124,38 +194,17 @@ void Reading::set(LogField field, double value, int rank) {
 }
 
 LogRecord Reading::record(LogRecord::Kind kind) const {
-  constexpr double kLargest = 1e18;
-  const auto within = [this](LogField field, double least) {
-    const auto value = get(field);
-    return value && *value >= least && *value < kLargest ? value : std::nullopt;
-  };
-  const auto count = [&](LogField field, double least) -> std::optional<std::int64_t> {
-    if (const auto value = within(field, least)) return static_cast<std::int64_t>(std::llround(*value));
-    return std::nullopt;
-  };
-  using enum LogField;
-  LogRecord out{.kind = kind,
-                .step = count(Step, 0),
-                .loss = get(Loss),
-                .grad_norm = get(GradNorm),
-                .num_zeros = get(NumZeros),
-                .skipped_steps = count(SkippedSteps, 0),
-                .nan_steps = count(NanSteps, 0),
-                .samples = count(Samples, 0),
-                .tokens = count(Tokens, 0),
-                .global_batch = count(GlobalBatch, 1),
-                .seq_len = count(SeqLen, 1),
-                .total_steps = count(TotalSteps, 1),
-                .total_samples = count(TotalSamples, 1),
-                .total_tokens = count(TotalTokens, 1)};
-  constexpr double kLeast = 1e-9;
-  if (const auto before = count(StepsBefore, 0); before && !out.total_steps) out.step = *before + 1;
-  if (const auto rate = within(StepRate, kLeast)) out.step_time = Seconds{1 / *rate};
-  if (const auto time = within(StepTime, kLeast)) out.step_time = Seconds{*time};
-  if (const auto clock = within(Clock, 0)) out.clock = Seconds{*clock};
-  if (const auto size = count(PeakAllocated, 1)) out.peak_allocated = Bytes{*size};
-  if (const auto size = count(PeakReserved, 1)) out.peak_reserved = Bytes{*size};
-  return out;
+  LogRecord record;
+  record.kind = kind;
+  for (std::uint32_t left = present_; left != 0; left &= left - 1) {
+    const int index = std::countr_zero(left);
+    assign(record, static_cast<LogField>(index), values_[index]);
+  }
+  // A step that comes without its total may be counted within an epoch, so the count of all steps wins.
+  if (has(LogField::StepsBefore) && !record.total_steps) {
+    assign(record, LogField::Step, values_[static_cast<std::size_t>(LogField::StepsBefore)] + 1);
+  }
+  return record;
 }
 
 Pattern::Pattern(std::string_view text, const Place& origin) {
@@ -208,9 +257,11 @@ bool Pattern::match_run(std::string_view line, std::size_t& at, std::size_t& pie
     const Piece& part = pieces_[next];
     if (part.kind == Piece::Kind::Number) {
       if (!match_number(line, position, found.numbers[part.number])) return false;
+    } else if (next + 1 == pieces_.size() && part.text.size() == 1 && part.text[0] == '|') {
+      // The bar is left for the next field, which may begin with it.
+      if (peek(line, position) != '|' && peek(line, position) != '\n') return false;
     } else if (!match_text(line, position, part.text)) {
-      const bool closing_bar = next + 1 == pieces_.size() && part.text == "|";
-      if (!closing_bar || peek(line, position) != '\n') return false;
+      return false;
     }
   }
   at = position;

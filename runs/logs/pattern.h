@@ -69,9 +69,7 @@ class Reading {
   [[nodiscard]] bool has(LogField field) const {
     return (present_ >> static_cast<unsigned>(field) & 1U) != 0;
   }
-  [[nodiscard]] std::optional<double> get(LogField field) const {
-    return has(field) ? std::optional(values_[static_cast<std::size_t>(field)]) : std::nullopt;
-  }
+
   /// Values that cannot be what they claim, such as a negative total or a step time of NaN, are left out.
   [[nodiscard]] LogRecord record(LogRecord::Kind kind = LogRecord::Kind::Step) const;
 

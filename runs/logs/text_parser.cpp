@@ -4,6 +4,7 @@
 #include <bit>
 #include <cassert>
 #include <cmath>
+#include <limits>
 
 #include "runs/logs/line_parser.h"
 #include "runs/logs/progress_bar.h"
@@ -75,9 +76,8 @@ class TextParser final : public LineParser {
       if (const auto note = bar_.read(line)) sink(*note);
     }
     prefix_begin_ = 0;
-    for (std::size_t at = 0; at + 1 < line.size();) {
-      const RuleSet candidates = starts_[slot(line[at], line[at + 1])];
-      at = candidates == 0 ? at + 1 : try_rules(candidates, line, at, sink);
+    for (std::size_t at = next_start(line, 0); at + 1 < line.size();) {
+      at = next_start(line, try_rules(line, at, sink));
     }
     if (!format_.spans_lines && line.ends_with('\n')) close(sink);
   }
@@ -96,12 +96,10 @@ class TextParser final : public LineParser {
     Pattern pattern;
   };
   using RuleSet = std::uint32_t;  // a bit for each rule
-  static constexpr std::size_t kSlots = 4096;
+  static constexpr std::size_t kSlots = 256 * 34;
 
   static std::size_t slot(char first, char second) {
-    return (static_cast<std::size_t>(static_cast<unsigned char>(first)) * 37 +
-            static_cast<unsigned char>(second)) %
-           kSlots;
+    return static_cast<unsigned char>(first) * std::size_t{33} + static_cast<unsigned char>(second);
   }
 
   void add_rules(Role role, const std::vector<std::string>& patterns) {
@@ -120,9 +118,22 @@ class TextParser final : public LineParser {
     }
   }
 
+  [[nodiscard]] RuleSet rules_at(std::string_view line, std::size_t at) const {
+    return starts_[slot(line[at], line[at + 1])];
+  }
+
+  /// The next place at which a rule may match.
+  [[nodiscard]] std::size_t next_start(std::string_view line, std::size_t at) const {
+    while (at + 4 < line.size() && (rules_at(line, at) | rules_at(line, at + 1) | rules_at(line, at + 2) |
+                                    rules_at(line, at + 3)) == 0)
+      at += 4;
+    while (at + 1 < line.size() && rules_at(line, at) == 0) ++at;
+    return at;
+  }
+
   /// Returns where to go on.
-  std::size_t try_rules(RuleSet candidates, std::string_view line, std::size_t at, const RecordSink& sink) {
-    if (!open_) candidates &= ~field_rules_;
+  std::size_t try_rules(std::string_view line, std::size_t at, const RecordSink& sink) {
+    RuleSet candidates = rules_at(line, at) & (open_ ? ~RuleSet{0} : ~field_rules_);
     Pattern::Match found;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int rank = std::countr_zero(candidates);

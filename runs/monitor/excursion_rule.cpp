@@ -10,8 +10,9 @@ namespace rankcast {
 namespace {
 
 // The margin is the largest of three.
-constexpr double kLeastRise = 0.12;      // of the best level: data order and a new warm-up move a loss less
-constexpr double kNoiseWidths = 2.5;     // standard deviations
+constexpr double kLeastRise = 0.1;       // of the best level: data order and a new warm-up move a loss less
+constexpr double kNoiseWidths = 2.25;    // standard deviations,
+constexpr double kWanderWidths = 3;      // and more of the part that is slow
 constexpr double kShareOfDescent = 0.1;  // of all that was gained, as a loss near zero doubles harmlessly,
 constexpr double kMostForDescent = 0.1;  // but no more than this many nats
 
@@ -26,6 +27,8 @@ constexpr double kLargeMargins = 2;
 constexpr int kHighsOfAClimb = 16;
 constexpr std::int64_t kSparsePatience = 10;
 constexpr std::int64_t kSparsePatienceSteps = 200;
+
+constexpr double kSpreadOfARamp = 0.37;  // as a share of its height
 
 constexpr double kBlowUpFactor = 10;
 constexpr int kHighsOfABlowUp = 5;
@@ -67,31 +70,41 @@ void ExcursionRule::observe(std::int64_t step, double loss) {
   latest_.add(loss);
   window_.add(loss);
 
-  constexpr std::size_t kStride = 16;  // medians of overlapping windows differ little, and cost the most
-  if (window_.added() < 2 * kStride || window_.added() % kStride == 0) update_baseline();
+  // Medians cost the most, and those of overlapping windows differ little.
+  if (window_.added() < kWindow || window_.added() % kWindow == 0) update_baseline();
 }
 
 void ExcursionRule::update_baseline() {
-  const double jitter = bends_.empty() ? 0 : bends_.spread(0) / std::sqrt(6.0);
-  // Two standard errors above the median, so that a lucky start does not set a level that is never met again.
-  const auto level_of = [jitter](const Best& window) {
-    return window.median + 2.5 * jitter / std::sqrt(window.size);
-  };
+  const double median = window_.median();
+  // The noise of a healthy run is what counts, but a full window is needed to know even that.
+  const bool filling = window_.added() <= kWindow;
+  const bool healthy = !best_ || excess(median) <= margin_;
+  if (!filling && !healthy) return;
 
-  window_median_ = window_.median();
-  Best now{.median = window_median_, .size = static_cast<double>(window_.size())};
-  if (!best_ || level_of(now) < level_of(*best_)) {
-    now.spread = window_.spread(now.median);
-    best_ = now;
+  const double weight = filling ? 1 : 0.3;
+  if (!bends_.empty()) jitter_ = std::lerp(jitter_, bends_.spread(0) / std::sqrt(6.0), weight);
+  if (healthy && window_.size() == kWindow) {
+    // A falling loss widens the window too, and that is no noise.
+    const double gain = best_ ? std::max(best_->median - median, 0.0) : 0;
+    spreads_.add(std::max(window_.spread(median) - kSpreadOfARamp * gain, 0.0));
+    spread_ = spreads_.median();
   }
-  best_level_ = level_of(*best_);
-  noise_ = std::max(jitter, best_->spread);
 
+  // Two standard errors above the median, so that a lucky start does not set a level that is never met again.
+  const auto level_of = [this](const Best& window) {
+    return window.median + 2.5 * noise() / std::sqrt(window.size);
+  };
+  const Best now{.median = median, .size = static_cast<double>(window_.size())};
+  if (!best_ || level_of(now) < level_of(*best_)) best_ = now;
+  best_level_ = level_of(*best_);
+
+  // Noise that is correlated does not average out in a median.
+  const double wander = std::max(spread_ - jitter_, 0.0);
   // An objective that reaches zero, as in reinforcement learning, has no scale of its own.
   const double for_descent =
       always_positive_ ? kShareOfDescent * (first_loss_ - best_level_) : kMostForDescent;
-  margin_ = std::max(
-      {kLeastRise * std::abs(best_level_), kNoiseWidths * noise_, std::min(for_descent, kMostForDescent)});
+  margin_ = std::max({kLeastRise * std::abs(best_level_), kNoiseWidths * noise() + kWanderWidths * wander,
+                      std::min(for_descent, kMostForDescent)});
 }
 
 std::optional<Alert> ExcursionRule::follow(Excursion& excursion, std::int64_t step, double loss) {
@@ -102,7 +115,8 @@ std::optional<Alert> ExcursionRule::follow(Excursion& excursion, std::int64_t st
     excursion.peak_loss = loss;
     excursion.peak_step = step;
   }
-  if (level > excursion.last_high + margin_ / 4) {
+  excursion.large_records = is_large(std::min(level, loss)) ? excursion.large_records + 1 : 0;
+  if (level > excursion.last_high + std::max(margin_ / 8, noise() / 2)) {
     excursion.last_high = level;
     ++excursion.new_highs;
   }
@@ -121,6 +135,10 @@ std::optional<Alert> ExcursionRule::follow(Excursion& excursion, std::int64_t st
                            excursion.first_step, level, best_->median)};
 }
 
+bool ExcursionRule::is_large(double level) const {
+  return excess(level) > std::max(kLargeRise * std::abs(best_level_), kLargeMargins * margin_);
+}
+
 const char* ExcursionRule::verdict(const Excursion& excursion, std::int64_t step, double level) const {
   if (excursion.records < kShortestExcursion || excess(level) <= margin_) return nullptr;
   const auto records = static_cast<double>(excursion.records);
@@ -129,7 +147,7 @@ const char* ExcursionRule::verdict(const Excursion& excursion, std::int64_t step
   if (healing) return nullptr;
 
   const double scale = std::abs(best_level_);
-  const bool large = excess(level) > std::max(kLargeRise * scale, kLargeMargins * margin_);
+  const bool large = is_large(level);
   const bool at_high = level >= excursion.last_high;
   if (at_high && excursion.new_highs >= kHighsOfABlowUp &&
       excess(level) > kBlowUpFactor * std::max(scale, margin_)) {
@@ -138,16 +156,16 @@ const char* ExcursionRule::verdict(const Excursion& excursion, std::int64_t step
   if (at_high && excursion.new_highs >= kHighsOfAClimb && large) return "has been climbing";
 
   const std::int64_t steps = step - excursion.first_step;
-  const bool lasting = excursion.records >= kPatience && excess(window_median_) > margin_;
-  const bool lasting_in_steps = excursion.records >= kSparsePatience && steps >= kSparsePatienceSteps;
-  const bool lasting_across_gap = static_cast<double>(steps) >= kPatience * std::max(usual_gap_, 1.0);
+  const bool lasting = excursion.records >= kPatience && excess(window_.median()) > margin_;
+  const bool lasting_in_steps = excursion.large_records >= kSparsePatience && steps >= kSparsePatienceSteps;
+  const bool lasting_across_gap = usual_gap_ > 0 && static_cast<double>(steps) >= kPatience * usual_gap_;
   return lasting || (large && (lasting_in_steps || lasting_across_gap)) ? "has stayed high" : nullptr;
 }
 
 std::optional<Alert> ExcursionRule::spike_notice(const Excursion& excursion) const {
   const double height = excursion.peak_loss - std::max(excursion.level_before, best_level_);
-  const bool notable =
-      height > std::max({kSpikeRise * std::abs(excursion.level_before), kSpikeNoiseWidths * noise_, margin_});
+  const bool notable = height > std::max({kSpikeRise * std::abs(excursion.level_before),
+                                          kSpikeNoiseWidths * noise(), margin_});
   if (!notable && !excursion.diverged) return std::nullopt;
   return Alert{AlertKind::Spike, excursion.peak_step,
                fmt::format("the loss rose from {:.4g} to {:.4g}, and was back by step {}",

@@ -1,6 +1,7 @@
 // The default divergence rule: a loss has diverged when it leaves its best level and is not on its way back.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -25,7 +26,7 @@ class ExcursionRule {
   /// The window of losses that had the best level.
   struct Best {
     double median = 0;
-    double spread = 0;
+
     double size = 0;
   };
   struct Excursion {
@@ -37,6 +38,7 @@ class ExcursionRule {
     std::int64_t peak_step = 0;
     double last_high = 0;
     int new_highs = 0;
+    std::int64_t large_records = 0;  // in a row
     bool diverged = false;
   };
 
@@ -47,10 +49,14 @@ class ExcursionRule {
   [[nodiscard]] const char* verdict(const Excursion& excursion, std::int64_t step, double level) const;
   [[nodiscard]] std::optional<Alert> spike_notice(const Excursion& excursion) const;
   [[nodiscard]] double excess(double loss) const { return loss - best_level_; }
+  [[nodiscard]] double noise() const { return std::max(jitter_, spread_); }
+  [[nodiscard]] bool is_large(double level) const;
 
+  static constexpr std::size_t kWindow = 32;
   Recent<5> latest_;
-  Recent<32> window_;
-  Recent<32> bends_;  // second differences, which hold the noise without the trend
+  Recent<kWindow> window_;
+  Recent<kWindow> bends_;  // second differences, which hold the noise without the trend
+  Recent<8> spreads_;      // of healthy windows
 
   double first_loss_ = 0;
   double last_loss_ = 0;
@@ -61,8 +67,9 @@ class ExcursionRule {
 
   std::optional<Best> best_;
   double best_level_ = 0;
-  double window_median_ = 0;
-  double noise_ = 0;
+
+  double jitter_ = 0;  // from record to record
+  double spread_ = 0;  // within a window, which also holds slower wandering
   double margin_ = 0;
   std::optional<Excursion> excursion_;
 };

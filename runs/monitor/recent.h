@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 namespace rankcast {
 
@@ -34,9 +35,28 @@ class Recent {
 
   /// Of two middle values it takes the lower: losses and step times have their outliers above.
   [[nodiscard]] double median_of(Values values) const {
-    const auto middle = values.begin() + (size() - 1) / 2;
-    std::nth_element(values.begin(), middle, values.begin() + size());
-    return *middle;
+    // Selection that partitions without branching on the data, which for noise no processor can predict.
+    // With std::nth_element this is the dearest part of reading a log of short records.
+    const std::size_t middle = (size() - 1) / 2;
+    for (std::size_t low = 0, high = size();;) {
+      const double pivot = values[middle];
+      std::swap(values[middle], values[high - 1]);
+      std::size_t below = low;
+      std::size_t equal = 1;
+      for (std::size_t i = low; i + 1 < high; ++i) {
+        const double value = std::exchange(values[i], values[below]);
+        values[below] = value;
+        below += value < pivot ? 1 : 0;
+        equal += value == pivot ? 1 : 0;
+      }
+      if (middle >= below && middle < below + equal) return pivot;
+      std::swap(values[below], values[high - 1]);
+      if (middle < below) {
+        high = below;
+      } else {
+        low = below + 1;
+      }
+    }
   }
 
   Values values_{};

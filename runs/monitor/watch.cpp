@@ -18,6 +18,12 @@ Seconds since(steady_clock::time_point start) {
   return {std::chrono::duration<double>(steady_clock::now() - start).count()};
 }
 
+/// The time of arrival stands in for a time stamp. Polling blurs it, so it is a clock of whole seconds.
+LogRecord stamped(LogRecord record, Seconds arrival) {
+  record.clock = Seconds{std::floor(arrival.value)};
+  return record;
+}
+
 }  // namespace
 
 Watch::Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo)
@@ -95,13 +101,9 @@ void Watch::feed(std::string_view bytes) {
 void Watch::add(const LogRecord& record) {
   const bool is_step = record.kind == LogRecord::Kind::Step;
   active_ = active_ || is_step || record.step;
-  std::optional<LogRecord> stamped;
-  if (caught_up_ && is_step && !record.clock && !record.step_time) {
-    // The time of arrival stands in. Polling blurs it, so it is given as a clock of whole seconds.
-    stamped = record;
-    stamped->clock = Seconds{std::floor(since(started_).value)};
-  }
-  for (Alert& alert : monitor_.add(stamped ? *stamped : record)) raise(std::move(alert));
+  const bool timeless = caught_up_ && is_step && !record.clock && !record.step_time;
+  for (Alert& alert : timeless ? monitor_.add(stamped(record, since(started_))) : monitor_.add(record))
+    raise(std::move(alert));
 }
 
 void Watch::raise(Alert alert) {
