@@ -13,9 +13,12 @@ variants:
     defaults: {compile: true, fused_norm: true}
   - when: {compile: true}
     defaults: {fused_loss: true}
-  # Under a pipeline, weights stay gathered between microbatches and transfers are asynchronous.
+  # Under a pipeline, weights stay gathered between microbatches.
   - when: {pp: {above: 1}}
-    defaults: {reshard_after_forward: false, overlap.pp: true}
+    defaults: {reshard_after_forward: false}
+  # PyTorch's schedules with one chunk a rank wait for each transfer; the others run them ahead.
+  - when: {virtual_stages: {above: 1}}
+    defaults: {overlap.pp: true}
   - when: {schedule: dualpipe-v, ep: {above: 1}}
     defaults: {overlap.ep: true}
 
@@ -64,6 +67,9 @@ needs_fork:
   - when: {moe_dispatcher: all_gather, ep: {above: 1}}
     reason: it exchanges tokens by all-to-all
     remedy: use moe_dispatcher = all_to_all or deepep
+  - when: {overlap.pp: true, virtual_stages: 1}
+    reason: with one chunk a rank its pipeline transfers block
+    remedy: use virtual_stages above 1, or overlap.pp = false
   - when: {overlap.ep: true, schedule: {not: dualpipe-v}}
     reason: it hides expert traffic only in DualPipeV
     remedy: use overlap.ep = false

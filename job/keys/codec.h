@@ -159,7 +159,7 @@ Setting setting(std::string_view name, std::string_view help, SettingOptions opt
               .least = options.least,
               .most = options.most,
               .decimal = options.decimal,
-              .field = &kFieldTag<Field>};
+              .field = &field_tag<Field>};
   FieldCodec::describe(row);
   row.read = [](const Setting& self, const Node& value, const std::filesystem::path& /*folder*/, Job& job) {
     field_of<Field>(job) = FieldCodec::read(self, value);

@@ -35,7 +35,7 @@ struct Setting {
   bool decimal = false;                 // a count where 4M is four million
   std::vector<std::string_view> words;  // `info.choices` and their other spellings
 
-  const void* field = nullptr;  // its `kFieldTag`
+  const void* field = nullptr;  // its `field_tag`
   void (*read)(const Setting& self, const Node& value, const std::filesystem::path& folder,
                Job& job) = nullptr;
   Node (*write)(const Job& job) = nullptr;  // null where the job has no such value
@@ -73,9 +73,11 @@ struct FieldTraits<Value Struct::*> {
   using Type = Value;
 };
 template <auto Field>
-using FieldType = typename FieldTraits<decltype(Field)>::Type;
+using FieldType = FieldTraits<decltype(Field)>::Type;
+template <auto Field>
+using FieldOwner = FieldTraits<decltype(Field)>::Owner;
 template <auto Field, class Struct>
-inline constexpr bool kIsFieldOf = std::is_same_v<typename FieldTraits<decltype(Field)>::Owner, Struct>;
+inline constexpr bool kIsFieldOf = std::is_same_v<FieldOwner<Field>, Struct>;
 
 /// Writing to a field of `Lora` gives the job one.
 template <auto Field, class AnyJob>
@@ -96,15 +98,15 @@ auto& field_of(AnyJob& job) {
   }
 }
 
-/// Its address tells one field from another.
+/// Its address tells one field from another. It is not const, so that no linker merges two of them.
 template <auto Field>
-inline constexpr auto kFieldTag = Field;
+inline char field_tag = 0;
 
 JobKey key_of_tag(const void* tag);
 
 template <auto Field>
 JobKey key_of() {
-  static const JobKey key = key_of_tag(&kFieldTag<Field>);
+  static const JobKey key = key_of_tag(&field_tag<Field>);
   return key;
 }
 

@@ -14,9 +14,8 @@ constexpr int kBlackwell = 100;
 bool check_gpu(const Draft& draft, const Gpu& gpu) {
   const Training& t = draft.job.training;
   if (gpu.peak(t.precision).value == 0) {
-    const DType other = t.precision == DType::Tf32        ? DType::Fp32
-                        : gpu.peak(DType::Bf16).value > 0 ? DType::Bf16
-                                                          : DType::Fp16;
+    const DType half = gpu.peak(DType::Bf16).value > 0 ? DType::Bf16 : DType::Fp16;
+    const DType other = t.precision == DType::Tf32 ? DType::Fp32 : half;
     return draft.refuse<&Training::precision>("precision = {0}, but {1} has no {0} matmuls; use {2}",
                                               name_of(t.precision), gpu.name, name_of(other));
   }

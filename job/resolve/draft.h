@@ -47,7 +47,7 @@ class Draft {
 
   /// Blames the first of `Fields` that the job states.
   template <auto... Fields, class... Args>
-  bool refuse(fmt::format_string<Args...> message, Args&&... args) const {
+  [[nodiscard]] bool refuse(fmt::format_string<Args...> message, Args&&... args) const {
     if (quiet_) return false;
     fail(place_of({key_of<Fields>()...}), message, std::forward<Args>(args)...);
   }
