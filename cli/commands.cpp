@@ -6,10 +6,13 @@ namespace rankcast::cli {
 const std::vector<Command>& commands() {
   // clang-format off
   static const std::vector<Command> all{
+      estimate_command(),
       watch_command(),
       scalars_command(),
       check_command(),
       shards_command(),
+      list_command(),
+      schema_command(),
       completion_command(),
       manual_command(),
   };

@@ -7,8 +7,11 @@ namespace rankcast::cli {
 
 Command check_command();
 Command completion_command();
+Command estimate_command();
+Command list_command();
 Command manual_command();
 Command scalars_command();
+Command schema_command();
 Command shards_command();
 Command watch_command();
 

@@ -24,16 +24,6 @@ std::size_t colour_length(std::string_view text) {
   return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
 }
 
-std::string without_colour(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t colour = colour_length(text);
-    if (colour == 0) result += text.front();
-    text.remove_prefix(std::max<std::size_t>(colour, 1));
-  }
-  return result;
-}
-
 /// Keeps colour, and makes a space of every other control character.
 std::string printable(std::string_view text) {
   std::string result;
@@ -145,6 +135,20 @@ std::string render_markdown(const Table& table) {
 }
 
 }  // namespace
+
+std::string without_colour(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t colour = colour_length(text);
+    if (colour == 0) result += text.front();
+    text.remove_prefix(std::max<std::size_t>(colour, 1));
+  }
+  return result;
+}
+
+std::string render_line(std::string_view text, Format format) {
+  return format == Format::Markdown ? markdown_cell(text) : printable(text);
+}
 
 std::size_t display_width(std::string_view text) {
   const std::string visible = without_colour(text);

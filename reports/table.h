@@ -33,6 +33,11 @@ struct Table {
 /// The columns that text takes on a terminal: none for a colour code, two for a wide character.
 std::size_t display_width(std::string_view text);
 
+std::string without_colour(std::string_view text);
+
+/// Text outside a table, made as harmless as a cell is: for a terminal or for Markdown.
+std::string render_line(std::string_view text, Format format);
+
 /// Any format but JSON. Users' text stays text: a CSV cell is never a formula, a Markdown cell never markup.
 std::string render(const Table& table, Format format);
 

@@ -1,0 +1,136 @@
+// rankcast estimate: whether a job fits, how long a step takes, and where time and memory go.
+#include "sim/estimate.h"
+
+#include "base/text.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/estimate_batch.h"
+#include "cli/job_arguments.h"
+#include "job/loader.h"
+#include "reports/estimate/json.h"
+#include "reports/estimate/rows.h"
+#include "reports/estimate/screen.h"
+
+namespace rankcast::cli {
+namespace {
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  return with_job_options({
+      {"per-rank", Switch, "", "Give every rank a row, not only each class of equal ranks"},
+      {"all-classes", Switch, "", "Show the time and memory of every class of ranks"},
+      {"ops", Switch, "", "List each op's local shapes, FLOPs, time and reshards"},
+      {"defaults", Switch, "", "List each default that was applied, with its source"},
+      {"require-fit", Switch, "", "Exit with status 1 unless the verdict is fits"},
+      {"allow-tight", Switch, "", "Let --require-fit take the verdict tight too"},
+      {"jsonl", Value, "FILE", "Estimate the job on each line of a file, or of standard input for -"},
+      {"no-fold", Switch, "", "Walk every op on every rank: the same result, slowly"},
+      {"dump", Value, "program|completed|differentiated|lowered|schedule|dot",
+       "Print a middle stage in place of the estimate"},
+  });
+}
+
+void refuse_beside(const Arguments& arguments, std::string_view mode, std::string_view reason,
+                   std::initializer_list<std::string_view> others) {
+  for (const std::string_view other : others) {
+    if (const Node* given = arguments.find(other)) {
+      fail(given->place(), "this does not go with {}, which {}; leave one out", mode, reason);
+    }
+  }
+}
+
+/// No option is silently without effect.
+void check_options(const Arguments& arguments) {
+  if (const Node* tight = arguments.find("allow-tight"); tight != nullptr && !arguments.has("require-fit")) {
+    fail(tight->place(), "this only widens --require-fit; add that, or leave this out");
+  }
+  if (arguments.has("dump")) {
+    refuse_beside(arguments, "--dump", "makes no estimate",
+                  {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit"});
+  }
+  if (arguments.has("jsonl") && !arguments.operands.empty()) {
+    fail({}, "both the job {} and --jsonl are given; keep one", excerpt(arguments.operands.front()));
+  }
+  if (arguments.has("jsonl") && arguments.format != Format::Json) {
+    refuse_beside(arguments, "--jsonl", "prints one row a job unless the format is json",
+                  {"per-rank", "all-classes", "ops", "defaults"});
+  }
+  if (arguments.format == Format::Csv && arguments.has("ops")) {
+    refuse_beside(arguments, "--ops", "takes the one table of a CSV file", {"defaults"});
+  }
+}
+
+std::string as_json(const Estimate& result) {
+  JsonWriter json(JsonWriter::Style::Indented);
+  write_estimate_fields(json.begin_object().field("format", 1), result);
+  json.key("advice").begin_array().end_array();
+  return json.end_object().text() + '\n';
+}
+
+std::string as_csv(const Estimate& result, const Arguments& arguments) {
+  if (arguments.has("defaults")) return render(defaults_table(result.job), Format::Csv);
+  return render(arguments.has("ops") ? op_rows(result) : rank_rows(result), Format::Csv);
+}
+
+std::string as_sheet(const Estimate& result, const Arguments& arguments) {
+  const bool every_row = arguments.has("per-rank") || arguments.has("all-classes");
+  Sheet sheet(arguments.format, stdout_is_decorated());
+  add_summary(sheet, result);
+  add_memory(sheet, result, every_row);
+  if (every_row) add_rank_times(sheet, result);
+  if (arguments.has("ops")) add_ops(sheet, result);
+  if (arguments.has("defaults")) {
+    sheet.heading("Defaults that were applied");
+    sheet.table(defaults_table(result.job));
+  } else if (arguments.format == Format::Table && !result.job.defaults.empty()) {
+    sheet.gap();
+    sheet.line(painted(fmt::format("Defaults filled {} keys; --defaults lists them with their sources.",
+                                   result.job.defaults.size()),
+                       Tone::Faint));
+  }
+  return sheet.text();
+}
+
+std::string report(const Estimate& result, const Arguments& arguments) {
+  if (arguments.format == Format::Json) return as_json(result);
+  return arguments.format == Format::Csv ? as_csv(result, arguments) : as_sheet(result, arguments);
+}
+
+Status run(const Arguments& arguments) {
+  check_options(arguments);
+  const EstimateOptions options{
+      .fold = !arguments.has("no-fold"), .per_rank = arguments.has("per-rank"), .ops = arguments.has("ops")};
+  if (arguments.has("jsonl")) return estimate_batch(arguments, options);
+
+  const auto path = arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands.front());
+  const auto [document, folder] = job_document(arguments, path);
+  const Job job = load_job(document, folder);
+  if (const Node* stage = arguments.find("dump")) {
+    for (const std::string& warning : job.warnings) warn(warning);
+    print(dump(job, as_enum<Dump>(*stage)));
+    return Status::Done;
+  }
+  const Estimate result = estimate(job, options);
+  for (const std::string& warning : result.warnings) warn(warning);
+  print(report(result, arguments));
+  if (passes_fit_check(arguments, result)) return Status::Done;
+  print_error(fmt::format("--require-fit: the verdict is {}", name_of(result.verdict)));
+  return Status::CheckFailed;
+}
+
+}  // namespace
+
+Command estimate_command() {
+  return {
+      .name = "estimate",
+      .summary = "Predict whether a job fits, how long a step takes, and where time and memory go",
+      .operands = "[JOB]",
+      .examples = {"rankcast estimate --model llama-3-8b --gpu h100 --gpus 32 --seq-len 8192 --tp 2 --zero 1",
+                   "rankcast estimate job.yaml --set parallel.tp=4 --require-fit",
+                   "rankcast estimate --jsonl jobs.jsonl --format json"},
+      .options = options,
+      .run = run};
+}
+
+}  // namespace rankcast::cli

@@ -1,0 +1,125 @@
+// Makes options of the job's keys, and lays their values over a job's document.
+#include "cli/job_arguments.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/document.h"
+#include "base/text.h"
+#include "job/keys.h"
+#include "job/loader.h"
+
+namespace rankcast::cli {
+namespace {
+
+using Kind = KeyInfo::Kind;
+
+const std::vector<JobFlag>& flags() {
+  static const std::vector<JobFlag> all = job_flags();
+  return all;
+}
+
+std::string placeholder(const KeyInfo& key) {
+  if (key.kind == Kind::Choice && !key.choices.empty()) {
+    return joined(std::vector<std::string>(key.choices.begin(), key.choices.end()), "|");
+  }
+  if (key.kind == Kind::Boolean) return {};
+  if (key.kind == Kind::Integer || key.kind == Kind::Count) return "N";
+  if (key.kind == Kind::Number) return "X";
+  if (key.kind == Kind::Quantity) return "'X UNIT'";
+  return key.kind == Kind::List ? "A,B" : "VALUE";
+}
+
+std::string heading(std::string_view key) {
+  if (key.starts_with("model.")) return "Keys of the model";
+  if (key.starts_with("cluster")) return "Keys of the cluster";
+  if (key.starts_with("training.")) return "Keys of training";
+  return key.starts_with("parallel.") ? "Keys of the layout" : "The job";
+}
+
+Option option_of(const JobFlag& flag) {
+  return {.name = flag.names.front(),
+          .kind = flag.key->kind == Kind::Boolean ? Option::Kind::Negatable : Option::Kind::Value,
+          .placeholder = placeholder(*flag.key),
+          .help = std::string(flag.key->help),
+          .aliases = {flag.names.begin() + 1, flag.names.end()},
+          .group = heading(flag.key->name)};
+}
+
+/// The lists of `training` and `parallel` have notations of their own, which their readers know.
+bool needs_brackets(std::string_view key, std::string_view text) {
+  const KeyInfo* info = find_key(key);
+  return info != nullptr && info->kind == Kind::List && !text.starts_with('[') &&
+         (info->name.starts_with("model.") || info->name.starts_with("cluster."));
+}
+
+}  // namespace
+
+std::vector<Option> with_job_options(std::vector<Option> own) {
+  std::vector<Option> options = std::move(own);
+  const auto own_count = static_cast<std::ptrdiff_t>(options.size());
+  options.reserve(options.size() + flags().size() + 3);
+  options.push_back({.name = "set",
+                     .kind = Option::Kind::Repeated,
+                     .placeholder = "KEY=VALUE",
+                     .help = "Set any key, such as parallel.tp=4; the value null removes it",
+                     .group = "The job"});
+  for (const JobFlag& flag : flags()) {
+    if (std::ranges::count(options.begin(), options.begin() + own_count, flag.names.front(), &Option::name) >
+        0) {
+      throw std::logic_error(fmt::format("--{} is a key of the job", flag.names.front()));
+    }
+    options.push_back(option_of(flag));
+  }
+  // The model has the most keys and the least used ones.
+  std::stable_partition(options.begin() + own_count, options.end(),
+                        [](const Option& option) { return option.group != heading("model."); });
+  return options;
+}
+
+Override split_assignment(const Node& assignment) {
+  const std::string_view text = assignment.scalar();
+  const std::size_t equals = text.find('=');
+  const std::string_view key = trim(text.substr(0, equals));
+  if (equals == std::string_view::npos || key.empty() || trim(text.substr(equals + 1)).empty()) {
+    fail(assignment.place(), "'{}' is not a key and a value; write KEY=VALUE, such as parallel.tp=4",
+         excerpt(text));
+  }
+  const Place place = Place::in(fmt::format("{} {}", assignment.place().text(), excerpt(key)));
+  return {std::string(key), Node::plain(std::string(trim(text.substr(equals + 1))), place)};
+}
+
+Node typed_value(std::string_view key, const Node& typed) {
+  const std::string& text = typed.scalar();
+  if (text == "null") return Node::null(typed.place());
+  if (needs_brackets(key, text)) return parse_document('[' + text + ']', typed.place(), Syntax::Yaml);
+  return text.find_first_of("[{\"'") == 0 ? parse_document(text, typed.place(), Syntax::Yaml) : typed;
+}
+
+std::vector<Override> overrides_of(const Arguments& arguments) {
+  std::vector<Override> overrides;
+  for (const JobFlag& flag : flags()) {
+    if (const Node* typed = arguments.find(flag.names.front())) {
+      overrides.push_back({std::string(flag.key->name), typed_value(flag.key->name, *typed)});
+    }
+  }
+  for (const Node& assignment : arguments.all("set")) {
+    const auto [key, typed] = split_assignment(assignment);
+    overrides.push_back({key, typed_value(key, typed)});
+  }
+  return overrides;
+}
+
+JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path) {
+  const std::vector<Override> overrides = overrides_of(arguments);
+  if (!path && overrides.empty()) {
+    fail({}, "no job is given; name a job file, or state one in flags: {}",
+         "--model llama-3-8b --gpu h100 --gpus 8 --seq-len 8192");
+  }
+  JobDocument job{Node::map(), {}};
+  if (path) job = {load_document(*path), std::filesystem::path(*path).parent_path()};
+  for (const Override& change : overrides) override_key(job.document, change.key, change.value);
+  return job;
+}
+
+}  // namespace rankcast::cli

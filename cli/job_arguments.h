@@ -1,0 +1,42 @@
+// A job on the command line: a file, a flag for each key, and --set. Every command that takes a job uses it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/node.h"
+#include "cli/command.h"
+
+namespace rankcast::cli {
+
+/// A job as it was stated, for `load_job` or `read_job`.
+struct JobDocument {
+  Node document;
+  std::filesystem::path folder;  // where its paths start
+};
+
+/// The command's own options, then --set and the job's flags. No own option may bear the name of a key.
+std::vector<Option> with_job_options(std::vector<Option> own);
+
+/// The job file `path`, or "-", with the flags and --set laid over it. Without a path, those alone.
+JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path);
+
+/// A key and the value that the command line gives it.
+struct Override {
+  std::string key;
+  Node value;
+};
+
+/// The job's flags and then each --set, in the order in which `override_key` is to take them.
+std::vector<Override> overrides_of(const Arguments& arguments);
+
+/// Parts "KEY=TEXT" at its first "=". The value stays as typed, and its place names the option and the key.
+Override split_assignment(const Node& assignment);
+
+/// A typed value of `key` as a job file would hold it: "[a, b]" is a list, "{a: 1}" a map, "null" no value.
+Node typed_value(std::string_view key, const Node& typed);
+
+}  // namespace rankcast::cli

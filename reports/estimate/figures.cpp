@@ -1,0 +1,189 @@
+// Picks the ranks that matter, parts a step's time, and puts a job into words.
+#include "reports/estimate/figures.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace rankcast {
+namespace {
+
+template <class Enum>
+std::string members(EnumSet<Enum> set) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : names_of(Enum{})) {
+    if (set.contains(value) && name == name_of(value)) names.emplace_back(name);
+  }
+  return joined(names, ", ");
+}
+
+std::string parameter_words(const Estimate& estimate) {
+  const auto amount = [](std::int64_t count) { return format_amount(static_cast<double>(count)); };
+  std::string words = amount(estimate.parameters) + " parameters";
+  if (estimate.active_parameters < estimate.parameters && estimate.job.model && estimate.job.model->moe) {
+    words += fmt::format(", {} active", amount(estimate.active_parameters));
+  }
+  if (estimate.trained_parameters) words += fmt::format(", {} trained", amount(*estimate.trained_parameters));
+  return words;
+}
+
+std::string gpu_words(const Estimate& estimate) {
+  std::vector<std::string> names;
+  for (const Gpu& gpu : estimate.job.cluster->gpus) names.push_back(excerpt(gpu.name));
+  return fmt::format("{} × {}", format_count(estimate.gpus), listed(names, "and"));
+}
+
+std::string sharding_words(const Parallel& parallel) {
+  const bool is_hybrid = parallel.shard_group < parallel.dp * parallel.cp;
+  return fmt::format("ZeRO-{}{}", parallel.zero,
+                     is_hybrid ? " in groups of " + format_count(parallel.shard_group) : "");
+}
+
+}  // namespace
+
+const RankEstimate& limiting_rank(const Estimate& estimate) { return estimate.ranks.at(estimate.limiting); }
+
+const RankEstimate& busiest_rank(const Estimate& estimate) {
+  const RankEstimate* busiest = &estimate.ranks.at(0);
+  const Seconds rounding = estimate.step_time * 1e-9;
+  for (const RankEstimate& rank : estimate.ranks) {
+    if (rank.time.bubble < busiest->time.bubble - rounding) busiest = &rank;
+  }
+  return *busiest;
+}
+
+const Gpu& gpu_of(const Estimate& estimate, const RankEstimate& rank) {
+  return estimate.job.cluster->gpus.at(rank.traits.gpu);
+}
+
+std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate) {
+  if (!estimate.tokens_per_s) return std::nullopt;
+  return *estimate.tokens_per_s / static_cast<double>(estimate.gpus);
+}
+
+double model_tflops_per_gpu(const Estimate& estimate) {
+  if (estimate.step_time <= Seconds{}) return 0;
+  return estimate.model_flops.value / estimate.step_time.value / static_cast<double>(estimate.gpus) / 1e12;
+}
+
+std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& rank) {
+  using enum TimePart::Kind;
+  const RankTime& time = rank.time;
+  std::vector<TimePart> parts{
+      {"compute", Compute, time.compute - time.recompute - time.optimizer - time.host_bound},
+      {"recomputation", Overhead, time.recompute},
+      {"optimizer", Overhead, time.optimizer},
+      {"waiting for the host", Overhead, time.host_bound}};
+  for (std::size_t axis = 0; axis < time.by_axis.size(); ++axis) {
+    parts.push_back({estimate.axes.at(axis) + " communication", Communication, time.by_axis[axis]});
+  }
+  parts.push_back({"bubble", Bubble, time.bubble});
+  std::erase_if(parts, [&](const TimePart& part) { return part.time <= estimate.step_time * 1e-9; });
+  return parts;
+}
+
+std::string model_title(const Job& job) {
+  if (!job.model) return "program";
+  return job.model->name.empty() ? "transformer" : excerpt(job.model->name);
+}
+
+std::string job_title(const Estimate& estimate) {
+  const Job& job = estimate.job;
+  const bool assumed = std::ranges::count(job.defaults, "training.framework", &Default::key) > 0;
+  return fmt::format("{} ({}) on {} with {}{}", model_title(job), parameter_words(estimate),
+                     gpu_words(estimate), excerpt(job.training.framework), assumed ? " (assumed)" : "");
+}
+
+std::vector<std::string> degree_words(const Job& job) {
+  std::vector<std::string> words;
+  if (!job.model) return words;
+  const Parallel& parallel = job.parallel;
+  const auto add_degree = [&](std::string_view axis, std::int64_t size) {
+    if (size > 1) words.push_back(fmt::format("{} {}", axis, format_count(size)));
+  };
+  add_degree("tp", parallel.tp);
+  add_degree("cp", parallel.cp);
+  add_degree("pp", parallel.pp);
+  add_degree("dp", parallel.dp);
+  add_degree("ep", parallel.ep);
+  return words;
+}
+
+std::vector<std::string> layout_words(const Job& job) {
+  std::vector<std::string> words = degree_words(job);
+  if (!job.model) return words;
+  const Parallel& parallel = job.parallel;
+  if (parallel.sequence_parallel && parallel.tp > 1) words.emplace_back("sequence parallel");
+  if (parallel.zero > 0 && parallel.dp * parallel.cp > 1) words.push_back(sharding_words(parallel));
+  if (parallel.pp > 1) words.emplace_back(name_of(parallel.schedule));
+  if (parallel.pp > 1 && parallel.virtual_stages > 1) {
+    words.back() += fmt::format(", {} chunks a rank", parallel.virtual_stages);
+  }
+  return words;
+}
+
+std::vector<std::string> training_words(const Job& job) {
+  const Training& training = job.training;
+  std::vector<std::string> words;
+  if (training.mode != Mode::Train || !job.model)
+    words.push_back(fmt::format("mode {}", name_of(training.mode)));
+  if (!job.model) return words;
+  words.push_back(fmt::format("batch {} × {} tokens", format_count(training.global_batch),
+                              format_count(training.seq_len)));
+  words.push_back(fmt::format("{} microbatch{} of {}", format_count(training.grad_accum),
+                              training.grad_accum == 1 ? "" : "es", format_count(training.micro_batch)));
+  words.emplace_back(name_of(training.precision));
+  if (training.recompute != Recompute::None) {
+    words.push_back(fmt::format("recompute {}", name_of(training.recompute)));
+    if (training.recompute_layers) words.back() += fmt::format(" on {} layers", *training.recompute_layers);
+  }
+  if (!training.recompute_modules.empty())
+    words.push_back("recompute " + members(training.recompute_modules));
+  if (!training.offload.empty()) words.push_back("offload " + members(training.offload));
+  if (training.lora) words.push_back(fmt::format("LoRA rank {}", training.lora->rank));
+  if (training.compile) words.emplace_back("compiled");
+  return words;
+}
+
+std::string verdict_word(Verdict verdict) {
+  if (verdict == Verdict::Oom) return "Out of memory";
+  return verdict == Verdict::Fits ? "Fits" : "Tight";
+}
+
+std::string headroom_words(const Estimate& estimate) {
+  std::string words = estimate.headroom >= Bytes{} ? format_bytes(estimate.headroom) + " to spare"
+                                                   : format_bytes(-estimate.headroom) + " too much";
+  if (estimate.verdict == Verdict::Tight) {
+    words += fmt::format(", within the estimate's error of {}", format_bytes(estimate.memory_margin));
+  }
+  return words;
+}
+
+std::string rank_words(const Estimate& estimate, const RankEstimate& rank) {
+  const bool has_stages = estimate.job.parallel.pp > 1;
+  return fmt::format("rank {}{}", rank.rank, has_stages ? fmt::format(" (stage {})", rank.stage) : "");
+}
+
+std::string format_gib(Bytes size) { return fmt::format("{:.1f}", size / kGiB); }
+
+std::string format_shape(std::span<const std::int64_t> shape) {
+  std::vector<std::string> sizes;
+  for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
+  return '[' + joined(sizes, ", ") + ']';
+}
+
+std::string format_shapes(std::span<const std::vector<std::int64_t>> shapes) {
+  std::vector<std::string> texts;
+  for (const std::vector<std::int64_t>& shape : shapes) texts.push_back(format_shape(shape));
+  return joined(texts, " ");
+}
+
+std::string reshard_words(const OpUse& op) {
+  std::vector<std::string> words;
+  for (const CollectiveUse& use : op.reshards) {
+    words.push_back(fmt::format("{} of {} over {}", name_of(use.op), format_bytes(use.bytes), use.axis));
+  }
+  return joined(words, ", ");
+}
+
+}  // namespace rankcast

@@ -1,0 +1,59 @@
+// The readings of an estimate that every report of it shares, so that they all agree.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/estimate.h"
+
+namespace rankcast {
+
+/// The rank with the least headroom.
+const RankEstimate& limiting_rank(const Estimate& estimate);
+/// The rank that waits least for others, and so sets the pace.
+const RankEstimate& busiest_rank(const Estimate& estimate);
+const Gpu& gpu_of(const Estimate& estimate, const RankEstimate& rank);
+
+std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate);
+double model_tflops_per_gpu(const Estimate& estimate);
+
+struct TimePart {
+  enum class Kind : std::uint8_t { Compute, Overhead, Communication, Bubble };
+  std::string name;  // "recomputation", "tp communication"
+  Kind kind = Kind::Compute;
+  Seconds time;
+};
+
+/// The parts of a rank's step that take any time. They add up to the step.
+std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& rank);
+
+/// "llama-3-8b", or "program".
+std::string model_title(const Job& job);
+/// "llama-3-8b (8.03B parameters) on 32 × h100-sxm-80gb with megatron (assumed)".
+std::string job_title(const Estimate& estimate);
+/// The degrees above 1: "tp 2", "dp 16". None for a program.
+std::vector<std::string> degree_words(const Job& job);
+/// The degrees, and then the strategies in use: "ZeRO-1", "1f1b".
+std::vector<std::string> layout_words(const Job& job);
+/// The batch, the precision and what saves memory: "batch 128 × 8,192 tokens", "bf16".
+std::vector<std::string> training_words(const Job& job);
+
+/// "Fits", "Tight" or "Out of memory".
+std::string verdict_word(Verdict verdict);
+/// What follows that word: "12.3 GiB to spare".
+std::string headroom_words(const Estimate& estimate);
+/// "rank 5", "rank 8 (stage 1)".
+std::string rank_words(const Estimate& estimate, const RankEstimate& rank);
+
+/// A size in GiB without its unit: "56.1".
+std::string format_gib(Bytes size);
+/// "[8192, 4096]".
+std::string format_shape(std::span<const std::int64_t> shape);
+std::string format_shapes(std::span<const std::vector<std::int64_t>> shapes);
+/// "all_reduce of 64 MiB over tp".
+std::string reshard_words(const OpUse& op);
+
+}  // namespace rankcast

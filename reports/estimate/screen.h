@@ -1,0 +1,20 @@
+// An estimate for people: one screen, and the sections that may follow it.
+#pragma once
+
+#include "reports/sheet.h"
+#include "sim/estimate.h"
+
+namespace rankcast {
+
+/// The job, its verdict, its speed and where the time goes.
+void add_summary(Sheet& sheet, const Estimate& estimate);
+/// Memory by class of ranks. Unless `every_row` is set, a long table keeps only the rows that tell most.
+void add_memory(Sheet& sheet, const Estimate& estimate, bool every_row);
+void add_rank_times(Sheet& sheet, const Estimate& estimate);
+/// Each op, and then the collectives of the lowest rank.
+void add_ops(Sheet& sheet, const Estimate& estimate);
+
+/// Each key that the job left out, with its value and where that came from.
+Table defaults_table(const Job& job);
+
+}  // namespace rankcast

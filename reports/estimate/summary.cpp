@@ -1,0 +1,157 @@
+// The top of an estimate's screen.
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "reports/estimate/figures.h"
+#include "reports/estimate/screen.h"
+
+namespace rankcast {
+namespace {
+
+constexpr int kBarWidth = 40;
+
+void add_title(Sheet& sheet, const Estimate& estimate) {
+  sheet.heading(job_title(estimate));
+  std::vector<std::string> layout = layout_words(estimate.job);
+  if (const std::int64_t nodes = estimate.job.cluster->nodes; nodes > 1) {
+    layout.insert(layout.begin(), format_count(nodes) + " nodes");
+  }
+  if (!layout.empty()) sheet.items(layout, " · ");
+  sheet.items(training_words(estimate.job), " · ");
+}
+
+Tone tone_of(Verdict verdict) {
+  if (verdict == Verdict::Oom) return Tone::Red;
+  return verdict == Verdict::Fits ? Tone::Green : Tone::Yellow;
+}
+
+void add_verdict(Sheet& sheet, const Estimate& estimate) {
+  const RankEstimate& rank = limiting_rank(estimate);
+  const std::string word = painted(verdict_word(estimate.verdict) + ':', tone_of(estimate.verdict));
+  sheet.gap();
+  sheet.line(fmt::format("{} {}", painted(word, Tone::Bold), headroom_words(estimate)));
+  sheet.line(fmt::format("The peak is {} of {}, on {}{}{}.", format_bytes(rank.memory.device),
+                         format_bytes(rank.memory.capacity), rank_words(estimate, rank),
+                         rank.memory.peak_phase.empty() ? "" : ": ", rank.memory.peak_phase));
+  if (estimate.host_memory > Bytes{}) {
+    const std::optional<Bytes> limit = estimate.job.cluster->host_memory;
+    sheet.line(fmt::format("Offloading takes {}{} of a node's host memory.",
+                           format_bytes(estimate.host_memory),
+                           limit ? " out of " + format_bytes(*limit) : ""));
+  }
+}
+
+/// To three digits, as the estimate is no finer than that.
+std::string format_rate(double rate) {
+  if (!(rate >= 100 && rate < 1e7)) return format_amount(rate);
+  const double unit = std::pow(10, std::floor(std::log10(rate)) - 2);
+  return format_count(std::llround(std::round(rate / unit) * unit));
+}
+
+void add_speed(Sheet& sheet, const Estimate& estimate) {
+  const auto add = [&](std::string_view name, const std::string& figure, const std::string& note) {
+    sheet.line(fmt::format("{:<11} {}{}", name, painted(figure, Tone::Bold), note));
+  };
+  const auto& [low, high] = estimate.step_time_range;
+  sheet.gap();
+  add("Step time", format_seconds(estimate.step_time),
+      low < high ? fmt::format(", likely {} to {}", format_seconds(low), format_seconds(high)) : "");
+  if (const std::optional<double> each = tokens_per_s_per_gpu(estimate)) {
+    add("Throughput", format_rate(estimate.tokens_per_s.value_or(0)) + " tokens/s",
+        estimate.gpus > 1 ? fmt::format(", {} per GPU", format_rate(*each)) : "");
+  }
+  std::string note = fmt::format(", {} TFLOP/s per GPU", format_rate(model_tflops_per_gpu(estimate)));
+  if (estimate.logged_mfu) {
+    note += fmt::format("; {} as {} would log it", format_percent(*estimate.logged_mfu),
+                        excerpt(estimate.job.training.framework));
+  }
+  add("MFU", format_percent(estimate.mfu), note);
+  if (estimate.measured_share) add("Measured", format_percent(*estimate.measured_share), " of kernel time");
+}
+
+Tone tone_of(TimePart::Kind kind) {
+  constexpr std::array kTones{Tone::Blue, Tone::Cyan, Tone::Magenta, Tone::Faint};
+  return kTones.at(static_cast<std::size_t>(kind));
+}
+
+void add_time(Sheet& sheet, const Estimate& estimate) {
+  const RankEstimate& rank = busiest_rank(estimate);
+  Table table{.columns = {{"", Align::Left}, {""}, {""}, {"", Align::Left}}};
+  for (const TimePart& part : time_parts(estimate, rank)) {
+    const double share = part.time / estimate.step_time;
+    table.rows.push_back({part.name, format_seconds(part.time), format_percent(share),
+                          painted(bar(share, kBarWidth), tone_of(part.kind))});
+  }
+  if (table.rows.empty()) return;
+  const bool ranks_differ = estimate.ranks.size() > 1;
+  sheet.heading("Where the time goes" +
+                (ranks_differ ? fmt::format(" on {}, which waits least", rank_words(estimate, rank)) : ""));
+  sheet.table(table);
+}
+
+/// "80% speed and 50% of the NIC bandwidth".
+std::string trait_words(const Estimate& estimate, const RankEstimate& rank) {
+  std::vector<std::string> words;
+  const auto add = [&](double share, std::string_view what) {
+    if (share != 1) words.push_back(fmt::format("{:.3g}% {}", 100 * share, what));
+  };
+  if (rank.traits.gpu != 0) words.push_back(excerpt(gpu_of(estimate, rank).name));
+  add(rank.traits.speed, "speed");
+  add(rank.traits.link, "link bandwidth");
+  add(rank.traits.nic, "NIC bandwidth");
+  return words.empty() ? excerpt(gpu_of(estimate, rank).name) + " at full speed" : listed(words, "and");
+}
+
+/// Ranks of the same hardware, and how long they wait.
+struct Waiters {
+  const RankEstimate* first = nullptr;
+  std::int64_t count = 0;
+  Seconds least;
+  Seconds most;
+};
+
+std::vector<Waiters> waiters_of(const Estimate& estimate) {
+  std::vector<Waiters> all;
+  for (const RankEstimate& rank : estimate.ranks) {
+    auto same = std::ranges::find(all, rank.traits, [](const Waiters& group) { return group.first->traits; });
+    if (same == all.end()) same = all.insert(same, {&rank, 0, rank.time.bubble, rank.time.bubble});
+    same->count += rank.count;
+    same->least = std::min(same->least, rank.time.bubble);
+    same->most = std::max(same->most, rank.time.bubble);
+  }
+  std::ranges::stable_sort(all, {}, &Waiters::least);
+  return all;
+}
+
+void add_waiting(Sheet& sheet, const Estimate& estimate) {
+  const std::vector<Waiters> all = waiters_of(estimate);
+  if (all.size() < 2) return;
+  Table table{
+      .columns = {{"ranks with", Align::Left}, {"count"}, {"first"}, {"wait in a step", Align::Left}}};
+  for (const Waiters& group : all) {
+    const std::string least = format_seconds(group.least);
+    const std::string most = format_seconds(group.most);
+    table.rows.push_back({trait_words(estimate, *group.first), format_count(group.count),
+                          std::to_string(group.first->rank),
+                          least == most ? least : fmt::format("{} to {}", least, most)});
+  }
+  const RankEstimate& busiest = busiest_rank(estimate);
+  const bool stands_out = all[1].least - all[0].least > estimate.step_time * 1e-6;
+  sheet.heading(stands_out ? fmt::format("The others wait for {}, with {}", rank_words(estimate, busiest),
+                                         trait_words(estimate, busiest))
+                           : "Who waits, by hardware");
+  sheet.table(table);
+}
+
+}  // namespace
+
+void add_summary(Sheet& sheet, const Estimate& estimate) {
+  add_title(sheet, estimate);
+  add_verdict(sheet, estimate);
+  add_speed(sheet, estimate);
+  add_time(sheet, estimate);
+  add_waiting(sheet, estimate);
+}
+
+}  // namespace rankcast

@@ -1,0 +1,84 @@
+// Wraps, indents and paints the parts of a report.
+#include "reports/sheet.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace rankcast {
+
+std::string painted(std::string_view text, Tone tone) {
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(tone), text);
+}
+
+std::string bar(double share, int width) {
+  constexpr auto kEighths = std::to_array<std::string_view>({"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"});
+  if (!(share > 0)) return {};
+  const auto eighths = static_cast<std::size_t>(std::max(1.0, std::round(std::min(share, 1.0) * width * 8)));
+  return joined(std::vector<std::string>(eighths / 8, "█"), "").append(kEighths.at(eighths % 8));
+}
+
+std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+void Sheet::gap() {
+  if (text_.ends_with("  \n")) text_.replace(text_.size() - 3, 3, "\n");
+  if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
+}
+
+void Sheet::heading(std::string_view text) {
+  gap();
+  if (format_ == Format::Markdown) {
+    text_ += fmt::format("### {}\n\n", render_line(text, format_));
+  } else {
+    line(painted(text, Tone::Bold));
+  }
+}
+
+void Sheet::line(std::string_view text) {
+  const std::vector<std::string_view> words = split(text, ' ');
+  items(std::vector<std::string>(words.begin(), words.end()), " ");
+}
+
+void Sheet::items(std::span<const std::string> parts, std::string_view separator) {
+  if (format_ == Format::Markdown) {
+    text_ += render_line(joined(parts, separator), format_) + "  \n";
+    return;
+  }
+  std::size_t column = 0;
+  for (const std::string& part : parts) {
+    const std::string shown = render_line(part, format_);
+    const std::size_t width = display_width(shown);
+    if (&part != parts.data()) {
+      column += display_width(separator);
+      const bool fits = column + width <= kScreenColumns;
+      text_ += fits ? separator : "\n";
+      if (!fits) column = 0;
+    }
+    text_ += shown;
+    column += width;
+  }
+  text_ += '\n';
+}
+
+void Sheet::table(const Table& table) {
+  if (format_ == Format::Markdown) gap();
+  text_ += render(table, format_);
+  if (format_ == Format::Markdown) gap();
+}
+
+void Sheet::drawing(std::string_view lines) {
+  if (format_ == Format::Markdown) gap();
+  text_ += format_ == Format::Markdown ? fmt::format("```text\n{}```\n\n", lines) : std::string(lines);
+}
+
+std::string Sheet::text() const {
+  std::string text = coloured_ && format_ == Format::Table ? text_ : without_colour(text_);
+  text.erase(text.find_last_not_of(" \n") + 1);
+  return text + '\n';
+}
+
+}  // namespace rankcast
