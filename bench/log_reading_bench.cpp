@@ -1,5 +1,5 @@
 // How fast `watch` reads each log format, in CPU time (the best of three), and in how much memory.
-// usage: log_reading_bench [MEGABYTES]   (the size of each log; 200 unless given)
+// usage: log_reading_bench [MEGABYTES [FORMAT]]   (the size of each log is 100 unless given)
 #include <fmt/core.h>
 #include <sys/resource.h>
 
@@ -81,10 +81,11 @@ void write_log(const std::string& path, const Sample& sample, std::int64_t size)
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  const std::int64_t megabytes = argc > 1 ? parse_integer(argv[1]).value_or(1) : 200;
+  const std::int64_t megabytes = argc > 1 ? parse_integer(argv[1]).value_or(1) : 100;
   const test::Scratch scratch;
   fmt::print("{:<24} {:>12} {:>8}\n", "format", "records", "MB/s");
   for (const Sample& sample : kSamples) {
+    if (argc > 2 && sample.name != argv[2]) continue;
     write_log(scratch.path("log"), sample, megabytes * 1'000'000);
     WatchResult result;
     double seconds = std::numeric_limits<double>::max();

@@ -1,5 +1,7 @@
 // Reads a table of steps and losses a row at a time: one's own, or an export of W&B or TensorBoard.
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -31,6 +33,16 @@ void view_cells(std::string_view line, char separator, std::vector<std::string_v
   }
 }
 
+bool means_missing(std::string_view cell) {
+  return std::ranges::any_of(std::array{"n/a", "na", "null", "none", "-"},
+                             [&](const char* word) { return same_word(cell, word); });
+}
+
+/// Also "12.000", which may be twelve or twelve thousand.
+bool is_odd_step(std::string_view cell, double value) {
+  return value < 0 || value != std::floor(value) || cell.ends_with(".000") || cell.ends_with(",000");
+}
+
 class CsvParser final : public LineParser {
  public:
   CsvParser(Place origin, std::string loss_column)
@@ -46,13 +58,19 @@ class CsvParser final : public LineParser {
     view_cells(line, separator_, cells_);
     if (cells_.front().starts_with('#') || std::ranges::equal(cells_, header_)) return;
     Reading reading;
+    // Before the first row the header may have been a line of some other log, and after the last comes a
+    // footer.
+    const bool is_row = complete && (has_rows_ ? cells_.size() > 1 : cells_.size() == header_.size());
     for (const auto& [field, column] : columns_) {
       if (column >= cells_.size() || cells_[column].empty()) continue;
-      if (const auto value = number_in(cells_[column])) {
+      const std::string_view cell = cells_[column];
+      const bool is_step = field == LogField::Step;
+      if (const auto value = number_in(cell); value && !(is_step && is_odd_step(cell, *value))) {
         reading.set(field, *value);
-      } else if (has_rows_ && complete && (field == LogField::Step || field == LogField::Loss)) {
-        fail(place(number), "'{}' in the column '{}' is not a number", excerpt(cells_[column]),
-             excerpt(header_[column]));
+      } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
+        fail(place(number),
+             "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
+             excerpt(cell), excerpt(header_[column]), is_step ? "whole number" : "number");
       }
     }
     // W&B leaves a cell empty where the run logged other metrics.

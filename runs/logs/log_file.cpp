@@ -79,8 +79,14 @@ LogFile::Chunk LogFile::read() {
   if (count < 0 && !(follow_ && errno == ESTALE)) fail_to_read(path_, errno);
   if (stream_ || !follow_) return {State::Ended};
   if (!was_rotated()) return {State::Idle};
+  // rsync and editors replace a file with a longer copy, which is read on from the same place.
+  const std::int64_t offset = offset_;
+  const std::string tail = tail_;
   open();
-  return {State::Replaced};
+  if (!file_ || stream_ || tail.empty()) return {State::Replaced};
+  offset_ = ::lseek(file_.get(), offset, SEEK_SET);
+  tail_ = tail;
+  return read();
 }
 
 }  // namespace rankcast

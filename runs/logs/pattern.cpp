@@ -22,8 +22,14 @@ constexpr bool is_quote(char c) { return c == '\'' || c == '"'; }
 constexpr char peek(std::string_view line, std::size_t at) { return at < line.size() ? line[at] : '\0'; }
 
 std::size_t skip_blanks(std::string_view line, std::size_t at) {
-  while (at < line.size() && (line[at] == ' ' || line[at] == '\t')) ++at;
-  return at;
+  for (;; ++at) {
+    const char c = peek(line, at);
+    if (c == '\xC2' && peek(line, at + 1) == '\xA0') {
+      ++at;  // a no-break space, in a log that was copied from a web page
+    } else if (c != ' ' && c != '\t') {
+      return at;
+    }
+  }
 }
 
 constexpr double suffix_factor(char suffix) {

@@ -121,7 +121,9 @@ std::optional<Alert> ExcursionRule::follow(Excursion& excursion, std::int64_t st
     ++excursion.new_highs;
   }
 
-  if (excess(std::max(level, loss)) < margin_ / 2) {
+  // After a large excursion two low losses are proof enough; after a small one they may be noise.
+  const double lately = is_large(excursion.peak_level) ? std::min(level, loss - last_change_) : level;
+  if (excess(std::max(lately, loss)) < margin_ / 2) {
     auto notice = spike_notice(excursion);
     excursion_.reset();
     return notice;

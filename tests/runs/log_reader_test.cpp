@@ -202,6 +202,7 @@ TEST(LogFormats, CsvSaysWhenItChoseAmongRuns) {
 TEST(LogFormats, CsvRefusesCellsThatItWouldMisread) {
   EXPECT_REFUSED(read("step,loss\r\n1,3\r\n2,oops\r\n"), "train.log:3", "'oops'");
   EXPECT_REFUSED(read("step,loss\n1,3,25\n"), "train.log:2", "3 cells");
+  EXPECT_REFUSED(read("step;loss\n1.000;3,25\n"), "train.log:2", "'1.000'");
 }
 
 TEST(LogReader, TheResultDoesNotDependOnHowBytesArriveOrWereSaved) {
@@ -210,7 +211,9 @@ TEST(LogReader, TheResultDoesNotDependOnHowBytesArriveOrWereSaved) {
   std::string utf16 = std::string("\xFF\xFE") + "\x3D\xD8\x80\xDE";  // opens with a surrogate pair
   for (const char c : plain) crlf += c == '\n' ? "\r\n" : std::string(1, c);
   for (const char c : plain.substr(plain.find('\n'))) utf16 += {c, '\0'};
-  for (const std::string& text : {plain, crlf, utf16, std::string(100, '\0') + plain}) {
+  std::string pasted;
+  for (const char c : plain) pasted += c == ' ' ? "\u00a0" : std::string(1, c);
+  for (const std::string& text : {plain, pasted, crlf, utf16, std::string(100, '\0') + plain}) {
     for (const std::size_t chunk : {1, 2, 3, 7, 4096})
       EXPECT_THAT(read(text, {}, chunk).losses(), ElementsAre(3, 2));
   }
@@ -297,6 +300,8 @@ TEST(LogFile, FollowsThroughCreationTruncationAndRotation) {
   std::filesystem::rename(path, scratch.path("log.1"));
   scratch.write("log", "new");
   EXPECT_EQ(drain(file), "last|new");
+  std::filesystem::rename(scratch.write("copy", "new and more"), path);
+  EXPECT_EQ(drain(file), " and more");
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <fstream>
 
 #include "runs/monitor/watch.h"
+#include "support/errors.h"
+#include "support/event_files.h"
 #include "support/loss_curves.h"
 #include "support/scratch.h"
 
@@ -222,6 +224,23 @@ TEST(History, IsBoundedAndKeepsSumsAndSpikes) {
   EXPECT_EQ(whole.loss(), 3);
   EXPECT_EQ(whole.highest_loss, 10'002);
   EXPECT_EQ(whole.step_time(), Seconds{1});
+}
+
+TEST(Watch, ReadsTheTrainingLossAndStepTimeOfATensorBoardFolder) {
+  const test::Scratch scratch;
+  std::string events;
+  for (int step = 1; step <= 5; ++step) {
+    events += test::scalar_record("lm loss validation", step, 9) +
+              test::scalar_record("loss-scale", step, 1024) + test::scalar_record("lm loss", step, 8 - step) +
+              test::scalar_record("iteration-time", step, 0.5);
+  }
+  scratch.write("events.out.tfevents.1.node", events);
+  const WatchResult result = watch_log(scratch.folder(), {}, {.totals = {.steps = 25}});
+  EXPECT_EQ(result.log_format, "tensorboard");
+  EXPECT_EQ(result.status.last_loss, 3);
+  EXPECT_EQ(result.status.eta, Seconds{10});
+  EXPECT_EQ(watch_log(scratch.folder(), {.loss_name = "validation"}).status.last_loss, 9);
+  EXPECT_REFUSED(watch_log(scratch.folder(), {.loss_name = "reward"}), "'reward'", "'lm loss'");
 }
 
 TEST(Watch, FollowsHalfWrittenLinesAndSendsNoOldNews) {
