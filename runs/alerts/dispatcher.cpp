@@ -76,12 +76,12 @@ void Courier::work() {
   }
 }
 
-std::optional<std::string> Courier::deliver(const Message& message) {
+std::optional<std::string> Courier::deliver(const Message& message) const {
   // The next heartbeat is the retry of this one, and an alert would have to wait for the pauses.
   const int attempts = message.alert.kind == AlertKind::Ok ? 1 : kAttempts;
   std::chrono::duration<double> pause(retry_pause_.value);
   for (int attempt = 1;; ++attempt, pause *= 2) {
-    const auto problem = destination_.deliver(message);
+    auto problem = destination_.deliver(message);
     if (!problem || attempts == 1) return problem;
     if (attempt == attempts) return fmt::format("{} ({} attempts)", *problem, attempts);
     std::this_thread::sleep_for(pause);

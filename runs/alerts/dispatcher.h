@@ -53,7 +53,7 @@ class Courier {
 
  private:
   void work();
-  std::optional<std::string> deliver(const Message& message);
+  [[nodiscard]] std::optional<std::string> deliver(const Message& message) const;
 
   Destination destination_;
   Seconds retry_pause_;

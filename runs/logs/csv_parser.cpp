@@ -57,22 +57,10 @@ class CsvParser final : public LineParser {
 
     view_cells(line, separator_, cells_);
     if (cells_.front().starts_with('#') || std::ranges::equal(cells_, header_)) return;
-    Reading reading;
     // Before the first row the header may have been a line of some other log, and after the last comes a
     // footer.
     const bool is_row = complete && (has_rows_ ? cells_.size() > 1 : cells_.size() == header_.size());
-    for (const auto& [field, column] : columns_) {
-      if (column >= cells_.size() || cells_[column].empty()) continue;
-      const std::string_view cell = cells_[column];
-      const bool is_step = field == LogField::Step;
-      if (const auto value = number_in(cell); value && !(is_step && is_odd_step(cell, *value))) {
-        reading.set(field, *value);
-      } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
-        fail(place(number),
-             "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
-             excerpt(cell), excerpt(header_[column]), is_step ? "whole number" : "number");
-      }
-    }
+    const Reading reading = read_cells(is_row, number);
     // W&B leaves a cell empty where the run logged other metrics.
     if (!reading.has(LogField::Step) || !reading.has(LogField::Loss)) return;
     if (complete && cells_.size() > header_.size() && !cells_[header_.size()].empty()) {
@@ -97,6 +85,24 @@ class CsvParser final : public LineParser {
     std::string with_point(cell);
     std::ranges::replace(with_point, ',', '.');
     return parse_number(with_point);
+  }
+
+  /// A step or loss that is no number is an error only if `is_row`.
+  [[nodiscard]] Reading read_cells(bool is_row, std::int64_t number) const {
+    Reading reading;
+    for (const auto& [field, column] : columns_) {
+      if (column >= cells_.size() || cells_[column].empty()) continue;
+      const std::string_view cell = cells_[column];
+      const bool is_step = field == LogField::Step;
+      if (const auto value = number_in(cell); value && !(is_step && is_odd_step(cell, *value))) {
+        reading.set(field, *value);
+      } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
+        fail(place(number),
+             "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
+             excerpt(cell), excerpt(header_[column]), is_step ? "whole number" : "number");
+      }
+    }
+    return reading;
   }
 
   bool read_header(std::string_view line) {

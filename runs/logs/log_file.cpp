@@ -33,7 +33,7 @@ LogFile::LogFile(std::filesystem::path path, bool follow)
 void LogFile::open() {
   const int number =
       path_ == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (number < 0 && !(follow_ && errno == ENOENT)) fail_to_read(path_, errno);
+  if (number < 0 && (!follow_ || errno != ENOENT)) fail_to_read(path_, errno);
   file_ = Descriptor(number);
   struct stat status{};
   stream_ = file_ && ::fstat(number, &status) == 0 && !S_ISREG(status.st_mode);
@@ -76,7 +76,7 @@ LogFile::Chunk LogFile::read() {
     return {State::Data, bytes};
   }
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return {State::Idle};
-  if (count < 0 && !(follow_ && errno == ESTALE)) fail_to_read(path_, errno);
+  if (count < 0 && (!follow_ || errno != ESTALE)) fail_to_read(path_, errno);
   if (stream_ || !follow_) return {State::Ended};
   if (!was_rotated()) return {State::Idle};
   // rsync and editors replace a file with a longer copy, which is read on from the same place.

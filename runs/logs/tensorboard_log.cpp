@@ -43,6 +43,7 @@ void TensorBoardLog::read_new(const RecordSink& sink) {
     return false;
   });
   std::vector<std::string> tags;
+  tags.reserve(scalars.by_tag.size());
   for (const auto& [tag, series] : scalars.by_tag) tags.push_back(tag);
   const std::vector<std::size_t> losses = loss_candidates(tags, loss_tag_);
   if (losses.empty()) {

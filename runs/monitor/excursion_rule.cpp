@@ -121,8 +121,9 @@ std::optional<Alert> ExcursionRule::follow(Excursion& excursion, std::int64_t st
     ++excursion.new_highs;
   }
 
-  // After a large excursion two low losses are proof enough; after a small one they may be noise.
-  const double lately = is_large(excursion.peak_level) ? std::min(level, loss - last_change_) : level;
+  // After a high excursion two low losses are proof enough; after a low one they may be noise.
+  const bool clear_of_noise = excess(excursion.peak_level) > kLargeMargins * margin_;
+  const double lately = clear_of_noise ? std::min(level, loss - last_change_) : level;
   if (excess(std::max(lately, loss)) < margin_ / 2) {
     auto notice = spike_notice(excursion);
     excursion_.reset();
