@@ -10,6 +10,33 @@ defaults:
   cp_comm: all_to_all
   overlap: {grad_reduce: false, param_gather: false}
 
+behaviour:
+  fused_projections: false
+  fused_activation: false
+  fused_dropout: false
+  rope_passes: 5
+  rope_in_place: false
+  softmax_in_fp32: true
+  replays_whole_layer: false
+  loss: log_softmax
+  fused_loss: half_in_place
+  holds_logits: true
+  fp8_cast_passes: 2
+  accumulation: separate
+  scatters_gradients: true
+  widens_gradients: true
+  bucket: 1 GB
+  reduction_buffer: 1 GB
+  gathers_a_layer: 4
+  keeps_stage_output: true
+  overlap_slowdown: 0.25
+  syncs_each_microbatch: true
+  kernel_launch_us: 25
+  collective_launch_us: 300
+  step_host_us: 5000
+  router_launches: 10
+  expert_launches: 2
+
 variants:
   - when: {rmsnorm: true, compile: false}
     defaults: {fused_norm: false}

@@ -3,6 +3,9 @@ description: IBM's Foundation Model Stack on FSDP
 base: fsdp
 measured: false
 
+behaviour:
+  fused_projections: true
+
 needs_fork:
   - when: {zero: 1}
     reason: it has no sharded optimizer outside FSDP

@@ -11,6 +11,38 @@ defaults:
   cp_comm: all_gather
   overlap: {grad_reduce: true, param_gather: false}
 
+behaviour:
+  fused_projections: false
+  fused_activation: false
+  fused_dropout: false
+  rope_passes: 5
+  rope_in_place: false
+  repeats_kv: true
+  softmax_in_fp32: true
+  keeps_gathered_input: true
+  replays_whole_layer: false
+  loss: log_softmax
+  fused_loss: half
+  holds_logits: true
+  fp8_cast_passes: 2
+  fp8_keeps_casts: false
+  fp32_weights: true
+  lazy_gradients: true
+  accumulation: separate
+  update_scratch_bytes: 4  # the foreach form of AdamW
+  optimizer_passes: 2.5
+  root_unit: true
+  packs_gradients: true
+  keeps_stage_output: true
+  overlap_slowdown: 0.25
+  pipelined_share: 0.8
+  kernel_launch_us: 20
+  collective_launch_us: 200
+  step_host_us: 5000
+  router_launches: 10
+  expert_launches: 1
+  logs_full_attention: true
+
 variants:
   - when: {rmsnorm: true, compile: false}
     defaults: {fused_norm: false}
@@ -25,6 +57,10 @@ variants:
     defaults: {grad_dtype: bf16, optimizer_state_dtype: bf16}
   - when: {master_weights: false, precision: fp16}
     defaults: {grad_dtype: fp16, optimizer_state_dtype: fp16}
+  - when: {zero: 0}
+    behaviour: {bucket: 25 MiB, bucket_copy_bytes: 4}
+  - when: {compile: true}
+    behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, kernel_launch_us: 10}
 
 needs_fork:
   - when: {tp: {above: 1}}

@@ -12,6 +12,25 @@ defaults:
   cp_comm: all_to_all
   overlap: {grad_reduce: true, param_gather: false}
 
+behaviour:
+  vocab_multiple: 128
+  fused_activation: false
+  rope_in_place: true
+  loss: half_in_place
+  accumulation: separate
+  scatters_gradients: false
+  widens_gradients: true
+  bucket: 1 GiB
+  hides_tp_gradients: true
+  overlap_slowdown: 0.25
+  syncs_each_microbatch: true
+  kernel_launch_us: 40
+  collective_launch_us: 100
+  step_host_us: 5000
+  router_launches: 10
+  expert_launches: 1
+  logs_full_attention: true
+
 variants:
   - when: {zero: 3}
     defaults: {overlap.param_gather: true}

@@ -6,6 +6,15 @@ defaults:
   fused_norm: true
   fused_loss: true
 
+behaviour:
+  fused_projections: true
+  repeats_kv: false
+  loss: half
+  update_scratch_bytes: 0
+  optimizer_passes: 3
+  fp8_keeps_casts: true
+  syncs_each_microbatch: true
+
 needs_fork:
   - when: {zero: 1}
     reason: Composer has no sharded optimizer outside FSDP

@@ -3,6 +3,14 @@ description: Megatron's layers on DeepSpeed's pipeline engine and ZeRO
 base: megatron-legacy
 inherits_rules: false
 
+behaviour:
+  accumulation: separate
+  hides_tp_gradients: false
+  scatters_gradients: false
+  bucket: 1 GB
+  keeps_stage_output: true
+  gathers_a_layer: 6
+
 variants:
   # The bf16 optimizer shards its fp32 state whatever the configuration says.
   - when: {precision: bf16}

@@ -7,6 +7,17 @@ defaults:
   attention: fused_softmax
   overlap: {grad_reduce: false, param_gather: false, pp: false}
 
+behaviour:
+  rope_passes: 5
+  attention_copies: 1
+  longest_fused_softmax: 4096
+  fused_loss: fp32_in_place
+  placeholder_gradients: false
+  workspace: 0 B
+  scatters_sends: true
+  kernel_launch_us: 60
+  logs_full_attention: true
+
 variants:
   - when: {precision: [fp32, tf32]}
     defaults: {attention: unfused}

@@ -15,6 +15,25 @@ defaults:
 
 behaviour:
   vocab_multiple: 128
+  rope_in_place: false
+  copies_values: true
+  loss: fp32_in_place
+  fused_loss: half_in_place
+  fp8_cast_passes: 1.4
+  fp8_weight_cache: 2
+  accumulation: fused
+  placeholder_gradients: true
+  widens_gradients: true
+  workspace: 32 MiB
+  hides_tp_gradients: true
+  overlap_slowdown: 0.25
+  pipelined_share: 0.8
+  syncs_each_microbatch: true
+  kernel_launch_us: 50
+  collective_launch_us: 50
+  step_host_us: 5000
+  router_launches: 20
+  expert_launches: 0.3
 
 variants:
   # Gradients travel in the type of their buffer, which is fp32 under bf16 unless the job narrows it.
@@ -45,6 +64,8 @@ variants:
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
   - when: {lora.rank: {above: 0}}
     defaults: {lora.targets: all}
+  - when: {generation: {below: 90}}
+    behaviour: {workspace: 4 MiB}
 
 refuses:
   - when: {experts: true, tp: {above: 1}, sequence_parallel: false, mode: train}

@@ -12,11 +12,34 @@ defaults:
   cp_comm: ring
   overlap: {grad_reduce: false, param_gather: false}
 
+behaviour:
+  fused_activation: false
+  rope_in_place: false
+  copies_values: true
+  attention_copies: 3
+  loss: fp32_copy
+  fused_loss: fp32_copy
+  holds_logits: true
+  accumulation: after_backward
+  scatters_gradients: false
+  publish_scratch_bytes: 4
+  hides_tp_gradients: true
+  keeps_stage_output: true
+  overlap_slowdown: 0.25
+  kernel_launch_us: 100
+  collective_launch_us: 100
+  step_host_us: 5000
+  router_launches: 10
+  expert_launches: 1
+  logs_full_attention: true
+
 variants:
   - when: {zero: 0}
     defaults: {overlap.grad_reduce: true}
   - when: {tp: {above: 1}}
     defaults: {sequence_parallel: true}
+  - when: {zero: 0}
+    behaviour: {bucket: 50 MB, bucket_copy_bytes: 2}
 
 refuses:
   - when: {kv_heads: {below: tp}}

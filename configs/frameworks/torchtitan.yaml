@@ -6,6 +6,13 @@ inherits_rules: false
 defaults:
   grad_reduce_dtype: fp32
 
+behaviour:
+  update_scratch_bytes: 0
+  optimizer_passes: 1
+  unpacks_weights: true
+  pipeline_defers_reduction: true
+  fp8_gathers: true
+
 variants:
   - when: {tp: {above: 1}}
     defaults: {sequence_parallel: true}

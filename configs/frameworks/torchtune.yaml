@@ -7,6 +7,13 @@ defaults:
   master_weights: false
   fused_loss: true
 
+behaviour:
+  fused_loss: sliced
+  update_scratch_bytes: 0
+  optimizer_passes: 1
+  unpacks_weights: true
+  syncs_each_microbatch: true
+
 variants:
   - when: {precision: [bf16, fp8]}
     defaults: {grad_dtype: bf16, optimizer_state_dtype: bf16}

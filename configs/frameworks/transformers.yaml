@@ -7,6 +7,15 @@ defaults:
   engine: ddp
   zero: 0
 
+behaviour:
+  repeats_kv: false
+  fused_loss: half_in_place
+  update_scratch_bytes: 0  # the fused AdamW
+  optimizer_passes: 1
+  syncs_each_microbatch: true
+  kernel_launch_us: 25
+  expert_launches: 2
+
 variants:
   # The engine follows from what the job asks of it.
   - when: {offload: optimizer}
@@ -42,6 +51,17 @@ variants:
     defaults: {grad_dtype: bf16}
   - when: {engine: deepspeed, precision: fp16}
     defaults: {grad_dtype: fp16}
+  - when: {engine: deepspeed}
+    behaviour:
+      fp32_weights: false
+      lazy_gradients: false
+      widens_gradients: true
+      bucket: 1 GB
+      bucket_copy_bytes: 0
+      reduction_buffer: 1 GB
+      root_unit: false
+      packs_gradients: false
+      gathers_a_layer: 4
 
 refuses:
   - when: {engine: ddp, zero: {above: 0}}

@@ -1,0 +1,164 @@
+// Ops, annotations, norms and checkpoints.
+#include "sim/build/builder.h"
+
+#include <algorithm>
+
+#include "model/graph/signatures.h"
+
+namespace rankcast {
+
+Builder::Builder(const Job& the_job, const StageMesh& the_axes)
+    : job(the_job), model(*job.model), behaviour(job.behaviour), axes(the_axes) {
+  constexpr std::size_t kUsualOps =
+      384;  // with the passes' own: growing the lists would cost more than filling them
+  program.meshes.push_back(axes.mesh);
+  program.ops.reserve(kUsualOps);
+  program.tensors.reserve(kUsualOps * 3 / 2);
+}
+
+BlockId Builder::open_block(std::string_view name) {
+  program.blocks.push_back({name});
+  set_recompute(Recompute::None);
+  return static_cast<BlockId>(program.blocks.size()) - 1;
+}
+
+Op& Builder::add(std::string_view kind, std::string_view name, std::initializer_list<TensorId> inputs,
+                 const Signature& signature) {
+  Op& op = program.add(op_kind(kind), name, inputs, signature);
+  op.placement.mesh = 0;
+  op.leader = 0;
+  op.checkpoint = checkpoint_;
+  return op;
+}
+
+Op& Builder::map(std::string_view kind, std::string_view name, std::initializer_list<TensorId> inputs) {
+  TensorTypes types;
+  for (const TensorId input : inputs) types.push_back(program.type_of(input));
+  return add(kind, name, inputs, broadcast(types));
+}
+
+TensorId Builder::view(TensorId x, const char* rule, const Shape& shape) {
+  return add("reshape", program.tensors[x].name, {x}, {rule, {{shape, dtype_of(x)}}}).output();
+}
+
+TensorId Builder::cast(TensorId x, DType dtype) {
+  if (dtype_of(x) == dtype) return x;
+  const TensorId result = map("cast", program.tensors[x].name, {x}).output();
+  program.tensors[result].dtype = dtype;
+  program.tensors[result].parameter = program.tensors[x].parameter;
+  return result;
+}
+
+TensorId Builder::place_latest(const DimsMapping& dims) {
+  Op& op = program.ops.back();
+  op.like = op.output();
+  program.tensors[op.like].layout = {0, dims};
+  program.tensors[op.like].annotated = true;
+  return op.like;
+}
+
+TensorId Builder::annotate(TensorId x, const DimsMapping& dims) {
+  map("identity", program.tensors[x].name, {x});
+  return place_latest(dims);
+}
+
+void Builder::hold(TensorId x, Phase phase) {
+  Op& op = add("hold", program.tensors[x].name, {x}, {"->"});
+  op.phase = phase;
+  op.checkpoint = {};
+}
+
+TensorType Builder::with_width(TensorId x, std::int64_t width) const {
+  TensorType type = program.type_of(x);
+  type.shape.back() = width;
+  return type;
+}
+
+DimsMapping Builder::residual_dims() const {
+  return {axes.dp, job.parallel.sequence_parallel ? axes.cp + axes.tp : axes.cp};
+}
+
+TensorId Builder::to_residual(TensorId x) {
+  if (axes.tp.empty()) return x;
+  const TensorId summed = annotate(x, residual_dims());
+  keep_latest();
+  return summed;
+}
+
+TensorId Builder::column_input(TensorId x) {
+  const bool is_split = job.parallel.sequence_parallel && !axes.tp.empty();
+  return is_split && behaviour.keeps_gathered_input ? annotate(x, {axes.dp, axes.cp}) : x;
+}
+
+void Builder::note_statistics(TensorId statistics) {
+  program.tensors[statistics].share = behaviour.ideal ? 0 : 1;
+}
+
+Op& Builder::normalise(std::string_view name, std::initializer_list<TensorId> inputs) {
+  const TensorId x = *inputs.begin();
+  const bool centres = model.norm == Norm::LayerNorm;
+  const std::string rows = letters(shape_of(x).size() - 1) + ".";
+  std::string rule = rows;
+  for (std::size_t i = 1; i < inputs.size(); ++i) rule += ",.";
+  const TensorType statistics{with_width(x, centres ? 2 : 1).shape, DType::Fp32};
+  Op& op = add(centres ? "layer_norm" : "rms_norm", name, inputs,
+               {rule + "->" + rows + "," + rows, {program.type_of(x), statistics}});
+  note_statistics(op.output(1));
+  return op;
+}
+
+/// Square, mean, rsqrt and product on an fp32 copy, then the cast back and the scale. Autograd keeps the fp32
+/// copy and the unscaled result.
+TensorId Builder::eager_rms_norm(TensorId x, std::string_view name, TensorId scale) {
+  Op& op = normalise(name, {cast(x, DType::Fp32)});
+  op.passes = 2.5;
+  op.backward_passes = 6;
+  op.launches = 6;
+  const TensorId normalised = cast(op.output(), dtype_of(x));
+  return scale == kNone ? normalised : map("mul", name, {normalised, scale}).output();
+}
+
+TensorId Builder::norm(TensorId x, std::string_view name, bool weighted) {
+  const Shape row{shape_of(x).back()};
+  const TensorId scale = weighted ? weight(name, row) : kNone;
+  if (model.norm == Norm::RmsNorm && !job.training.fused_norm) return eager_rms_norm(x, name, scale);
+  if (!weighted) return normalise(name, {x}).output();
+  if (!model.bias.norm) return normalise(name, {x, scale}).output();
+  return normalise(name, {x, scale, weight(name, row)}).output();
+}
+
+TensorId Builder::dropout(TensorId x, std::string_view name, bool fused) {
+  if (!model.dropout || job.training.mode != Mode::Train) return x;
+  const std::string dims = letters(shape_of(x).size());
+  Op& op = add("dropout", name, {x},
+               {dims + "->" + dims + "," + dims, {program.type_of(x), {shape_of(x), DType::Bool}}});
+  op.in_place = op.fused = fused;
+  return op.output();
+}
+
+void Builder::add_workspace(std::string_view name, Bytes size) {
+  if (size > Bytes{}) program.add({name, {size.value}, DType::Uint8, Role::Workspace, 0, {0}});
+}
+
+void Builder::set_recompute(Recompute recompute) {
+  recompute_ = recompute;
+  matmuls_ = 0;
+  checkpoint_ = {};
+  if (recompute == Recompute::Full || recompute == Recompute::Op) {
+    checkpoint_ = {++checkpoints_, recompute == Recompute::Full && behaviour.replays_whole_layer, true};
+  }
+}
+
+Checkpoint Builder::checkpoint_for(Module name) {
+  const bool selected = name == Module::Attention && recompute_ == Recompute::Selective;
+  if (checkpoint_.group != 0 || !(selected || job.training.recompute_modules.contains(name)))
+    return checkpoint_;
+  // The projection that follows attention keeps its output; the other modules drop theirs as well.
+  return {++checkpoints_, behaviour.replays_whole_layer, name != Module::Attention};
+}
+
+void Builder::keep_latest() {
+  if (recompute_ == Recompute::Op) program.ops.back().checkpoint = {};
+}
+
+}  // namespace rankcast

@@ -1,0 +1,118 @@
+// The words in which a transformer is written: ops for one device, with the layouts of weights beside them.
+// Nothing here emits a collective.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "job/job.h"
+#include "model/graph/program.h"
+#include "sim/grid.h"
+
+namespace rankcast {
+
+/// Which dimension of a weight the tensor-parallel axis splits.
+enum class Split : std::uint8_t { None, Columns, Rows };
+
+struct Linear {
+  std::string_view name;
+  std::int64_t features = 0;  // of the output
+  Split split = Split::None;
+  std::optional<LoraTarget> target;
+  bool experts = false;     // one matrix for each expert
+  bool quantizable = true;  // to fp8 or nf4, where the job asks
+};
+
+class Builder {
+ public:
+  Builder(const Job& job, const StageMesh& axes);
+
+  const Job& job;
+  const Transformer& model;
+  const Behaviour& behaviour;
+  const StageMesh& axes;
+  Program program;
+
+  BlockId open_block(std::string_view name);
+
+  /// The returned op is valid until the next is added.
+  Op& add(std::string_view kind, std::string_view name, std::initializer_list<TensorId> inputs,
+          const Signature& signature);
+  /// An elementwise op.
+  Op& map(std::string_view kind, std::string_view name, std::initializer_list<TensorId> inputs);
+  /// Another shape over the same storage.
+  TensorId view(TensorId x, const char* rule, const Shape& shape);
+  TensorId cast(TensorId x, DType dtype);
+  /// Asks for a layout, which the reshard pass then brings about.
+  TensorId annotate(TensorId x, const DimsMapping& dims);
+  /// Makes the latest op run so that its output has this layout.
+  TensorId place_latest(const DimsMapping& dims);
+  /// Keeps a tensor alive up to here.
+  void hold(TensorId x, Phase phase = Phase::Forward);
+
+  /// A parameter, in the form in which ops read it: under ZeRO 3, gathered.
+  TensorId weight(std::string_view name, const Shape& shape, const DimsMapping& dims = {});
+  /// A weight in the type that a matmul takes.
+  TensorId matmul_weight(TensorId weight, DType dtype);
+  /// With `Split::Rows` the result is a partial sum.
+  TensorId linear(TensorId x, const Linear& linear);
+  TensorId add_bias(TensorId x, const Linear& linear);
+  /// The input of column-split layers, gathered here if the framework keeps it so.
+  TensorId column_input(TensorId x);
+  TensorId norm(TensorId x, std::string_view name, bool weighted = true);
+  TensorId dropout(TensorId x, std::string_view name, bool fused);
+  /// Sums a row-split layer's output into the layout of the residual stream.
+  TensorId to_residual(TensorId x);
+  /// Adds a tensor that lives throughout to the first block.
+  void add_workspace(std::string_view name, Bytes size);
+  /// Marks row statistics, which the ideal framework does not keep.
+  void note_statistics(TensorId statistics);
+
+  [[nodiscard]] const Shape& shape_of(TensorId x) const { return program.tensors[x].shape; }
+  [[nodiscard]] DType dtype_of(TensorId x) const { return program.tensors[x].dtype; }
+  /// The type of `x` with another last dimension.
+  [[nodiscard]] TensorType with_width(TensorId x, std::int64_t width) const;
+  [[nodiscard]] DimsMapping residual_dims() const;
+  [[nodiscard]] bool fuses_projections() const { return behaviour.fused_projections && !job.training.lora; }
+
+  /// What is recomputed in the block being built.
+  void set_recompute(Recompute recompute);
+  /// The ops that `build` adds are recomputed together, if the job names their module.
+  template <class Build>
+  auto module(Module name, Build build) {
+    const Checkpoint outer = std::exchange(checkpoint_, checkpoint_for(name));
+    const auto result = build();
+    checkpoint_ = outer;
+    return result;
+  }
+  /// `recompute: op` keeps the result of the latest op.
+  void keep_latest();
+
+ private:
+  struct Parameter {
+    std::string_view name;
+    Shape shape;
+    DimsMapping dims{};
+    bool experts = false;
+    bool quantizable = false;
+    bool adapter = false;
+  };
+
+  TensorId add_parameter(const Parameter& parameter);
+  TensorId gather(TensorId stored, DType dtype);
+  TensorId matmul(TensorId x, const Linear& linear, bool adapter);
+  TensorId matmul_input(TensorId x, DType dtype);
+  TensorId adapt(TensorId x, TensorId base, const Linear& linear);
+  TensorId eager_rms_norm(TensorId x, std::string_view name, TensorId scale);
+  Op& normalise(std::string_view name, std::initializer_list<TensorId> inputs);
+  void add_placeholder_gradient(TensorId weight);
+  Checkpoint checkpoint_for(Module name);
+
+  Checkpoint checkpoint_;
+  Recompute recompute_ = Recompute::None;
+  int checkpoints_ = 0;
+  int matmuls_ = 0;  // in this block
+};
+
+}  // namespace rankcast

@@ -1,0 +1,153 @@
+#include "sim/cost/counts.h"
+
+#include <algorithm>
+
+#include "sim/cost/kernel_of.h"
+
+namespace rankcast {
+namespace {
+
+using Kind = Instruction::Kind;
+
+CollectiveOp collective_of(Move move) {
+  switch (move) {
+    case Move::AllGather:
+      return CollectiveOp::AllGather;
+    case Move::ReduceScatter:
+      return CollectiveOp::ReduceScatter;
+    case Move::AllToAll:
+      return CollectiveOp::AllToAll;
+    default:
+      return CollectiveOp::AllReduce;
+  }
+}
+
+class Counter {
+ public:
+  Counter(const Job& job, const Lowered& lowered, std::span<const std::int64_t> places)
+      : job_(job), lowered_(lowered), program_(lowered.program), places_(places) {}
+
+  Counts run() && {
+    counts_.parameters.resize(program_.blocks.size());
+    counts_.gradients.resize(program_.blocks.size());
+    counts_.shapes.reserve(program_.tensors.size());
+    counts_.sizes.reserve(program_.tensors.size());
+    for (const Tensor& tensor : program_.tensors) count_tensor(tensor);
+    counts_.instructions.resize(program_.ops.size());
+    for (SectionId section = 0; section < lowered_.sections(); ++section) {
+      for (const OpId id : lowered_.ops[section]) counts_.instructions[id] = instruction_of(program_.ops[id]);
+      const Phase phase = phase_of(section);
+      if (phase != Phase::Forward && phase != Phase::Backward && phase != Phase::Weights)
+        flatten(lowered_.ops[section]);
+    }
+    return std::move(counts_);
+  }
+
+ private:
+  void count_tensor(const Tensor& tensor) {
+    const std::int64_t place = places_[tensor.layout.mesh];
+    if (place == kNone) {
+      counts_.shapes.emplace_back();
+      counts_.sizes.emplace_back();
+      return;
+    }
+    const Mesh& mesh = program_.meshes[tensor.layout.mesh];
+    const std::int64_t elements =
+        elements_of(counts_.shapes.emplace_back(mesh.local_shape(tensor.shape, tensor.layout, place)));
+    const Bytes whole = bytes_of(tensor.dtype, elements);
+    counts_.sizes.push_back(tensor.share == 1 ? whole : scaled(whole, tensor.share));
+    if (tensor.role == Role::Accumulator)
+      counts_.gradients[tensor.block] += bytes_of(job_.training.grad_reduce_dtype, elements);
+    if (tensor.role == Role::Parameter) {
+      counts_.parameters[tensor.block] +=
+          elements_of(mesh.local_shape(tensor.shape, {0, tensor.layout.dims}, place));
+    }
+  }
+
+  /// With uneven shards all members move buffers as large as the first one's.
+  [[nodiscard]] Bytes buffer_of(TensorId id, AxisSet group) const {
+    const Tensor& tensor = program_.tensors[id];
+    const Mesh& mesh = program_.meshes[tensor.layout.mesh];
+    const std::int64_t leader = mesh.group_leader(places_[tensor.layout.mesh], group);
+    return bytes_of(tensor.dtype, elements_of(mesh.local_shape(tensor.shape, tensor.layout, leader)));
+  }
+
+  [[nodiscard]] Instruction reshard(const Op& op) const {
+    if (op.move == Move::Slice) return {};
+    const bool gathers = op.move == Move::AllGather;
+    if (op.hiding != Hiding::Ring) {
+      return {Kind::Transfer, collective_of(op.move), 1,
+              buffer_of(gathers ? op.output() : op.input(), op.axes)};
+    }
+    const std::int64_t members = program_.mesh_of(op.input()).group_size(op.axes);
+    return {Kind::Transfer, CollectiveOp::Send, members - 1,
+            buffer_of(gathers ? op.input() : op.output(), op.axes)};
+  }
+
+  [[nodiscard]] Instruction instruction_of(const Op& op) const {
+    if (op.kernel == KernelClass::Reshard && op.move == Move::Send) return {Kind::Delivery};
+    if (op.kernel == KernelClass::Marker || places_[op.placement.mesh] == kNone) return {};
+    if (op.kernel == KernelClass::Reshard) return reshard(op);
+    if (op.kernel == KernelClass::HostCopy) {
+      Instruction copy{Kind::HostCopy};
+      for (const Operand& input : op.inputs) copy.bytes += counts_.sizes[input.tensor];
+      return copy;
+    }
+    const std::optional<Kernel> kernel = kernel_of(job_, program_, op, counts_.shapes);
+    if (!kernel && !op.time) return {};
+    if (op.phase == Phase::Update && job_.training.offload.contains(Offload::Optimizer)) {
+      return {.kind = Kind::HostUpdate, .bytes = std::get<Streaming>(*kernel).traffic};
+    }
+    return {.kind = Kind::Compute,
+            .calls = op.kernel == KernelClass::Attention ? op.groups : 1,
+            .kernel = kernel};
+  }
+
+  static void absorb(Instruction& first, const Instruction& other) {
+    first.bytes += other.bytes;
+    if (!first.kernel) return;
+    std::get<Streaming>(*first.kernel).traffic += std::get<Streaming>(*other.kernel).traffic;
+    std::get<Streaming>(*first.kernel).flops += std::get<Streaming>(*other.kernel).flops;
+  }
+
+  void flatten(std::span<const OpId> ops) {
+    boost::container::small_vector<OpId, 8> firsts;
+    for (const OpId id : ops) {
+      Instruction& instruction = counts_.instructions[id];
+      if (instruction.kind == Kind::None || instruction.kind == Kind::Delivery) continue;
+      const auto first = std::ranges::find_if(firsts, [&](OpId other) {
+        return counts_.instructions[other].kind == instruction.kind &&
+               counts_.instructions[other].collective == instruction.collective &&
+               lowered_.communicator_of[other] == lowered_.communicator_of[id];
+      });
+      if (first == firsts.end()) {
+        firsts.push_back(id);
+      } else {
+        absorb(counts_.instructions[*first], std::exchange(instruction, {}));
+      }
+    }
+  }
+
+  const Job& job_;
+  const Lowered& lowered_;
+  const Program& program_;
+  std::span<const std::int64_t> places_;
+  Counts counts_;
+};
+
+}  // namespace
+
+Counts count(const Job& job, const Lowered& lowered, std::span<const std::int64_t> places) {
+  return Counter(job, lowered, places).run();
+}
+
+Instruction bucketed(const Job& job, Phase phase, Instruction whole) {
+  const Bytes bucket = job.behaviour.bucket;
+  if (phase == Phase::Gather || phase == Phase::Reduce) whole.calls = job.behaviour.gathers_a_layer;
+  if (phase >= Phase::Sync && bucket > Bytes{})
+    whole.calls = std::max<std::int64_t>(1, ceil_div(whole.bytes.value, bucket.value));
+  if (whole.collective != CollectiveOp::Send) whole.bytes = {ceil_div(whole.bytes.value, whole.calls)};
+  return whole;
+}
+
+}  // namespace rankcast

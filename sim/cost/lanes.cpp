@@ -1,0 +1,200 @@
+// Colour refinement: seats start with a colour for what they hold and run on, and colours split by the
+// colours of their peers until nothing changes. With even shards on a uniform cluster there is one colour,
+// and no seat is visited.
+#include "sim/cost/lanes.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace rankcast {
+namespace {
+
+/// A dimension that does not divide evenly over its axes.
+struct UnevenSplit {
+  MeshId mesh;
+  std::int64_t length;
+  AxisList axes;
+  friend bool operator==(const UnevenSplit&, const UnevenSplit&) = default;
+};
+
+std::vector<UnevenSplit> uneven_splits(const Program& program) {
+  std::vector<UnevenSplit> splits;
+  for (const Tensor& tensor : program.tensors) {
+    for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
+      const UnevenSplit split{tensor.layout.mesh, tensor.shape[dim], tensor.layout.dims[dim]};
+      if (split.axes.empty() || split.length % program.meshes[split.mesh].group_size(split.axes.set()) == 0)
+        continue;
+      if (std::ranges::find(splits, split) == splits.end()) splits.push_back(split);
+    }
+  }
+  return splits;
+}
+
+/// Numbers distinct values in the order in which they first appear.
+template <class Key>
+class Numbering {
+ public:
+  int operator()(const Key& key) { return numbers_.try_emplace(key, size()).first->second; }
+  [[nodiscard]] int size() const { return static_cast<int>(numbers_.size()); }
+
+ private:
+  std::map<Key, int> numbers_;
+};
+
+class Refiner {
+ public:
+  Refiner(const Cluster& cluster, const Lowered& lowered, const std::vector<Delivery>& deliveries)
+      : cluster_(cluster), lowered_(lowered), deliveries_(deliveries), colours_(lowered.grid.seats) {
+    for (const Mesh& mesh : lowered.program.meshes) {
+      std::map<std::int64_t, std::int64_t>& places = listed_places_.emplace_back();
+      for (std::int64_t place = 0; place < std::ssize(mesh.ranks); ++place) places[mesh.ranks[place]] = place;
+    }
+  }
+
+  Lanes run(const std::vector<UnevenSplit>& uneven, bool fold) && {
+    split_by_shapes(uneven);
+    const std::vector<int> shapes = colours_;
+    if (fold) {
+      split_by_hardware();
+      refine();
+    } else {
+      std::iota(colours_.begin(), colours_.end(), 0);
+    }
+    Lanes lanes = collect(shapes);
+    for (const Communicator& communicator : lowered_.communicators)
+      lanes.meetings.push_back(meetings_of(communicator, lanes));
+    return lanes;
+  }
+
+ private:
+  [[nodiscard]] std::int64_t place_of(std::int64_t seat, MeshId id) const {
+    const Mesh& mesh = lowered_.program.meshes[id];
+    if (mesh.ranks.empty()) return seat < mesh.size ? seat : kNone;
+    const auto found = listed_places_[id].find(seat);
+    return found == listed_places_[id].end() ? kNone : found->second;
+  }
+
+  /// Gives different colours to seats that differ in `feature`.
+  template <class Feature>
+  void split(Feature feature) {
+    Numbering<std::pair<int, decltype(feature(0))>> number;
+    for (std::int64_t seat = 0; seat < std::ssize(colours_); ++seat)
+      colours_[seat] = number({colours_[seat], feature(seat)});
+    count_ = number.size();
+  }
+
+  void split_by_shapes(const std::vector<UnevenSplit>& uneven) {
+    const std::vector<Mesh>& meshes = lowered_.program.meshes;
+    for (MeshId mesh = 0; mesh < std::ssize(meshes); ++mesh) {
+      split([&](std::int64_t seat) { return place_of(seat, mesh) != kNone; });
+    }
+    for (const UnevenSplit& each : uneven) {
+      split([&](std::int64_t seat) {
+        const std::int64_t place = place_of(seat, each.mesh);
+        return place == kNone ? 0 : meshes[each.mesh].extent(each.length, each.axes, place).size;
+      });
+    }
+  }
+
+  void split_by_hardware() {
+    for (int stage = 0; stage < lowered_.grid.stages && !cluster_.uniform(); ++stage) {
+      split([&](std::int64_t seat) { return cluster_.traits(lowered_.grid.rank(stage, seat)); });
+    }
+  }
+
+  /// The distinct colours in each group, by the place of its first member.
+  [[nodiscard]] std::map<std::int64_t, std::vector<int>> colours_by_group(
+      const Communicator& communicator, const std::vector<int>& colours) const {
+    const Mesh& mesh = lowered_.program.meshes[communicator.mesh];
+    std::map<std::int64_t, std::vector<int>> groups;
+    for (std::int64_t place = 0; place < mesh.size; ++place) {
+      std::vector<int>& seen = groups[mesh.group_leader(place, communicator.axes)];
+      const int colour = colours[mesh.rank_at(place)];
+      const auto at = std::ranges::lower_bound(seen, colour);
+      if (at == seen.end() || *at != colour) seen.insert(at, colour);
+    }
+    return groups;
+  }
+
+  void split_by_peers(const Communicator& communicator) {
+    Numbering<std::vector<int>> number;
+    std::map<std::int64_t, int> kinds;
+    for (const auto& [leader, seen] : colours_by_group(communicator, colours_)) kinds[leader] = number(seen);
+    const Mesh& mesh = lowered_.program.meshes[communicator.mesh];
+    split([&](std::int64_t seat) {
+      const std::int64_t place = place_of(seat, communicator.mesh);
+      return place == kNone ? kNone : kinds[mesh.group_leader(place, communicator.axes)];
+    });
+  }
+
+  void split_by_senders(const Delivery& delivery) {
+    const std::vector<int> before = colours_;
+    split([&](std::int64_t seat) {
+      std::pair<Seconds, std::set<int>> seen;
+      if (const auto receipt = delivery.receipts.find(seat); receipt != delivery.receipts.end()) {
+        seen.first = receipt->second.duration;
+        for (const std::int64_t sender : receipt->second.senders) seen.second.insert(before[sender]);
+      }
+      return seen;
+    });
+  }
+
+  void refine() {
+    for (int before = 0; before != count_;) {
+      before = count_;
+      for (const Communicator& communicator : lowered_.communicators) split_by_peers(communicator);
+      for (const Delivery& delivery : deliveries_) split_by_senders(delivery);
+    }
+  }
+
+  [[nodiscard]] Lanes collect(const std::vector<int>& shapes) const {
+    Lanes lanes{{}, std::vector<int>(colours_.size(), kNone)};
+    std::vector<int> lane_of_colour(colours_.size(), kNone);
+    for (std::int64_t seat = 0; seat < std::ssize(colours_); ++seat) {
+      int& lane = lane_of_colour[colours_[seat]];
+      if (lane == kNone) {
+        std::vector<std::int64_t> places(lowered_.program.meshes.size());
+        for (MeshId mesh = 0; mesh < std::ssize(places); ++mesh) places[mesh] = place_of(seat, mesh);
+        if (std::ranges::count(places, kNone) == std::ssize(places)) continue;
+        lane = lanes.size();
+        lanes.lanes.push_back({seat, 0, shapes[seat], std::move(places)});
+      }
+      ++lanes.lanes[lane].count;
+      lanes.by_seat[seat] = lane;
+    }
+    return lanes;
+  }
+
+  [[nodiscard]] std::vector<Meeting> meetings_of(const Communicator& communicator, const Lanes& lanes) const {
+    std::set<Meeting> meetings;
+    for (const auto& [leader, members] : colours_by_group(communicator, lanes.by_seat)) {
+      if (members.size() > 1) meetings.insert(members);
+    }
+    return {meetings.begin(), meetings.end()};
+  }
+
+  const Cluster& cluster_;
+  const Lowered& lowered_;
+  const std::vector<Delivery>& deliveries_;
+  std::vector<std::map<std::int64_t, std::int64_t>> listed_places_;  // by mesh and rank
+  std::vector<int> colours_;                                         // by seat
+  int count_ = 1;
+};
+
+}  // namespace
+
+Lanes find_lanes(const Cluster& cluster, const Lowered& lowered, const std::vector<Delivery>& deliveries,
+                 bool fold) {
+  const std::vector<UnevenSplit> uneven = uneven_splits(lowered.program);
+  const std::vector<Mesh>& meshes = lowered.program.meshes;
+  if (fold && cluster.uniform() && uneven.empty() && meshes.size() == 1 && meshes.front().ranks.empty()) {
+    return {{{0, lowered.grid.seats, 0, {0}}},
+            {},
+            std::vector<std::vector<Meeting>>(lowered.communicators.size())};
+  }
+  return Refiner(cluster, lowered, deliveries).run(uneven, fold);
+}
+
+}  // namespace rankcast

@@ -1,0 +1,99 @@
+#include "sim/cost/memory_summary.h"
+
+#include <algorithm>
+
+#include "base/values.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::int64_t kBlockRounding = 512;  // of PyTorch's caching allocator
+constexpr double kMostBytes = 0x1p61;
+
+/// The largest tensor that a layer makes. Without layers, every size is usual.
+Bytes usual_limit(const Lowered& lowered, const Counts& counts) {
+  if (!lowered.blocks) return {kLargestCount};
+  Bytes largest;
+  for (const BlockId block : lowered.blocks->layers) {
+    for (const MemoryEvent& event : lowered.events[section_of(block, Phase::Forward)]) {
+      largest = std::max(largest, counts.sizes[event.storage]);
+    }
+  }
+  return largest;
+}
+
+bool is_side_buffer(const MemoryEvent& event) {
+  return event.phase == Phase::Gather || event.phase == Phase::Pack;
+}
+
+void add_to_pool(MemorySummary& summary, Pool pool, Bytes change) {
+  const auto index = static_cast<std::size_t>(pool);
+  summary.pool_net[index] += change;
+  summary.pool_peak[index] = std::max(summary.pool_peak[index], summary.pool_net[index]);
+}
+
+}  // namespace
+
+bool MemorySummary::append(const MemorySummary& next) {
+  const bool higher = net_total + next.peak > peak;
+  if (higher) {
+    peak = net_total + next.peak;
+    at_peak = net;
+    at_peak.add(next.at_peak);
+    peak_section = next.peak_section;
+    if (peak.real() > kMostBytes) fail({}, "a rank would hold more than 2^61 bytes; use a smaller job");
+  }
+  net.add(next.net);
+  net_total += next.net_total;
+  for (std::size_t pool = 0; pool < kPools; ++pool) {
+    pool_peak[pool] = std::max(pool_peak[pool], pool_net[pool] + next.pool_peak[pool]);
+    pool_net[pool] += next.pool_net[pool];
+  }
+  return higher;
+}
+
+MemorySummary MemorySummary::times(std::int64_t count) const {
+  if (count <= 1) return count == 1 ? *this : MemorySummary{};
+  const MemorySummary half = times(count / 2);
+  MemorySummary result = half;
+  result.append(half);
+  if (count % 2 == 1) result.append(*this);
+  return result;
+}
+
+MemoryLedger::MemoryLedger(const Job& job, const Lowered& lowered, const Counts& counts)
+    : sections_(lowered.sections()) {
+  const Bytes usual = usual_limit(lowered, counts);
+  entries_.reserve(counts.sizes.size());
+  for (TensorId id = 0; id < std::ssize(counts.sizes); ++id) {
+    const Tensor& tensor = lowered.program.tensors[id];
+    const Bytes size =
+        job.behaviour.ideal ? counts.sizes[id] : Bytes{round_up(counts.sizes[id].value, kBlockRounding)};
+    Entry& entry = entries_.emplace_back(tensor.on_host ? Bytes{} : size, size, lowered.storages.kinds[id]);
+    if (!is_state(tensor.role) || tensor.lazy)
+      entry.pool = counts.sizes[id] > usual ? Pool::Large : Pool::Usual;
+    if (tensor.on_host) entry.pool = Pool::Host;
+  }
+  for (const MemoryEvent& event : lowered.events.values) {
+    if (event.change == MemoryEvent::Change::Allocate && is_side_buffer(event))
+      entries_[event.storage].pool = Pool::Side;
+  }
+  for (const MemoryEvent& event : lowered.events.values)
+    apply(event, sections_[section_of(event.block, event.phase)]);
+}
+
+void MemoryLedger::apply(const MemoryEvent& event, MemorySummary& summary) const {
+  using enum MemoryEvent::Change;
+  const Entry& entry = entries_[event.storage];
+  const std::int64_t sign = event.change == Allocate || event.change == Reload ? 1 : -1;
+  if (event.change == Evict || event.change == Reload) add_to_pool(summary, Pool::Host, entry.size * -sign);
+  if (entry.pool) add_to_pool(summary, *entry.pool, entry.size * sign);
+  summary.net[entry.kind] += entry.on_gpu * sign;
+  summary.net_total += entry.on_gpu * sign;
+  if (summary.net_total <= summary.peak) return;
+  summary.peak = summary.net_total;
+  summary.at_peak = summary.net;
+  summary.peak_section = section_of(event.block, event.phase);
+}
+
+}  // namespace rankcast

@@ -1,0 +1,59 @@
+// What a stretch of work does to memory: its net effect and its peak. Summaries compose exactly.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sim/cost/counts.h"
+#include "sim/memory_kind.h"
+
+namespace rankcast {
+
+/// Beside the kinds, bytes are followed in pools, each with a peak of its own.
+enum class Pool : std::uint8_t {
+  Host,   // offloaded, and so not among the kinds
+  Side,   // buffers of the communication streams, whose cached blocks serve no other stream
+  Large,  // passing tensors far above the usual size, which no other tensor's block can hold
+  Usual,  // the other passing tensors
+};
+inline constexpr std::size_t kPools = 4;
+
+using BytesByPool = std::array<Bytes, kPools>;
+
+struct MemorySummary {
+  BytesByKind net;
+  BytesByKind at_peak;  // above the level at entry
+  Bytes net_total;
+  Bytes peak;
+  BytesByPool pool_net{};
+  BytesByPool pool_peak{};
+  SectionId peak_section = kNone;
+
+  /// Whether the peak now lies in `next`.
+  bool append(const MemorySummary& next);
+  [[nodiscard]] MemorySummary times(std::int64_t count) const;
+};
+
+/// How each storage of one rank counts.
+class MemoryLedger {
+ public:
+  MemoryLedger(const Job& job, const Lowered& lowered, const Counts& counts);
+
+  void apply(const MemoryEvent& event, MemorySummary& summary) const;
+  /// With the allocator's rounding; nothing for a tensor on the host.
+  [[nodiscard]] Bytes allocated(TensorId storage) const { return entries_[storage].on_gpu; }
+  [[nodiscard]] const MemorySummary& section(SectionId id) const { return sections_[id]; }
+
+ private:
+  struct Entry {
+    Bytes on_gpu;
+    Bytes size;
+    MemoryKind kind = MemoryKind::Temporary;
+    std::optional<Pool> pool;
+  };
+
+  std::vector<Entry> entries_;  // by tensor
+  std::vector<MemorySummary> sections_;
+};
+
+}  // namespace rankcast

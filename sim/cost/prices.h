@@ -1,0 +1,82 @@
+// Price later: the seconds that a rank's counts cost on its hardware. No duration depends on a start time;
+// what overlap hides and what it costs are fixed here.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <vector>
+
+#include "sim/cost/counts.h"
+#include "sim/cost/span.h"
+
+namespace rankcast {
+
+/// What a class of ranks runs on.
+struct Hardware {
+  RankTraits traits;
+  std::vector<Footprint> links;  // by communicator
+  friend bool operator==(const Hardware&, const Hardware&) = default;
+};
+
+struct Cost {
+  Seconds issue;    // on the host
+  Seconds compute;  // a kernel, or the slowdown that a hidden transfer causes
+  Seconds wire;     // a transfer from start to end
+  Seconds exposed;  // the part of it that no kernel hides
+};
+
+/// The parts of a rank's time that do not depend on when it runs.
+struct Tally {
+  Seconds compute;
+  Seconds recompute;
+  Seconds optimizer;
+  Seconds measured;  // kernel time that comes from measurements
+  Seconds reduce;
+  boost::container::small_vector<Seconds, 8> exposed;  // by label
+
+  void expose(int label, Seconds time, bool reduces);
+  Tally& add(const Tally& other, double times = 1);
+  [[nodiscard]] Seconds communication() const;
+};
+
+struct SectionPrice {
+  Span span;
+  Tally tally;
+  Seconds wire;
+  Seconds network;  // the part of `wire` that crosses it
+};
+
+/// A pass is paired where it runs together with the opposite pass of another microbatch.
+enum class Pairing : std::uint8_t { Alone, Paired };
+
+struct Prices {
+  Hardware hardware;
+  std::array<std::vector<Cost>, 2>
+      costs;  // by pairing and op; only `Alone` unless the job overlaps expert traffic
+  std::array<std::vector<SectionPrice>, 2> sections;
+
+  [[nodiscard]] const Cost& cost(OpId op, Pairing pairing = Pairing::Alone) const {
+    return costs[variant(pairing)][op];
+  }
+  [[nodiscard]] const SectionPrice& section(SectionId id, Pairing pairing = Pairing::Alone) const {
+    return sections[variant(pairing)][id];
+  }
+  [[nodiscard]] std::size_t variant(Pairing pairing) const {
+    return pairing == Pairing::Paired && !costs[1].empty() ? 1 : 0;
+  }
+};
+
+Prices price(const Job& job, const Lowered& lowered, const Counts& counts, const Hardware& hardware);
+
+/// An op's work on the compute stream, with its exposed transfer.
+Span span_of(const Op& op, const Cost& cost);
+
+/// All calls of a collective.
+Cost collective_cost(const Job& job, const Footprint& links, const Instruction& instruction);
+Seconds collective_time(const Job& job, const Footprint& links, const Collective& collective);
+
+bool reduces(CollectiveOp op);
+
+/// The lower of each ratio.
+RankTraits worse(const RankTraits& a, const RankTraits& b);
+
+}  // namespace rankcast

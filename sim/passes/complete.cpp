@@ -1,0 +1,68 @@
+// Completion: layouts spread from the annotations to the inputs and parameters that have none, and then each
+// op is placed by its inputs.
+#include <algorithm>
+#include <ranges>
+
+#include "sim/passes/passes.h"
+#include "sim/passes/placement.h"
+
+namespace rankcast {
+namespace {
+
+bool is_open_leaf(const Tensor& tensor) {
+  return !tensor.annotated && (tensor.role == Role::Input || tensor.role == Role::Parameter);
+}
+
+/// Splits the dimensions of `tensor` that are still whole. One that is shorter than its axes stays so.
+bool suggest(const Program& program, Tensor& tensor, const Layout& layout) {
+  bool changed = false;
+  for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
+    const AxisSet axes = layout.dims[dim].set();
+    if (axes == 0 || !tensor.layout.dims[dim].empty() || (tensor.layout.split() & axes) != 0) continue;
+    if (tensor.shape[dim] < program.meshes[layout.mesh].group_size(axes)) continue;
+    tensor.layout.dims[dim] = layout.dims[dim];
+    changed = true;
+  }
+  return changed;
+}
+
+/// Ties the operands of an op by their factors. Where two disagree the earlier wins, and a reshard follows
+/// later.
+bool propagate(Program& program, const Op& op) {
+  if (!op.has_layouts()) return false;
+  Placement placement{op.placement.mesh};
+  for (const Operands* operands : {&op.inputs, &op.outputs}) {
+    for (const Operand& operand : *operands) {
+      adopt(program, op, operand, program.tensors[operand.tensor].layout.dims, placement);
+    }
+  }
+  bool changed = false;
+  for (const Operands* operands : {&op.inputs, &op.outputs}) {
+    for (const Operand& operand : *operands) {
+      Tensor& tensor = program.tensors[operand.tensor];
+      if (tensor.annotated || tensor.layout.mesh != placement.mesh) continue;
+      changed = suggest(program, tensor, placement.layout_of(operand)) || changed;
+    }
+  }
+  return changed;
+}
+
+/// Dimensions only ever go from whole to split, so the sweeps come to an end.
+void propagate_both_ways(Program& program) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (const OpId op : program.order) changed = propagate(program, program.ops[op]) || changed;
+    for (const OpId op : std::views::reverse(program.order))
+      changed = propagate(program, program.ops[op]) || changed;
+  }
+}
+
+}  // namespace
+
+Program complete(Program program) {
+  if (std::ranges::any_of(program.tensors, is_open_leaf)) propagate_both_ways(program);
+  for (const OpId op : program.order) place(program, program.ops[op]);
+  return program;
+}
+
+}  // namespace rankcast

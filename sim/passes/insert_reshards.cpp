@@ -1,0 +1,105 @@
+// The pass that makes every collective.
+#include <algorithm>
+
+#include "sim/passes/passes.h"
+#include "sim/passes/placement.h"
+
+namespace rankcast {
+namespace {
+
+/// Readers of one scope share a reshard. The backward saves the tensor from before it, and so repeats it.
+struct Scope {
+  int loop = 0;
+  Phase phase = Phase::Forward;
+  bool replay = false;
+  friend bool operator==(const Scope&, const Scope&) = default;
+};
+
+/// A tensor in a further layout. The copies of one tensor form a list.
+struct Copy {
+  TensorId tensor = kNone;
+  Scope scope;
+  bool kept = false;  // a sum or a transfer between meshes, which the backward does not repeat
+  int next = kNone;
+};
+
+class Resharder {
+ public:
+  explicit Resharder(Program program)
+      : program_(std::move(program)), first_copy_(program_.tensors.size(), kNone) {}
+
+  Program run() && {
+    std::vector<OpId> order = std::exchange(program_.order, {});
+    std::ranges::stable_sort(order, {}, [&](OpId id) { return program_.ops[id].phase; });
+    program_.order.reserve(order.size() * 2);
+    for (const OpId id : order) {
+      if (program_.ops[id].has_layouts()) {
+        if (program_.ops[id].phase > Phase::Forward) place(program_, program_.ops[id]);
+        for (std::size_t input = 0; input < program_.ops[id].inputs.size(); ++input) supply(id, input);
+      }
+      program_.order.push_back(id);
+    }
+    return std::move(program_);
+  }
+
+ private:
+  void supply(OpId reader, std::size_t input) {
+    const Op& op = program_.ops[reader];
+    const TensorId source = op.input(input);
+    const Layout wanted = wanted_layout(op, op.inputs[input]);
+    const Layout held = program_.tensors[source].layout;
+    if (held == wanted) return;
+    if (op.is("accumulate")) program_.tensors[source].home = kNone;
+
+    const Scope scope{program_.blocks[op.block].loop, op.phase == Phase::Weights ? Phase::Backward : op.phase,
+                      op.replay};
+    TensorId supplied = find_copy(source, wanted, scope);
+    if (supplied == kNone) {
+      supplied = source;
+      for (const ReshardStep& step : plan_reshard(held, wanted)) supplied = add_step(supplied, step, reader);
+      copies_.push_back(
+          {supplied, scope, held.partial != 0 || held.mesh != wanted.mesh, first_copy_[source]});
+      first_copy_[source] = static_cast<int>(copies_.size()) - 1;
+    }
+    program_.ops[reader].inputs[input].tensor = supplied;
+  }
+
+  [[nodiscard]] TensorId find_copy(TensorId source, const Layout& wanted, const Scope& scope) const {
+    for (int i = first_copy_[source]; i != kNone; i = copies_[i].next) {
+      const Copy& copy = copies_[i];
+      const bool usable = copy.scope == scope || (copy.kept && copy.scope.loop == scope.loop);
+      if (usable && program_.tensors[copy.tensor].layout == wanted) return copy.tensor;
+    }
+    return kNone;
+  }
+
+  TensorId add_step(TensorId source, const ReshardStep& step, OpId reader) {
+    const Op& cause = program_.ops[reader];
+    Op op = make_op(op_kind("reshard"), program_.tensors[source].name, cause.block, cause.phase);
+    op.move = step.move;
+    op.axes = step.axes;
+    op.cause = reader;
+    op.backward = cause.backward;
+    op.replay = cause.replay;
+    op.placement.mesh = step.result.mesh;
+    // Gradients and weights are synchronised inside the buffers that hold them.
+    op.in_place = step.move == Move::AllReduce || cause.phase >= Phase::Sync;
+    const TensorId result = program_.derive(source, Role::Resharded);
+    program_.tensors[result].layout = step.result;
+    program_.tensors[result].share = program_.tensors[source].share;
+    op.inputs.push_back({source});
+    op.outputs.push_back({result});
+    program_.add(std::move(op));
+    return result;
+  }
+
+  Program program_;
+  std::vector<int> first_copy_;  // by tensor
+  std::vector<Copy> copies_;
+};
+
+}  // namespace
+
+Program insert_reshards(Program program) { return Resharder(std::move(program)).run(); }
+
+}  // namespace rankcast

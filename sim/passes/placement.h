@@ -1,0 +1,19 @@
+// How one op runs, given the layouts of its inputs, and the layouts that follow for its operands.
+#pragma once
+
+#include "model/graph/program.h"
+
+namespace rankcast {
+
+/// Chooses the op's placement unless it has one, finds the partial sums that pass through, and lays out its
+/// outputs.
+void place(Program& program, Op& op);
+
+/// The layout in which a placed op needs an input.
+Layout wanted_layout(const Op& op, const Operand& input);
+
+/// Splits the factors that `operand` spans as `dims` does, where neither the factor nor the axis is taken.
+void adopt(const Program& program, const Op& op, const Operand& operand, const DimsMapping& dims,
+           Placement& placement);
+
+}  // namespace rankcast
