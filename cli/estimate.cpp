@@ -1,11 +1,14 @@
 // rankcast estimate: whether a job fits, how long a step takes, and where time and memory go.
 #include "sim/estimate.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/estimate_batch.h"
+#include "cli/estimate_views.h"
 #include "cli/job_arguments.h"
 #include "job/loader.h"
 #include "reports/estimate/json.h"
@@ -17,7 +20,7 @@ namespace {
 
 std::vector<Option> options() {
   using enum Option::Kind;
-  return with_job_options({
+  std::vector<Option> own{
       {"per-rank", Switch, "", "Give every rank a row, not only each class of equal ranks"},
       {"all-classes", Switch, "", "Show the time and memory of every class of ranks"},
       {"ops", Switch, "", "List each op's local shapes, FLOPs, time and reshards"},
@@ -28,7 +31,9 @@ std::vector<Option> options() {
       {"no-fold", Switch, "", "Walk every op on every rank: the same result, slowly"},
       {"dump", Value, "program|completed|differentiated|lowered|schedule|dot",
        "Print a middle stage in place of the estimate"},
-  });
+  };
+  std::ranges::move(view_options(), std::back_inserter(own));
+  return with_job_options(std::move(own));
 }
 
 void refuse_beside(const Arguments& arguments, std::string_view mode, std::string_view reason,
@@ -47,7 +52,11 @@ void check_options(const Arguments& arguments) {
   }
   if (arguments.has("dump")) {
     refuse_beside(arguments, "--dump", "makes no estimate",
-                  {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit"});
+                  {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit", "timeline",
+                   "explain", "html", "trace"});
+  }
+  if (arguments.has("jsonl")) {
+    refuse_beside(arguments, "--jsonl", "takes many jobs", {"timeline", "explain", "html", "trace"});
   }
   if (arguments.has("jsonl") && !arguments.operands.empty()) {
     fail({}, "both the job {} and --jsonl are given; keep one", excerpt(arguments.operands.front()));
@@ -61,10 +70,11 @@ void check_options(const Arguments& arguments) {
   }
 }
 
-std::string as_json(const Estimate& result) {
+std::string as_json(const Estimate& result, const Views& views) {
   JsonWriter json(JsonWriter::Style::Indented);
   write_estimate_fields(json.begin_object().field("format", 1), result);
   json.key("advice").begin_array().end_array();
+  views.add_to(json);
   return json.end_object().text() + '\n';
 }
 
@@ -73,12 +83,13 @@ std::string as_csv(const Estimate& result, const Arguments& arguments) {
   return render(arguments.has("ops") ? op_rows(result) : rank_rows(result), Format::Csv);
 }
 
-std::string as_sheet(const Estimate& result, const Arguments& arguments) {
+std::string as_sheet(const Estimate& result, const Views& views, const Arguments& arguments) {
   const bool every_row = arguments.has("per-rank") || arguments.has("all-classes");
   Sheet sheet(arguments.format, stdout_is_decorated());
   add_summary(sheet, result);
   add_memory(sheet, result, every_row);
   if (every_row) add_rank_times(sheet, result);
+  views.add_to(sheet);
   if (arguments.has("ops")) add_ops(sheet, result);
   if (arguments.has("defaults")) {
     sheet.heading("Defaults that were applied");
@@ -92,13 +103,14 @@ std::string as_sheet(const Estimate& result, const Arguments& arguments) {
   return sheet.text();
 }
 
-std::string report(const Estimate& result, const Arguments& arguments) {
-  if (arguments.format == Format::Json) return as_json(result);
-  return arguments.format == Format::Csv ? as_csv(result, arguments) : as_sheet(result, arguments);
+std::string report(const Estimate& result, const Views& views, const Arguments& arguments) {
+  if (arguments.format == Format::Json) return as_json(result, views);
+  return arguments.format == Format::Csv ? as_csv(result, arguments) : as_sheet(result, views, arguments);
 }
 
 Status run(const Arguments& arguments) {
   check_options(arguments);
+  Views views(arguments);
   const EstimateOptions options{
       .fold = !arguments.has("no-fold"), .per_rank = arguments.has("per-rank"), .ops = arguments.has("ops")};
   if (arguments.has("jsonl")) return estimate_batch(arguments, options);
@@ -113,7 +125,8 @@ Status run(const Arguments& arguments) {
   }
   const Estimate result = estimate(job, options);
   for (const std::string& warning : result.warnings) warn(warning);
-  print(report(result, arguments));
+  views.record(job);
+  if (!views.replace_report()) print(report(result, views, arguments));
   if (passes_fit_check(arguments, result)) return Status::Done;
   print_error(fmt::format("--require-fit: the verdict is {}", name_of(result.verdict)));
   return Status::CheckFailed;
@@ -128,6 +141,7 @@ Command estimate_command() {
       .operands = "[JOB]",
       .examples = {"rankcast estimate --model llama-3-8b --gpu h100 --gpus 32 --seq-len 8192 --tp 2 --zero 1",
                    "rankcast estimate job.yaml --set parallel.tp=4 --require-fit",
+                   "rankcast estimate job.yaml --timeline --explain memory --html job.html",
                    "rankcast estimate --jsonl jobs.jsonl --format json"},
       .options = options,
       .run = run};

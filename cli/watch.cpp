@@ -10,8 +10,10 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output_file.h"
 #include "cli/watch_alerts.h"
 #include "cli/watch_output.h"
+#include "reports/watch_page.h"
 #include "reports/watch_report.h"
 
 namespace rankcast::cli {
@@ -31,6 +33,7 @@ std::vector<Option> options() {
       {"pattern", Repeated, "PATTERN", "Your own format, such as 'step {step} * loss {loss}'"},
       {"loss", Value, "NAME", "The CSV column or TensorBoard tag of the loss"},
       {"fail-on-alert", Switch, "", "Exit with status 1 on any alert but a spike"},
+      html_option(),
       {"total-steps", Value, "N", "The run's last step (default: from the log)", {}, eta},
       {"total-samples", Value, "N", "Count by samples, as when the batch ramps up", {}, eta},
       {"total-tokens", Value, "N", "Count by tokens, such as 300B", {}, eta},
@@ -196,10 +199,12 @@ Status run(const Arguments& arguments) {
   if (arguments.has("follow") && path != "-" && !std::filesystem::exists(path, error) && !error) {
     warn(fmt::format("{} does not exist yet; waiting for it", path));
   }
+  check_output(arguments, "html");
   Session session(arguments);
   const WatchResult result = session.run();
   for (const std::string& warning : result.warnings) warn(warning);
-  if (!arguments.has("annotate"))
+  if (const Node* page = arguments.find("html")) write_atomically(page->scalar(), watch_page(result));
+  if (!arguments.has("annotate") && !writes_to_stdout(arguments, "html"))
     print(render_watch(result, arguments.format, std::chrono::system_clock::now()));
   return session.failed() ? Status::CheckFailed : Status::Done;
 }

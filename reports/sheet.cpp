@@ -24,6 +24,15 @@ std::string bar(double share, int width) {
 
 std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
+Table shares_table() { return {.columns = {{"", Align::Left}, {""}, {""}, {"", Align::Left}}}; }
+
+void add_share(Table& table, std::string_view name, Seconds part, Seconds whole, Tone tone) {
+  constexpr int kBarWidth = 40;
+  if (!(part / whole >= 0.0005)) return;
+  table.rows.push_back({std::string(name), format_seconds(part), format_percent(part / whole),
+                        painted(bar(part / whole, kBarWidth), tone)});
+}
+
 void Sheet::gap() {
   if (text_.ends_with("  \n")) text_.replace(text_.size() - 3, 3, "\n");
   if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/units.h"
 #include "reports/table.h"
 
 namespace rankcast {
@@ -31,6 +32,11 @@ std::string bar(double share, int width);
 
 /// "41.2%".
 std::string format_percent(double share);
+
+/// Parts of a time without titles: each row a name, its seconds, its share and a bar. A part that would
+/// show as 0.0% gets no row.
+Table shares_table();
+void add_share(Table& table, std::string_view name, Seconds part, Seconds whole, Tone tone);
 
 /// Text may be painted: the colour is dropped unless the sheet is a coloured table.
 class Sheet {

@@ -100,8 +100,9 @@ std::string render_text(const Table& table) {
   std::vector<Row> rows = cells_of(table, printable);
   const bool has_titles = !joined(rows.front(), "").empty();
   Row rule;
-  for (const std::size_t width : align(rows, table.columns, 0))
-    rule.push_back(joined(Row(width, "\u2500"), ""));
+  for (const std::size_t width : align(rows, table.columns, 0)) {
+    rule.push_back(joined(Row(width, table.columns[rule.size()].title.empty() ? " " : "\u2500"), ""));
+  }
   if (has_titles) {
     rows.insert(rows.begin() + 1, rule);
   } else {

@@ -2,6 +2,7 @@
 #include "reports/estimate/figures.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/text.h"
 
@@ -52,6 +53,27 @@ const RankEstimate& busiest_rank(const Estimate& estimate) {
   return *busiest;
 }
 
+std::set<std::size_t> telling_ranks(const Estimate& estimate, std::size_t most) {
+  using Rank = const RankEstimate&;
+  const std::vector<RankEstimate>& ranks = estimate.ranks;
+  const auto busiest = static_cast<std::size_t>(&busiest_rank(estimate) - ranks.data());
+  std::set<std::size_t> picked{estimate.limiting, busiest, 0, ranks.size() - 1};
+  const auto add_unless = [&](const auto& are_alike) {
+    // Ever finer strides spread the picks over the list.
+    for (std::size_t stride = std::bit_floor(ranks.size()); stride > 0; stride /= 2) {
+      for (std::size_t i = 0; i < ranks.size() && picked.size() < most; i += stride) {
+        const auto is_like_this = [&](std::size_t entry) { return are_alike(ranks[entry], ranks[i]); };
+        if (std::ranges::none_of(picked, is_like_this)) picked.insert(i);
+      }
+    }
+  };
+  if (ranks.size() <= most) add_unless([](Rank a, Rank b) { return a.rank == b.rank; });
+  add_unless([](Rank a, Rank b) { return a.traits == b.traits; });
+  add_unless([](Rank a, Rank b) { return a.stage == b.stage; });
+  add_unless([](Rank a, Rank b) { return a.memory.device == b.memory.device; });
+  return picked;
+}
+
 const Gpu& gpu_of(const Estimate& estimate, const RankEstimate& rank) {
   return estimate.job.cluster->gpus.at(rank.traits.gpu);
 }
@@ -77,6 +99,8 @@ std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& r
   for (std::size_t axis = 0; axis < time.by_axis.size(); ++axis) {
     parts.push_back({estimate.axes.at(axis) + " communication", Communication, time.by_axis[axis]});
   }
+  std::ranges::stable_sort(parts.end() - std::ssize(time.by_axis), parts.end(), std::greater(),
+                           &TimePart::time);
   parts.push_back({"bubble", Bubble, time.bubble});
   std::erase_if(parts, [&](const TimePart& part) { return part.time <= estimate.step_time * 1e-9; });
   return parts;

@@ -121,4 +121,40 @@ void write_estimate_fields(JsonWriter& json, const Estimate& estimate) {
   write_list(json, "warnings", estimate.warnings);
 }
 
+void write_tensors(JsonWriter& json, std::string_view key, std::span<const LiveTensors> tensors) {
+  json.key(key).begin_array();
+  for (const LiveTensors& live : tensors) {
+    json.begin_object().field("block", live.block).field("name", live.name).field("kind", name_of(live.kind));
+    write_list(json.field("dtype", name_of(live.dtype)), "shape", live.shape);
+    json.field("count", live.count).field("bytes", live.bytes).end_object();
+  }
+  json.end_array();
+}
+
+void write_critical_parts(JsonWriter& json, std::string_view key, const Recording& recording) {
+  json.key(key).begin_array();
+  for (const CriticalPart& part : recording.critical_parts) {
+    json.begin_object().field("what", part.what).field("time_s", part.time).end_object();
+  }
+  json.end_array();
+}
+
+void write_memory_peak(JsonWriter& json, const Estimate& estimate) {
+  const RankRecording& recorded = estimate.recording->ranks.at(estimate.limiting);
+  json.key("memory_peak").begin_object().field("rank", limiting_rank(estimate).rank);
+  write_tensors(json.field("time_s", recorded.peak_time), "tensors", recorded.at_peak);
+  json.end_object();
+}
+
+void write_critical_path(JsonWriter& json, const Estimate& estimate) {
+  write_critical_parts(json.key("critical_path").begin_object(), "parts", *estimate.recording);
+  json.key("stretches").begin_array();
+  for (const CriticalStretch& stretch : estimate.recording->critical_path) {
+    json.begin_object().field("rank", estimate.ranks.at(stretch.rank).rank);
+    json.field("activity", name_of(stretch.activity)).field("start_s", stretch.start);
+    json.field("end_s", stretch.end).end_object();
+  }
+  json.end_array().end_object();
+}
+
 }  // namespace rankcast

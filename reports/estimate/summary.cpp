@@ -9,8 +9,6 @@
 namespace rankcast {
 namespace {
 
-constexpr int kBarWidth = 40;
-
 void add_title(Sheet& sheet, const Estimate& estimate) {
   sheet.heading(job_title(estimate));
   std::vector<std::string> layout = layout_words(estimate.job);
@@ -77,11 +75,9 @@ Tone tone_of(TimePart::Kind kind) {
 
 void add_time(Sheet& sheet, const Estimate& estimate) {
   const RankEstimate& rank = busiest_rank(estimate);
-  Table table{.columns = {{"", Align::Left}, {""}, {""}, {"", Align::Left}}};
+  Table table = shares_table();
   for (const TimePart& part : time_parts(estimate, rank)) {
-    const double share = part.time / estimate.step_time;
-    table.rows.push_back({part.name, format_seconds(part.time), format_percent(share),
-                          painted(bar(share, kBarWidth), tone_of(part.kind))});
+    add_share(table, part.name, part.time, estimate.step_time, tone_of(part.kind));
   }
   if (table.rows.empty()) return;
   const bool ranks_differ = estimate.ranks.size() > 1;

@@ -14,23 +14,6 @@ using Row = std::vector<std::string>;
 
 constexpr std::size_t kMostRows = 8;
 
-/// The limiting class, the busiest and the two ends; then classes that differ in stage or hardware.
-std::set<std::size_t> telling_rows(const Estimate& estimate) {
-  const std::vector<RankEstimate>& ranks = estimate.ranks;
-  const auto busiest = static_cast<std::size_t>(&busiest_rank(estimate) - ranks.data());
-  std::set<std::size_t> rows{estimate.limiting, busiest, 0, ranks.size() - 1};
-  const auto add_unless = [&](const auto& is_like) {
-    for (std::size_t i = 0; i < ranks.size() && rows.size() + 2 < kMostRows; ++i) {
-      const auto is_like_this = [&](std::size_t row) { return is_like(ranks[row], ranks[i]); };
-      if (std::ranges::none_of(rows, is_like_this)) rows.insert(i);
-    }
-  };
-  add_unless([](const RankEstimate& a, const RankEstimate& b) { return a.traits == b.traits; });
-  add_unless([](const RankEstimate& a, const RankEstimate& b) { return a.stage == b.stage; });
-  add_unless([](const RankEstimate& a, const RankEstimate& b) { return a.memory.device == b.memory.device; });
-  return rows;
-}
-
 /// The columns that say which ranks a row is about.
 class RankColumns {
  public:
@@ -101,17 +84,14 @@ std::string value_text(const Node* value) {
 void add_memory(Sheet& sheet, const Estimate& estimate, bool every_row) {
   const std::vector<RankEstimate>& ranks = estimate.ranks;
   const bool abridged = !every_row && ranks.size() > kMostRows;
-  const std::set<std::size_t> kept = abridged ? telling_rows(estimate) : std::set<std::size_t>();
+  const std::set<std::size_t> kept = abridged ? telling_ranks(estimate, kMostRows) : std::set<std::size_t>();
   const SizeUnit unit = unit_for(estimate.peak_allocated);
   const RankColumns columns(estimate);
   Table table = columns.table(
       {"params", "weights", "grads", "optim", "activ", "temp", "allocated", "reserved", "device"});
   if (ranks.size() > 1) table.columns.push_back({"", Align::Left});
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    if (abridged && !kept.contains(i)) {
-      if (kept.contains(i - 1)) table.rows.push_back({"⋮"});
-      continue;
-    }
+    if (abridged && !kept.contains(i)) continue;
     Row& row = table.rows.emplace_back(columns.row(ranks[i]));
     append_memory(row, ranks[i], unit.size);
     if (i == estimate.limiting && ranks.size() > 1) {

@@ -1,0 +1,37 @@
+// The views of an estimate that need a recording of the step: --html, --trace, --timeline and --explain.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/json_writer.h"
+#include "cli/command.h"
+#include "reports/sheet.h"
+#include "sim/estimate.h"
+
+namespace rankcast::cli {
+
+std::vector<Option> view_options();
+
+class Views {
+ public:
+  /// Refuses options that cannot be met.
+  explicit Views(const Arguments& arguments);
+
+  /// Simulates the job with a recording and writes the files, if any view was asked for.
+  void record(const Job& job);
+
+  void add_to(Sheet& sheet) const;
+  void add_to(JsonWriter& json) const;
+  /// Whether a file goes to standard output.
+  [[nodiscard]] bool replace_report() const;
+
+ private:
+  const Arguments* arguments_;
+  Detail trace_detail_ = Detail::Layers;
+  bool explains_memory_ = false;
+  bool explains_time_ = false;
+  Estimate recorded_;
+};
+
+}  // namespace rankcast::cli

@@ -1,0 +1,127 @@
+// Memory over the step for each class of ranks, and the tensors that make its peak.
+import { legend, oneOf } from "../shared/controls.js";
+import { box, html, note, section } from "../shared/dom.js";
+import { fitted } from "../shared/fitted.js";
+import { formatBytes, formatCount, formatSeconds, sizeUnit, sum, timeUnit } from "../shared/format.js";
+import { Plot } from "../shared/plot.js";
+import { MEMORY_KINDS } from "../shared/result.js";
+import { sortableTable } from "../shared/table.js";
+
+/** @import {Tip} from "../shared/controls.js" */
+/** @import {Point} from "../shared/plot.js" */
+/** @import {EstimatePage, Lane, Tensors} from "./data.d.ts" */
+
+const OVERHEAD = { name: "allocator and context", colour: "grey" };
+const MEMORY_SERIES = [OVERHEAD, ...MEMORY_KINDS];
+
+/**
+ * The bytes of each series over time. What the device holds beyond live tensors is known at the peak, and is
+ * drawn as a constant floor, so that the top of the stack meets the capacity when the job no longer fits.
+ * @param {EstimatePage} page
+ * @param {Lane} lane
+ */
+function samplesOf(page, lane) {
+  const { memory } = page.estimate.ranks[lane.entry];
+  const floor = memory.peak_device_bytes - memory.peak_allocated_bytes;
+  return lane.memory.map(([tick, ...held]) => ({ time: tick * page.tick_s, held: [floor, ...held] }));
+}
+
+/**
+ * @param {EstimatePage} page
+ * @param {Lane} lane
+ * @param {number} width
+ * @param {boolean} bare
+ */
+function memoryPlot(page, lane, width, bare) {
+  const { step_time_s: step, peak_device_bytes: highest, ranks } = page.estimate;
+  const { capacity_bytes: capacity, peak_device_bytes: peak } = ranks[lane.entry].memory;
+  const showsCapacity = highest > capacity / 8;
+  const high = 1.04 * Math.max(highest, showsCapacity ? capacity : 1);
+  const [time, size] = [timeUnit(step), sizeUnit(high)];
+  const plot = new Plot({
+    label: `Memory of ${lane.name} over the step`,
+    width,
+    height: bare ? 56 : 330,
+    x: { title: `time (${time.name})`, low: 0, high: step, unit: time.size },
+    y: { title: `device memory (${size.name})`, low: 0, high, unit: size.size },
+    bare,
+  });
+  const samples = samplesOf(page, lane);
+  /** @type {(count: number) => Point[]} The top of the lowest series. */
+  const tops = (count) => samples.map(({ time, held }) => [time, sum(held.slice(0, count))]);
+  const floor = /** @type {Point[]} */ ([
+    [0, 0],
+    [step, 0],
+  ]);
+  for (let count = MEMORY_SERIES.length; count > 0; count--)
+    plot.area(tops(count), floor, MEMORY_SERIES[count - 1].colour);
+  if (showsCapacity) plot.limit(capacity);
+  if (bare) return plot.node;
+
+  if (showsCapacity)
+    plot.label([lane.peak_time_s > step / 2 ? 0 : step, capacity], `capacity ${formatBytes(capacity)}`, 6);
+  plot.dot([lane.peak_time_s, peak], "ink", 3);
+  plot.label([lane.peak_time_s, peak], `peak ${formatBytes(peak)}`);
+  /** @type {(index: number) => Tip} */
+  const tipOf = (index) => {
+    const { time, held } = samples[index];
+    /** @type {Tip["rows"]} */
+    const rows = MEMORY_SERIES.map(({ name, colour }, i) => [name, formatBytes(held[i]), colour]);
+    return { title: `${formatBytes(sum(held))} at ${formatSeconds(time)}`, rows: rows.reverse() };
+  };
+  plot.explore(tops(MEMORY_SERIES.length), tipOf, { byX: true });
+  return plot.node;
+}
+
+/** @param {Tensors[]} tensors */
+function tensorTable(tensors) {
+  const colour = (/** @type {Tensors} */ row) =>
+    MEMORY_KINDS.find((kind) => kind.name === row.kind)?.colour ?? "grey";
+  return sortableTable(
+    "Largest tensors at the peak",
+    [
+      { title: "Tensor", value: (row) => (row.block ? `${row.block}: ${row.name}` : row.name), colour },
+      { title: "Shape", value: (row) => `${row.dtype}\u00a0[${row.shape.join(",\u00a0")}]` },
+      { title: "Count", value: (row) => row.count, format: formatCount },
+      { title: "Size", value: (row) => row.bytes, format: formatBytes },
+    ],
+    tensors,
+  );
+}
+
+/**
+ * @param {EstimatePage} page
+ * @param {Lane} lane
+ */
+function laneMemory(page, lane) {
+  const { memory } = page.estimate.ranks[lane.entry];
+  const curve = box(
+    "stack",
+    html("h3", {}, `Over the step, on ${lane.name}`),
+    fitted((width) => memoryPlot(page, lane, width, false)),
+    note(`The peak comes at ${formatSeconds(lane.peak_time_s)}: ${memory.peak_phase}.`),
+  );
+  const table = tensorTable(lane.tensors);
+  table.style.maxHeight = "362px";
+  return [curve, box("stack", html("h3", {}, "The largest tensors at the peak"), table)];
+}
+
+/** @param {EstimatePage} page */
+export function memorySection(page) {
+  const { ranks, limiting_rank: limiting } = page.estimate;
+  const detail = box("columns");
+  const buttons = page.lanes.map((lane) => {
+    const peak = html("b", {}, formatBytes(ranks[lane.entry].memory.peak_device_bytes));
+    const thumbnail = fitted((width) => memoryPlot(page, lane, width, true));
+    return html("button", {}, html("span", { class: "row apart" }, lane.name, peak), thumbnail);
+  });
+  const first = page.lanes.findIndex((lane) => ranks[lane.entry].rank === limiting);
+  oneOf(buttons, first, (index) => detail.replaceChildren(...laneMemory(page, page.lanes[index])));
+  return section(
+    "memory",
+    "Memory",
+    legend(MEMORY_SERIES),
+    detail,
+    buttons.length > 1 && box("multiples", ...buttons),
+  );
+}

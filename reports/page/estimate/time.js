@@ -1,0 +1,90 @@
+// Where the time goes: by axis on each class of ranks, along the critical path, and by op.
+import { stackedBars } from "../shared/bars.js";
+import { box, html, note, section } from "../shared/dom.js";
+import { formatPercent, formatSeconds, sum } from "../shared/format.js";
+import { timeParts } from "../shared/result.js";
+
+/** @import {Bar} from "../shared/bars.js" */
+/** @import {EstimatePage} from "./data.d.ts" */
+
+const MOST_OPS = 14;
+
+/** @type {Record<string, string>} */
+const PASS_COLOURS = { forward: "blue", replay: "green", backward: "orange", optimizer: "sky" };
+
+/**
+ * @param {Bar["parts"]} parts
+ * @param {number} step
+ */
+function sharesOfStep(parts, step) {
+  const bars = parts.map((part) => ({
+    name: part.name,
+    parts: [part],
+    text: `${formatSeconds(part.value)} · ${formatPercent(part.value / step)}`,
+  }));
+  return stackedBars(bars, formatSeconds, { keys: false });
+}
+
+/** @param {EstimatePage} page */
+function byAxis({ lanes, estimate }) {
+  const { ranks, step_time_s: step } = estimate;
+  if (lanes.length === 1) return sharesOfStep(timeParts(ranks[0]), step);
+  const bars = lanes.map(({ name, entry }) => ({
+    name,
+    parts: timeParts(ranks[entry]),
+    text: `${formatPercent(ranks[entry].time.bubble_s / step)} bubble`,
+  }));
+  return stackedBars(bars, formatSeconds);
+}
+
+/** @param {EstimatePage} page */
+function byOp({ estimate }) {
+  /** @type {Map<string, Record<string, number>>} */
+  const times = new Map();
+  for (const { name, pass, count, time_s: time } of estimate.ops ?? []) {
+    const passes = times.get(name) ?? {};
+    times.set(name, { ...passes, [pass]: (passes[pass] ?? 0) + count * time });
+  }
+  const bars = [...times]
+    .map(([name, passes]) => ({ name, passes, total: sum(Object.values(passes)) }))
+    .filter((op) => op.total > 0)
+    .sort((a, b) => b.total - a.total)
+    .slice(0, MOST_OPS)
+    .map(({ name, passes }) => ({
+      name,
+      parts: Object.entries(passes).map(([name, value]) => ({
+        name,
+        value,
+        colour: PASS_COLOURS[name] ?? "pink",
+      })),
+    }));
+  return stackedBars(bars, formatSeconds);
+}
+
+/** @param {EstimatePage} page */
+function alongCriticalPath({ critical_parts: parts, estimate }) {
+  const coloured = parts.map(({ what, time_s: value }) => ({ name: what, value, colour: "muted" }));
+  return sharesOfStep(
+    coloured.filter((part) => part.value > 0),
+    estimate.step_time_s,
+  );
+}
+
+/** @param {EstimatePage} page */
+export function timeSection(page) {
+  const hasPath = page.lanes.length > 1 && page.critical_parts.length > 0;
+  const axes = box("stack", html("h3", {}, "By parallel axis"), byAxis(page));
+  const ops = box(
+    "stack",
+    html("h3", {}, "By op"),
+    byOp(page),
+    note("The longest ops, each over all its calls on the first rank that runs it."),
+  );
+  if (hasPath) {
+    (page.lanes.length > MOST_OPS + 6 ? ops : axes).append(
+      html("h3", {}, "Along the critical path"),
+      alongCriticalPath(page),
+    );
+  }
+  return section("time", "Where the time goes", box("columns", axes, ops));
+}

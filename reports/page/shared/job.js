@@ -1,0 +1,45 @@
+// A resolved job as YAML, with its defaults marked.
+import { toggle } from "./controls.js";
+import { box, html } from "./dom.js";
+
+/** @import {Estimate, Json} from "./json.d.ts" */
+
+/** @param {Json} value */
+function yamlValue(value) {
+  return typeof value === "string" && /^\w[\w./ -]*$/.test(value) && Number.isNaN(Number(value))
+    ? value
+    : JSON.stringify(value).replaceAll(/("(?:[^"\\]|\\.)*")|([,:])/g, (_, text, mark) => text ?? `${mark} `);
+}
+
+/**
+ * @param {Record<string, Json>} map
+ * @param {string[]} path
+ * @param {Record<string, string>} defaults
+ * @returns {HTMLElement[]}
+ */
+function yamlLines(map, path, defaults) {
+  const indent = "  ".repeat(path.length);
+  return Object.entries(map).flatMap(([key, value]) => {
+    const name = [...path, key].join(".");
+    const start = `${indent}${yamlValue(key)}:`;
+    if (Array.isArray(value) && value.some((item) => typeof item === "object")) {
+      return [box("", start), ...value.map((item) => box("", `${indent}  - ${yamlValue(item)}`))];
+    }
+    if (value && typeof value === "object" && !Array.isArray(value) && Object.keys(value).length > 0) {
+      const inner = yamlLines(value, [...path, key], defaults);
+      return [box(inner.every((line) => line.className) ? "default" : "", html("b", {}, start)), ...inner];
+    }
+    const line = `${start} ${yamlValue(value)}`;
+    return Object.hasOwn(defaults, name) ? box("default", `${line}  # ${defaults[name]}`) : box("", line);
+  });
+}
+
+/** @param {Estimate} estimate */
+export function jobListing({ job, defaults }) {
+  const lines = yamlLines(job, [], defaults);
+  const filter = toggle(html("button", {}, "Show defaults"), true, (shown) => {
+    for (const line of lines) line.hidden = !shown && line.className === "default";
+  });
+  const explanation = html("span", { class: "note" }, "A default is grey, and its comment gives the source.");
+  return box("stack", box("row apart", explanation, filter), box("listing", ...lines));
+}

@@ -1,0 +1,50 @@
+// An estimate as reports/estimate/json.cpp writes it.
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export interface Rank {
+  rank: number;
+  count: number;
+  stage: number;
+  node: number;
+  parameters: number;
+  peak_microbatches: number;
+  traits?: { gpu: string; speed: number; link: number; nic: number };
+  time: {
+    compute_s: number;
+    reduce_s: number;
+    reshard_s: number;
+    bubble_s: number;
+    communication_s: number;
+    by_axis: Record<string, number>;
+    host_bound_s: number;
+    optimizer_s: number;
+    recompute_s: number;
+  };
+  memory: Record<`${string}_bytes`, number> & { peak_phase: string };
+}
+
+export interface Estimate {
+  job: Record<string, Json>;
+  defaults: Record<string, string>;
+  parameters: number;
+  gpus: number;
+  step_time_s: number;
+  step_time_range_s: [number, number];
+  tokens_per_s: number | null;
+  tokens_per_s_per_gpu: number | null;
+  model_tflops_per_gpu: number;
+  mfu: number;
+  logged_mfu: number | null;
+  peak_allocated_bytes: number;
+  peak_device_bytes: number;
+  capacity_bytes: number;
+  host_memory_bytes: number;
+  verdict: "fits" | "tight" | "oom";
+  headroom_bytes: number;
+  limiting_rank: number;
+  peak_phase: string;
+  ranks: Rank[];
+  ops?: { name: string; pass: string; count: number; time_s: number }[];
+  warnings: string[];
+}

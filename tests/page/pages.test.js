@@ -1,0 +1,134 @@
+// Each kind of page in a browser: its figures against the JSON, and its controls.
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { test } from "node:test";
+import { assertShows, hover, inputFile, withPage } from "./browser.js";
+
+const MARKUP = "</script><img src=x onerror=alert(1)>";
+const PHONE = { viewport: { width: 375, height: 740 }, colorScheme: "dark" };
+const estimate = (flags) => `estimate --gpu h100 ${flags}`.split(" ");
+const PIPELINE = estimate("--model llama-3-8b --gpus 16 --seq-len 4096 --global-batch 16 --tp 2 --pp 4");
+
+const figure = (page, id) => page.locator(`#${id} .value`);
+const column = (page, id, index) => page.locator(`#${id} tbody td:nth-child(${index})`).allInnerTexts();
+const picture = (canvas) => canvas.evaluate((node) => node.toDataURL());
+
+test("an estimate's figures are those of its JSON", () =>
+  withPage(PIPELINE, async (page, json) => {
+    const verdicts = { fits: "Fits", tight: "Tight", oom: "Out of memory" };
+    assert.equal(await figure(page, "verdict").innerText(), verdicts[json.verdict]);
+    await assertShows(page.locator("#verdict .note"), Math.abs(json.headroom_bytes));
+    await assertShows(figure(page, "peak"), json.peak_device_bytes);
+    await assertShows(figure(page, "step-time"), json.step_time_s);
+    await assertShows(figure(page, "tokens"), json.tokens_per_s);
+    await assertShows(figure(page, "mfu"), json.mfu);
+    await assertShows(page.locator("#memory svg text", { hasText: "peak" }), json.peak_device_bytes);
+    for (const [index, rank] of json.ranks.entries()) {
+      const cells = page.locator("#ranks tbody tr").nth(index).locator("td");
+      await assertShows(cells.nth(6), rank.time.bubble_s);
+      await assertShows(cells.last(), rank.memory.peak_device_bytes / 2 ** 30);
+    }
+    assert.equal((await page.locator("#job .default", { hasText: "#" }).count()) > 0, true);
+    assert.ok(await page.locator("#job .default", { hasText: "framework: megatron" }).isVisible());
+  }));
+
+test("the timeline answers the mouse, its filter and the keyboard", () =>
+  withPage(PIPELINE, async (page) => {
+    const canvas = page.locator("#timeline canvas");
+    const forward = page.getByRole("button", { name: "forward" });
+    assert.match(await hover(canvas, 0.07, 0.08), /forward[^]*microbatch\s+0[^]*stage 0/);
+    await forward.click();
+    assert.equal(await hover(canvas, 0.07, 0.08), "");
+    await forward.click();
+
+    const whole = await picture(canvas);
+    await canvas.press("+");
+    assert.notEqual(await picture(canvas), whole);
+    await page.getByRole("button", { name: "Whole step" }).click();
+    assert.equal(await picture(canvas), whole);
+
+    for (const key of ["ArrowRight", "ArrowDown"]) await canvas.press(key);
+    assert.match(await page.locator("#tooltip").innerText(), /bubble[^]*stage 1/);
+  }));
+
+test("tables sort, and stages, axes and defaults can be chosen", () =>
+  withPage(PIPELINE, async (page) => {
+    await page.locator("#ranks").getByRole("button", { name: "Stage" }).press("Enter");
+    assert.deepEqual(await column(page, "ranks", 3), ["3", "2", "1", "0"]);
+
+    await page.locator("#memory").getByRole("button", { name: "stage 2" }).click();
+    assert.match(await page.locator("#memory h3").first().innerText(), /stage 2/);
+    assert.match(await hover(page.locator("#memory svg").first(), 0.5, 0.5), /activations/);
+
+    await page.getByRole("button", { name: "pp groups" }).click();
+    for (let rank = 0; rank < 5; rank++) await page.locator("#nodes canvas").press("ArrowRight");
+    assert.match(await page.locator("#tooltip").innerText(), /rank 5\s+node\s+0\s+pp group\s+1/);
+
+    await page.getByRole("button", { name: "Show defaults" }).click();
+    assert.doesNotMatch(await page.locator("#job .listing").innerText(), /framework/);
+  }));
+
+test("a tensor's name stays text", () => {
+  const program = {
+    tensors: {
+      x: { shape: [64, 1024], dtype: "bf16" },
+      [MARKUP]: { shape: [1024, 4096], dtype: "bf16", kind: "parameter" },
+    },
+    ops: [{ op: "matmul", in: ["x", MARKUP], out: "<!--<script>" }],
+  };
+  const job = { program, cluster: { gpu: "h100", gpus: 2 }, training: { mode: "predict" } };
+  return withPage(["estimate", inputFile("markup.json", JSON.stringify(job))], async (page) => {
+    assert.ok((await column(page, "memory", 1)).some((name) => name.includes(MARKUP)));
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
+test("one GPU and a pipeline both fit a phone", async () => {
+  const check = async (page, json) => assertShows(figure(page, "step-time"), json.step_time_s);
+  await withPage(estimate("--model gpt-2 --gpus 1 --seq-len 1024"), check, PHONE);
+  await withPage(PIPELINE, check, PHONE);
+});
+
+test("the page of 16,384 GPUs is under 3 MB", () =>
+  withPage(
+    estimate(
+      "--model llama-3.1-405b --gpus 16384 --seq-len 8192 --global-batch 2048 --tp 8 --pp 16 " +
+        "--virtual-stages 8 --layers-per-stage balanced --zero 1",
+    ),
+    async (page, json, file) => {
+      assert.ok(statSync(file).size < 3e6);
+      await assertShows(figure(page, "mfu"), json.mfu);
+    },
+  ));
+
+function divergingLog() {
+  const loss = (step) =>
+    2.5 + 6 * Math.exp(-step / 150) + 0.01 * Math.sin(step) + Math.max(0, step - 1500) / 50;
+  const rows = Array.from({ length: 2000 }, (_, i) => `${i + 1},${loss(i + 1)},1.5\n`);
+  return inputFile("<img src=x onerror=alert(1)>.csv", `step,loss,step_time\n${rows.join("")}`);
+}
+
+test("a watch shows its figures and alerts", () =>
+  withPage(["watch", divergingLog(), "--total-steps", "4000"], async (page, json) => {
+    assert.match(await page.locator("h1").innerText(), /<img src=x onerror=alert\(1\)>\.csv$/);
+    await assertShows(figure(page, "step"), json.last_step);
+    await assertShows(figure(page, "loss"), json.last_loss);
+    await assertShows(figure(page, "eta"), json.eta_s);
+    assert.deepEqual(
+      await column(page, "alerts", 3),
+      json.alerts.map((alert) => alert.message),
+    );
+    assert.match(await hover(page.locator("#losses svg"), 0.999, 0.5), /step 2,000/);
+    assert.match(await hover(page.locator("#pace svg"), 0.5, 0.5), /1\.50 s/);
+
+    assert.ok((await page.locator("#losses .limit").count()) > 0);
+    for (const key of await page.locator("#losses button.key").all()) await key.click();
+    assert.equal(await page.locator("#losses .limit").count(), 0);
+  }));
+
+test("a log of one record has a page", () =>
+  withPage(
+    ["watch", inputFile("short.csv", "step,loss\n1,10.5\n")],
+    (page) => assertShows(figure(page, "loss"), 10.5),
+    PHONE,
+  ));
