@@ -7,6 +7,8 @@ const std::vector<Command>& commands() {
   // clang-format off
   static const std::vector<Command> all{
       estimate_command(),
+      import_command(),
+      export_command(),
       watch_command(),
       scalars_command(),
       check_command(),

@@ -8,6 +8,8 @@ namespace rankcast::cli {
 Command check_command();
 Command completion_command();
 Command estimate_command();
+Command export_command();
+Command import_command();
 Command list_command();
 Command manual_command();
 Command scalars_command();

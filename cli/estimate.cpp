@@ -115,9 +115,9 @@ Status run(const Arguments& arguments) {
       .fold = !arguments.has("no-fold"), .per_rank = arguments.has("per-rank"), .ops = arguments.has("ops")};
   if (arguments.has("jsonl")) return estimate_batch(arguments, options);
 
-  const auto path = arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands.front());
-  const auto [document, folder] = job_document(arguments, path);
-  const Job job = load_job(document, folder);
+  const StatedJob stated = stated_job(arguments, arguments.operands);
+  Job job = load_job(stated.document, stated.folder);
+  job.warnings.insert(job.warnings.begin(), stated.warnings.begin(), stated.warnings.end());
   if (const Node* stage = arguments.find("dump")) {
     for (const std::string& warning : job.warnings) warn(warning);
     print(dump(job, as_enum<Dump>(*stage)));
@@ -138,10 +138,11 @@ Command estimate_command() {
   return {
       .name = "estimate",
       .summary = "Predict whether a job fits, how long a step takes, and where time and memory go",
-      .operands = "[JOB]",
+      .operands = "[JOB...]",
       .examples = {"rankcast estimate --model llama-3-8b --gpu h100 --gpus 32 --seq-len 8192 --tp 2 --zero 1",
                    "rankcast estimate job.yaml --set parallel.tp=4 --require-fit",
                    "rankcast estimate job.yaml --timeline --explain memory --html job.html",
+                   "rankcast estimate train.sbatch ds_config.json --gpu h100",
                    "rankcast estimate --jsonl jobs.jsonl --format json"},
       .options = options,
       .run = run};

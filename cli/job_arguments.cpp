@@ -6,6 +6,8 @@
 
 #include "base/document.h"
 #include "base/text.h"
+#include "cli/console.h"
+#include "cli/import_files.h"
 #include "job/keys.h"
 #include "job/loader.h"
 
@@ -53,6 +55,15 @@ bool needs_brackets(std::string_view key, std::string_view text) {
          (info->name.starts_with("model.") || info->name.starts_with("cluster."));
 }
 
+/// A warning may tell why a key is open, so the question comes after them.
+StatedJob stated_from(ImportedJob imported) {
+  if (!imported.open.empty()) std::ranges::for_each(imported.warnings, warn);
+  require_complete(imported);
+  for (const std::string& setting : imported.ignored)
+    imported.warnings.push_back(setting + " is not modelled");
+  return {std::move(imported.job), {}, std::move(imported.warnings)};
+}
+
 }  // namespace
 
 std::vector<Option> with_job_options(std::vector<Option> own) {
@@ -63,6 +74,16 @@ std::vector<Option> with_job_options(std::vector<Option> own) {
                      .kind = Option::Kind::Repeated,
                      .placeholder = "KEY=VALUE",
                      .help = "Set any key, such as parallel.tp=4; the value null removes it",
+                     .group = "The job"});
+  options.push_back({.name = "with",
+                     .kind = Option::Kind::Repeated,
+                     .placeholder = "FILE",
+                     .help = "Merge a launch file into each job, such as DeepSpeed's JSON",
+                     .group = "The job"});
+  options.push_back({.name = "env",
+                     .kind = Option::Kind::Repeated,
+                     .placeholder = "NAME=VALUE",
+                     .help = "Set a variable that a launch script takes from its surroundings",
                      .group = "The job"});
   for (const JobFlag& flag : flags()) {
     if (std::ranges::count(options.begin(), options.begin() + own_count, flag.names.front(), &Option::name) >
@@ -110,16 +131,28 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
   return overrides;
 }
 
-JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path) {
+StatedJob stated_job(const Arguments& arguments, std::span<const std::string> paths, bool frees_defaults) {
   const std::vector<Override> overrides = overrides_of(arguments);
-  if (!path && overrides.empty()) {
+  std::vector<LaunchFile> files = read_launch_files(arguments, paths);
+  if (files.empty() && overrides.empty()) {
     fail({}, "no job is given; name a job file, or state one in flags: {}",
          "--model llama-3-8b --gpu h100 --gpus 8 --seq-len 8192");
   }
-  JobDocument job{Node::map(), {}};
-  if (path) job = {load_document(*path), std::filesystem::path(*path).parent_path()};
+  if (files.size() > 1 || (!files.empty() && files.front().kind != LaunchFile::Kind::Job)) {
+    return stated_from(import_files(std::move(files), arguments, frees_defaults));
+  }
+  StatedJob job{Node::map(), {}, {}};
+  if (!files.empty()) job = {std::move(files.front().document), files.front().folder, {}};
   for (const Override& change : overrides) override_key(job.document, change.key, change.value);
   return job;
+}
+
+JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path,
+                         bool frees_defaults) {
+  StatedJob job =
+      stated_job(arguments, path ? std::span(&*path, 1) : std::span<const std::string>(), frees_defaults);
+  for (const std::string& warning : job.warnings) warn(warning);
+  return {std::move(job.document), std::move(job.folder)};
 }
 
 }  // namespace rankcast::cli

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +22,21 @@ struct JobDocument {
 /// The command's own options, then --set and the job's flags. No own option may bear the name of a key.
 std::vector<Option> with_job_options(std::vector<Option> own);
 
-/// The job file `path`, or "-", with the flags and --set laid over it. Without a path, those alone.
-JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path);
+/// The same, with what its launch files gave rise to: settings that are not modelled, above all.
+struct StatedJob {
+  Node document;
+  std::filesystem::path folder;
+  std::vector<std::string> warnings;
+};
+
+/// One job from job files or launch files, or "-", with the flags and --set laid over it. Without a path,
+/// those alone. For a search, `frees_defaults` leaves out the layout keys that launch files do not state.
+StatedJob stated_job(const Arguments& arguments, std::span<const std::string> paths,
+                     bool frees_defaults = false);
+
+/// The same for one path at most. It prints the warnings.
+JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path,
+                         bool frees_defaults = false);
 
 /// A key and the value that the command line gives it.
 struct Override {

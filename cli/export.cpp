@@ -1,0 +1,70 @@
+// rankcast export: the flags or the file that launch a job.
+#include "job/launch/export.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/job_arguments.h"
+#include "job/loader.h"
+#include "sim/estimate.h"
+
+namespace rankcast::cli {
+namespace {
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  return with_job_options({
+      {"to", Value, "megatron|transformers|deepspeed|torchtitan", "The framework that is to run the job"},
+      {"output", Value, "FILE", "Write to this file, not to standard output", {"o"}},
+  });
+}
+
+/// A job that names no framework, or another, takes the target's defaults.
+Job job_for(Target target, const StatedJob& stated) {
+  JobSpec spec = read_job(stated.document, stated.folder);
+  if (spec.states<&Training::framework>()) {
+    const std::optional<Job> own = try_resolve(spec, Forks::Allowed);
+    if (runs_on(own ? own->training : spec.job.training, target)) return resolve(spec);
+    warn(fmt::format("the job names framework = {0}; for its estimate on the target, add --framework {1}",
+                     spec.job.training.framework, name_of(target)));
+    spec.forget<&Training::engine>();
+  }
+  spec.state(key_of<&Training::framework>(), Node::plain(std::string(name_of(target)), Place::in("--to")));
+  return resolve(spec);
+}
+
+Status run(const Arguments& arguments) {
+  const auto target = as_enum<Target>(arguments.required("to"));
+  const StatedJob stated = stated_job(arguments, arguments.operands);
+  Job job = job_for(target, stated);
+  // Only the simulator knows what a balanced split is.
+  if (job.model && job.parallel.layers_per_stage.empty())
+    job.parallel.layers_per_stage = estimate(job, {}).job.parallel.layers_per_stage;
+  const std::string text = export_job(job, target);
+  for (const std::string& warning : stated.warnings) warn(warning);
+  for (const std::string& warning : job.warnings) warn(warning);
+  if (const auto rest = left_to_script(job, target); !rest.empty()) {
+    warn(fmt::format("this file for {} has no place for {}; set {} where the job is launched",
+                     release_of(target), listed(rest, "and"), rest.size() == 1 ? "it" : "them"));
+  }
+  const Node* output = arguments.find("output");
+  output != nullptr ? write_atomically(output->scalar(), text) : print(text);
+  return Status::Done;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {.name = "export",
+          .summary = "Write the flags or the file that launch a job",
+          .operands = "[JOB...]",
+          .examples = {"rankcast export job.yaml --to megatron -o train.sh",
+                       "rankcast export job.yaml --to torchtitan --tp 2",
+                       "rankcast export job.yaml --to deepspeed > ds_config.json"},
+          .options = options,
+          .run = run};
+}
+
+}  // namespace rankcast::cli

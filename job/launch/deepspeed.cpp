@@ -1,0 +1,152 @@
+// DeepSpeed's JSON, after deepspeed/runtime/config.py and zero/config.py in deepspeedai/DeepSpeed.
+#include <algorithm>
+#include <array>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "job/launch/frameworks.h"
+#include "job/launch/table.h"
+
+namespace rankcast::launch {
+namespace {
+
+constexpr std::string_view kTypes =
+    "fp32=fp32 bf16=bf16 fp16=fp16 float32>fp32 bfp16>bf16 bfloat16>bf16 float16>fp16";
+
+constexpr auto kBatches = std::to_array<Row>({
+    {"train_batch_size", "training.global_batch"},
+    {"train_micro_batch_size_per_gpu", "training.micro_batch"},
+    {"gradient_accumulation_steps", "training.grad_accum"},
+});
+
+constexpr auto kState = std::to_array<Row>({
+    {"optimizer.type", "training.optimizer", "",
+     "AdamW=adam Lion=lion Muon=muon SGD=sgd *adam>adam *adamw>adam *lion>lion"},
+    {"data_types.grad_accum_dtype", "training.grad_dtype", "", kTypes},
+    {"communication_data_type", "training.grad_reduce_dtype", "", kTypes},
+    {"zero_optimization.stage", "parallel.zero"},
+    {"zero_optimization.overlap_comm", "parallel.overlap.grad_reduce", "", "true=true false=false"},
+});
+
+constexpr Leftovers kLeftovers{
+    .costly =
+        "*.reduce_bucket_size=5e8 *.allgather_bucket_size=5e8 *.stage3_prefetch_bucket_size=5e7 "
+        "*.sub_group_size=1e9 "
+        "*.stage3_param_persistence_threshold=1e5 *.stage3_max_live_parameters=1e9 "
+        "*.stage3_max_reuse_distance=1e9 "
+        "*.contiguous_gradients=true *.reduce_scatter=true *.allgather_partitions=true "
+        "*.zero_hpz_partition_size=1 "
+        "*.offload_optimizer.ratio=1 activation_checkpointing.partition_activations "
+        "activation_checkpointing.cpu_checkpointing "
+        "fp16.fp16_master_weights_and_grads",
+    .harmless =
+        "optimizer.* scheduler.* fp16.* bf16.* bfloat16.* *lr* warmup* gradient_clipping steps_per_print "
+        "wall_clock_breakdown "
+        "prescale_gradients gradient_predivide_factor zero_allow_untested_optimizer "
+        "zero_force_ds_cpu_optimizer flops_profiler.* "
+        "tensorboard.* wandb.* csv_monitor.* comet.* comms_logger.* checkpoint.* memory_breakdown dump_state "
+        "aio.* "
+        "activation_checkpointing.* *.offload_*.* *_on_model_save *.round_robin_gradients "
+        "*.ignore_unused_parameters "
+        "*.cpu_offload_use_pin_memory *.mics_hierarchical_params_gather cuda_visible_devices"};
+
+bool is_auto(Settings& settings, std::string_view names) {
+  return std::ranges::any_of(split(names, '|'), [&](std::string_view name) {
+    const Settings::Entry* entry = settings.read(name);
+    return entry != nullptr && same_word(entry->value.scalar(), "auto");
+  });
+}
+
+void read_precision(Settings& settings, Reading& in) {
+  Findings& findings = in.findings();
+  const Node* bf16 = in.on("bf16.enabled|bfloat16.enabled", "training.precision");
+  if (bf16 != nullptr && !findings.is("training.precision", "fp8"))
+    in.fix("training.precision", "bf16", *bf16);
+  if (const Node* fp16 = in.on("fp16.enabled", "training.precision"))
+    in.fix("training.precision", "fp16", *fp16);
+  if (!is_auto(settings, "bf16.enabled|bfloat16.enabled|fp16.enabled")) {
+    in.assume("training.precision", "fp32");
+  } else if (findings.find("training.precision") == nullptr) {
+    findings.warnings.push_back(
+        settings.file().text() +
+        ": the precision is \"auto\", so the job's default holds unless --precision states it");
+  }
+}
+
+void read_batches(Settings& settings, Reading& in) {
+  Findings& findings = in.findings();
+  in.apply(kBatches);
+  if (is_auto(settings, "train_batch_size|train_micro_batch_size_per_gpu|gradient_accumulation_steps")) {
+    findings.leave_open("training.global_batch", settings.file().text() + ": a batch size is \"auto\"");
+  } else if (findings.find("training.global_batch") != nullptr &&
+             findings.find("training.micro_batch") == nullptr) {
+    in.assume("training.grad_accum", 1);
+  }
+}
+
+void read_zero(Settings& settings, Reading& in) {
+  if (const Node* old = in.on("zero_optimization", "parallel.zero")) in.fix("parallel.zero", 1, *old);
+  if (!is_auto(settings, "zero_optimization.stage")) in.assume("parallel.zero", 0);
+  if (in.integer("zero_optimization.mics_shard_size", "parallel.shard_group", -1) > 0) {
+    in.findings().fix("parallel.shard_group",
+                      *in.find("zero_optimization.mics_shard_size", "parallel.shard_group"));
+  }
+  const Node* optimizer = offload_device(in, "zero_optimization.offload_optimizer.device");
+  const Node* parameters = offload_device(in, "zero_optimization.offload_param.device");
+  if (optimizer == nullptr) optimizer = in.on("zero_optimization.cpu_offload", "training.offload");
+  if (parameters == nullptr)
+    parameters =
+        in.on("zero_optimization.cpu_offload_param|zero_optimization.cpu_offload_params", "training.offload");
+  fix_offload(in, optimizer, parameters);
+}
+
+}  // namespace
+
+const Node* offload_device(Reading& in, std::string_view names) {
+  const Node* device = in.find(names, "training.offload");
+  if (device == nullptr || same_word(device->scalar(), "none")) return nullptr;
+  if (!same_word(device->scalar(), "cpu")) in.ignore(*device);
+  return device;
+}
+
+void fix_offload(Reading& in, const Node* optimizer, const Node* parameters) {
+  if (optimizer == nullptr && parameters == nullptr) return;
+  const std::string_view what = parameters == nullptr  ? "optimizer"
+                                : optimizer == nullptr ? "parameters"
+                                                       : "optimizer,parameters";
+  in.fix("training.offload", what, optimizer != nullptr ? *optimizer : *parameters);
+}
+
+void read_deepspeed(Sources& sources, Findings& findings) {
+  if (sources.deepspeed.empty()) return;
+  Reading in(sources.deepspeed, findings);
+  in.assume("training.framework", "deepspeed");
+  read_batches(sources.deepspeed, in);
+  read_precision(sources.deepspeed, in);
+  in.apply(kState);
+  read_zero(sources.deepspeed, in);
+  in.list(kLeftovers);
+}
+
+std::string write_deepspeed(const Job& job) {
+  const Training& t = job.training;
+  const Parallel& p = job.parallel;
+  Writing out(job);
+  out.apply(kBatches);
+  out.put("bf16.enabled", Node::boolean(t.precision == DType::Bf16));
+  out.put("fp16.enabled", Node::boolean(t.precision == DType::Fp16));
+  out.apply(kState);
+  if (p.zero == 3 && p.shard_group != p.dp * p.cp)
+    out.put("zero_optimization.mics_shard_size", p.shard_group);
+  if (t.offload.contains(Offload::Optimizer)) out.put("zero_optimization.offload_optimizer.device", "cpu");
+  if (t.offload.contains(Offload::Parameters)) out.put("zero_optimization.offload_param.device", "cpu");
+  if (p.zero > 0 && (t.optimizer != Optimizer::Adam || t.engine))
+    out.put("zero_allow_untested_optimizer", "true");
+  Node config = out.nested();
+  // The Trainer brings its own optimizer, with the learning rate of its flags.
+  if (t.engine) config.erase("optimizer");
+  if (config.find("optimizer") != nullptr) config.set_path("optimizer.params", Node::map());
+  return JsonWriter(JsonWriter::Style::Indented).value(config).text() + '\n';
+}
+
+}  // namespace rankcast::launch

@@ -1,0 +1,135 @@
+// Tells the kinds of launch files apart.
+#include "job/launch/file.h"
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <utility>
+
+#include "base/document.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cluster/files/formats.h"
+#include "job/launch/megatron/dump.h"
+#include "job/launch/shell/text.h"
+#include "model/hugging_face.h"
+
+namespace rankcast {
+namespace {
+
+using Kind = LaunchFile::Kind;
+
+constexpr Bytes kHeadOfLog = 32 * kMiB;
+
+bool has_any(const Node& map, std::string_view keys) {
+  return std::ranges::any_of(split(keys, ' '),
+                             [&](std::string_view key) { return map.find_path(key) != nullptr; });
+}
+
+Kind kind_of_document(const Node& map) {
+  const auto is_flag = [](const Node& value) { return value.key().starts_with("--"); };
+  if (has_any(map, "MODEL_ARGS") || std::ranges::any_of(map.children(), is_flag)) return Kind::MegatronYaml;
+  if (has_any(map, "model.model_config parallelism.pp_engine tokens.sequence_length")) return Kind::Nanotron;
+  if (has_any(map, "training parallel cluster program")) return Kind::Job;
+  if (has_any(map, "distributed_type compute_environment")) return Kind::Accelerate;
+  if (has_any(map, "per_device_train_batch_size model_name_or_path")) return Kind::Trainer;
+  if (has_any(map,
+              "zero_optimization train_batch_size train_micro_batch_size_per_gpu fp16.enabled bf16.enabled "
+              "bfloat16.enabled")) {
+    return Kind::DeepSpeed;
+  }
+  if (is_hugging_face_config(map)) return Kind::Model;
+  return !has_any(map, "model") && has_any(map, "gpu machines network intra_node") ? Kind::Cluster
+                                                                                   : Kind::Job;
+}
+
+/// The first line that is neither blank nor a comment. A #! line counts.
+std::string_view first_line(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
+    const std::string_view line = trim(text.substr(0, end));
+    if (!line.empty() && (!line.starts_with('#') || line.starts_with("#!/"))) return line;
+    text.remove_prefix(end);
+  }
+  return {};
+}
+
+bool opens_toml(std::string_view line) {
+  const bool is_table = line.size() > 2 && line.front() == '[' && shell::is_name_letter(line[1]);
+  return is_table && line.substr(0, line.find(']')).find_first_of(" :,") == std::string_view::npos;
+}
+
+/// A script opens with #!, an assignment, a flag, or a command with arguments. Anything else is left to the
+/// loader of documents, which says best what is wrong with it.
+bool opens_script(std::string_view line) {
+  if (line.empty() || line.starts_with("---") || line.starts_with("//") || line.starts_with("/*") ||
+      line.starts_with("- "))
+    return false;
+  if (std::string_view("{[\"'%").find(line.front()) != std::string_view::npos) return false;
+  const std::size_t end = std::min(line.find_first_of(" \t="), line.size());
+  const bool is_key = line.substr(0, end).ends_with(':') || trim(line.substr(end)).starts_with(':');
+  return !is_key && (end < line.size() || line.starts_with("#!") || line.starts_with("--"));
+}
+
+/// Megatron's own files repeat flags, of which the last counts, as on a command line. YAML forbids that, so
+/// the earlier ones become comments.
+std::string without_repeated_flags(std::string text) {
+  std::map<std::string, std::size_t, std::less<>> starts;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string_view flag = trim(line.substr(0, line.find(':')));
+    if (!flag.starts_with("--") || flag.starts_with("---")) continue;
+    const std::size_t start = flag.data() - text.data();
+    if (const auto [old, is_new] = starts.emplace(flag, start); !is_new)
+      text[std::exchange(old->second, start)] = '#';
+  }
+  return text;
+}
+
+std::string read_head(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error || size <= static_cast<std::uintmax_t>(kHeadOfLog.value)) return read_bytes(path);
+  std::string head(kHeadOfLog.value, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(head.data(), kHeadOfLog.value))
+    fail(Place::in(display_name(path)), "this file cannot be read; check its permissions");
+  return head;
+}
+
+}  // namespace
+
+LaunchFile launch_file(std::string text, const Place& origin, const std::filesystem::path& folder) {
+  LaunchFile file{.place = origin, .folder = folder, .text = std::move(text)};
+  const std::string_view first = first_line(file.text);
+  const auto holds = [&](std::string_view part) { return file.text.find(part) != std::string::npos; };
+  if (launch::has_argument_dump(file.text)) {
+    file.kind = Kind::MegatronLog;
+  } else if (first.starts_with('{') && holds(R"("chunks")") && holds(R"("chunk_)")) {
+    file.kind = Kind::ChunkIndex;
+  } else if (is_slurm_topology(file.text) || (holds("GPU0") && is_nvidia_smi_topology(file.text))) {
+    file.kind = Kind::Cluster;
+  } else if (opens_toml(first) || (origin.file && lower(*origin.file).ends_with(".toml"))) {
+    file.document = parse_document(file.text, origin, Syntax::Toml);
+    const bool is_titan = has_any(
+        file.document, "job parallelism model.flavor activation_checkpoint training.local_batch_size");
+    file.kind = is_titan ? Kind::Torchtitan : Kind::Job;
+  } else if (opens_script(first)) {
+    file.kind = Kind::Script;
+  } else {
+    if (holds("MODEL_ARGS:")) file.text = without_repeated_flags(std::move(file.text));
+    const bool is_json = origin.file && lower(*origin.file).ends_with(".json");
+    file.document = parse_document(file.text, origin, is_json ? Syntax::Json : Syntax::Detect);
+    file.kind = kind_of_document(file.document);
+  }
+  return file;
+}
+
+LaunchFile read_launch_file(const std::filesystem::path& path) {
+  std::string bytes = read_head(path);
+  // A log that several ranks wrote over a network file system has runs of NUL bytes.
+  if (launch::has_argument_dump(bytes)) std::erase(bytes, '\0');
+  const std::string name = display_name(path);
+  return launch_file(decode_text(std::move(bytes), name), Place::in(name), path.parent_path());
+}
+
+}  // namespace rankcast

@@ -1,0 +1,149 @@
+// Gathers settings from flags and documents, and compares their values.
+#include "job/launch/settings.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/values.h"
+
+namespace rankcast::launch {
+namespace {
+
+std::string name_from(std::string_view written) {
+  std::string name = lower(written.substr(std::min(written.find_first_not_of('-'), written.size())));
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+bool is_flag(const Node& word) { return word.scalar().starts_with("--"); }
+
+}  // namespace
+
+Settings Settings::from_flags(std::span<const Node> words) {
+  Settings settings;
+  for (auto at = std::ranges::find_if(words, is_flag); at != words.end();) {
+    const Node& flag = *at++;
+    // A variable that is not set may hold flags of its own, so it is a value only where it stands first.
+    const auto first = at;
+    while (at != words.end() && !is_flag(*at) && (at == first || !at->scalar().starts_with('$'))) ++at;
+    const std::size_t equals = flag.scalar().find('=');
+    Node value =
+        Node::plain(equals == std::string::npos ? "true" : flag.scalar().substr(equals + 1), flag.place());
+    if (equals == std::string::npos && at - first == 1) value = *first;
+    if (equals == std::string::npos && at - first > 1) {
+      value = Node::list(first->place());
+      for (const Node& item : std::span(first, at)) value.push(item);
+    }
+    settings.set(flag.scalar().substr(0, equals), std::move(value));
+    at = std::find_if(at, words.end(), is_flag);
+  }
+  return settings;
+}
+
+Settings Settings::from_document(const Node& map) {
+  Settings settings;
+  settings.add_document(map, "");
+  return settings;
+}
+
+void Settings::add_document(const Node& map, const std::string& prefix) {
+  for (const Node& value : as_map(map)) {
+    value.is_map() ? add_document(value, prefix + value.key() + '.') : set(prefix + value.key(), value);
+  }
+}
+
+void Settings::set(std::string_view written, Node value, bool dumped) {
+  if (!file_.file) file_ = value.place().at_line(0);
+  entries_[name_from(written)] = {.value = called(written, std::move(value)), .dumped = dumped};
+}
+
+void Settings::merge(Settings other) {
+  if (!file_.file) file_ = other.file_;
+  entries_.merge(other.entries_);
+  for (auto& [name, theirs] : other.entries_) {
+    Entry& ours = entries_.at(name);
+    const auto says_nothing = [](const Entry& entry) {
+      return entry.value.is_null() || text_of(entry.value).find('$') != std::string::npos;
+    };
+    if (says_nothing(ours)) {
+      ours = std::move(theirs);
+    } else if (!says_nothing(theirs)) {
+      ours.rivals.push_back(std::move(theirs.value));
+    }
+  }
+}
+
+void Settings::overlay(Settings other) {
+  if (!file_.file) file_ = other.file_;
+  for (auto& [name, entry] : other.entries_) entries_[name] = std::move(entry);
+}
+
+const Settings::Entry* Settings::read(std::string_view names) {
+  const Entry* first = nullptr;
+  for (const std::string_view name : split(names, '|')) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end() || found->second.value.is_null()) continue;
+    Entry& entry = found->second;
+    entry.read = true;
+    if (first == nullptr) first = &entry;
+    for (const Node& rival : entry.rivals) {
+      if (same_value(rival, entry.value)) continue;
+      fail(rival.place(), "{} = {} conflicts with {} = {} at {}; make the two agree, or leave one file out",
+           excerpt(rival.key()), excerpt(text_of(rival)), excerpt(entry.value.key()),
+           excerpt(text_of(entry.value)), entry.value.place().text());
+    }
+  }
+  return first;
+}
+
+bool Settings::has(std::string_view names) const {
+  return std::ranges::any_of(split(names, '|'),
+                             [&](std::string_view name) { return entries_.contains(name); });
+}
+
+std::string text_of(const Node& value) {
+  if (value.is_scalar()) return value.scalar();
+  std::vector<std::string> items;
+  for (const Node& item : value.children())
+    items.push_back((value.is_map() ? item.key() + "=" : "") + text_of(item));
+  return joined(items, ",");
+}
+
+std::vector<std::string> items_of(const Node& value) {
+  std::string text = text_of(value);
+  std::ranges::replace_if(
+      text, [](char c) { return std::string_view(" []()'\"").find(c) != std::string_view::npos; }, ',');
+  std::vector<std::string> items;
+  for (const std::string_view item : split(text, ',')) {
+    if (!item.empty()) items.emplace_back(item);
+  }
+  return items;
+}
+
+bool is_on(const Node& value) {
+  const std::string word = lower(value.scalar());
+  if (word == "true" || word == "1" || word == "yes") return true;
+  if (word == "false" || word == "0" || word == "no") return false;
+  return as_bool(value);
+}
+
+bool same_value(const Node& a, const Node& b) {
+  return std::ranges::equal(items_of(a), items_of(b), [](const std::string& x, const std::string& y) {
+    return same_word(x, y) || (parse_number(x) && parse_number(x) == parse_number(y));
+  });
+}
+
+Node called(std::string_view key, Node value) { return Node::map().set(key, std::move(value)); }
+
+Node placed(const Node& value, const Place& place) {
+  if (value.is_null()) return Node::null(place);
+  if (value.kind() == Node::Kind::Plain) return Node::plain(value.scalar(), place);
+  if (value.kind() == Node::Kind::Text) return Node::text(value.scalar(), place);
+  Node copy = value.is_map() ? Node::map(place) : Node::list(place);
+  for (const Node& child : value.children()) {
+    value.is_map() ? copy.append(child.key(), placed(child, place)) : copy.push(placed(child, place));
+  }
+  return copy;
+}
+
+}  // namespace rankcast::launch

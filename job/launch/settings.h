@@ -1,0 +1,64 @@
+// A framework's settings under its own names, whether they came as flags, as a document or from a log.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/node.h"
+
+namespace rankcast::launch {
+
+/// A name is in lower case with underscores, and dotted inside a document: "num_layers", "fp16.enabled".
+/// A value's key is the name as the user wrote it.
+class Settings {
+ public:
+  struct Entry {
+    Node value;
+    std::vector<Node> rivals;  // from other files
+    bool dumped = false;       // a log lists every setting, chosen or not
+    bool read = false;
+  };
+
+  /// `--name value`, `--name=value`, `--name a b`, or `--name` alone for true.
+  static Settings from_flags(std::span<const Node> words);
+  static Settings from_document(const Node& map);
+
+  /// Within one file the later value wins, as on a command line.
+  void set(std::string_view written, Node value, bool dumped = false);
+  /// Takes in another file's. Where the two disagree, reading the setting is an error.
+  void merge(Settings other);
+  /// Takes in flags that override a file.
+  void overlay(Settings other);
+
+  /// The first that is there of names such as "max_length|block_size", which now count as read.
+  const Entry* read(std::string_view names);
+  [[nodiscard]] bool has(std::string_view names) const;
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] const std::map<std::string, Entry, std::less<>>& entries() const { return entries_; }
+  /// The first file that gave any.
+  [[nodiscard]] const Place& file() const { return file_; }
+
+ private:
+  void add_document(const Node& map, const std::string& prefix);
+
+  std::map<std::string, Entry, std::less<>> entries_;
+  Place file_;
+};
+
+/// A scalar's text, or a list's items between commas.
+std::string text_of(const Node& value);
+/// A list's items, or the words of a scalar such as "mlp moe" or "['mlp', 'moe']".
+std::vector<std::string> items_of(const Node& value);
+/// True, true, 1 or yes, and their opposites.
+bool is_on(const Node& value);
+/// Equal as numbers, as words, or item by item.
+bool same_value(const Node& a, const Node& b);
+/// A copy that messages call `key`.
+Node called(std::string_view key, Node value);
+/// A copy that stands at `place` throughout.
+Node placed(const Node& value, const Place& place);
+
+}  // namespace rankcast::launch

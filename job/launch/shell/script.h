@@ -1,0 +1,37 @@
+// Reads a shell script for the commands that it would run. Nothing is executed.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/node.h"
+
+namespace rankcast::shell {
+
+/// Each word is a plain node, placed where its text was written: `--tp $TP` points at `TP=8`.
+using Words = std::vector<Node>;
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+struct Script {
+  std::vector<Words> commands;             // in order, fully expanded
+  std::map<std::string, Words> variables;  // at the end, cut at blanks
+  std::map<std::string, Node> files;       // that here-documents write, by path
+  std::vector<std::string> warnings;
+};
+
+/// Follows variables, arrays, conditions, loops, functions, eval, `bash -c`, and `source` of a file in
+/// `folder`. A condition that the script alone does not decide is false, with a warning.
+Script read_script(std::string_view text, const Place& origin, const std::filesystem::path& folder,
+                   const Environment& environment);
+
+/// The regular file that a script means by `path`: from `folder`, from the working folder, or, where the
+/// front of the path is a variable, by its name alone. Empty if there is none.
+std::filesystem::path find_file(std::string_view path, const std::filesystem::path& folder);
+
+/// `word` as the shell reads it back.
+std::string quoted(std::string_view word);
+
+}  // namespace rankcast::shell

@@ -1,0 +1,80 @@
+// Shell text in which every character remembers its line, however often it is copied between variables.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace rankcast::shell {
+
+struct Letter {
+  char c = 0;
+  int line = 0;  // counted through all files that were read: see `Origins`
+};
+
+using Text = std::vector<Letter>;
+using TextView = std::span<const Letter>;
+
+inline Text text_at(std::string_view characters, int line) {
+  Text text;
+  for (const char c : characters) text.push_back({c, line});
+  return text;
+}
+
+inline std::string plain(TextView text) {
+  std::string characters(text.size(), ' ');
+  std::ranges::transform(text, characters.begin(), &Letter::c);
+  return characters;
+}
+
+inline void append(Text& text, TextView more) { text.insert(text.end(), more.begin(), more.end()); }
+inline int line_of(TextView text) { return text.empty() ? 0 : text.front().line; }
+
+inline bool has_at(TextView text, std::size_t at, std::string_view wanted) {
+  return at + wanted.size() <= text.size() &&
+         std::ranges::equal(text.subspan(at, wanted.size()), wanted, {}, &Letter::c);
+}
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_name_letter(char c) {
+  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Quotes, brackets, blocks, calls and sourced files.
+inline constexpr int kDeepestShell = 64;
+
+/// Numbers the lines of a script and of the files that it sources in one sequence.
+class Origins {
+ public:
+  Text add(std::string_view source, const Place& file) {
+    files_.emplace_back(lines_++, file);
+    Text text;
+    text.reserve(source.size());
+    for (const char c : source) text.push_back({c, c == '\n' ? lines_++ : lines_});
+    return text;
+  }
+
+  [[nodiscard]] Place place(int line) const {
+    auto file = files_.rbegin();
+    while (file->first >= line && std::next(file) != files_.rend()) ++file;
+    return file->second.at_line(line - file->first);
+  }
+
+  void check_depth(int depth, int line) const {
+    if (depth > kDeepestShell) {
+      fail(place(line), "the script nests deeper than the limit of {} levels; give the launch command alone",
+           kDeepestShell);
+    }
+  }
+
+ private:
+  std::vector<std::pair<int, Place>> files_;  // each with the line before its first
+  int lines_ = 0;
+};
+
+}  // namespace rankcast::shell

@@ -1,0 +1,228 @@
+// The two directions of a table.
+#include "job/launch/table.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/values.h"
+#include "job/launch/shell/evaluate.h"
+#include "model/transformer_reader.h"
+
+namespace rankcast::launch {
+namespace {
+
+/// Sizes that are multiplied with each other stay well inside 64 bits.
+constexpr std::int64_t kLargestSize = std::int64_t{1} << 20;
+
+struct Word {
+  std::string_view theirs;
+  std::string_view ours;
+  bool written = true;
+};
+
+std::vector<Word> words_in(std::string_view text) {
+  std::vector<Word> words;
+  for (const std::string_view pair : split(text, ' ')) {
+    const std::size_t sign = std::min(pair.find_first_of("=>"), pair.size());
+    if (!pair.empty())
+      words.push_back({pair.substr(0, sign), pair.substr(std::min(sign + 1, pair.size())),
+                       pair.substr(sign).starts_with('=')});
+  }
+  return words;
+}
+
+const Word* find_word(const std::vector<Word>& words, std::string_view text) {
+  const auto found = std::ranges::find_if(
+      words, [&](const Word& word) { return shell::matches(lower(word.theirs), lower(text)); });
+  return found != words.end() ? &*found : nullptr;
+}
+
+bool is_off(const Node& value) {
+  const std::string text = lower(text_of(value));
+  return text.empty() || text == "false" || text == "none" || text == "auto" || text == "[]" ||
+         parse_number(text) == 0;
+}
+
+void flatten(const Node& map, const std::string& prefix, KeyValues& keys) {
+  for (const Node& value : map.children()) {
+    if (value.is_map()) {
+      flatten(value, prefix + value.key() + '.', keys);
+    } else if (std::string text = text_of(value); !text.empty()) {
+      keys[prefix + value.key()] = std::move(text);
+    }
+  }
+}
+
+void erase_if(bool idle, std::string_view names, KeyValues& keys) {
+  if (!idle) return;
+  for (const std::string_view name : split(names, ' ')) keys.erase(std::string(name));
+}
+
+}  // namespace
+
+const Node* Reading::find(std::string_view names, std::string_view key) {
+  const Settings::Entry* entry = settings_.read(names);
+  if (entry == nullptr || same_word(entry->value.scalar(), "auto")) return nullptr;
+  const Node& value = entry->value;
+  if (!shell::is_open(text_of(value))) return &value;
+  findings_.leave_open(
+      key, fmt::format("{}: {} is {}", value.place().text(), excerpt(value.key()), excerpt(text_of(value))));
+  return nullptr;
+}
+
+const Node* Reading::on(std::string_view names, std::string_view key) {
+  for (const std::string_view name : split(names, '|')) {
+    if (const Node* value = find(name, key); value != nullptr && is_on(*value)) {
+      settings_.read(names);
+      return value;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<std::int64_t> Reading::integer(std::string_view names, std::string_view key,
+                                             std::int64_t least) {
+  const Node* value = find(names, key);
+  return value != nullptr ? std::optional(as_integer(*value, least, kLargestSize)) : std::nullopt;
+}
+
+void Reading::fix(std::string_view key, std::string_view value, const Node& source) {
+  findings_.fix(key, called(source.key(), Node::plain(std::string(value), source.place())));
+}
+
+void Reading::assume(std::string_view key, std::string_view value) {
+  findings_.assume(key, called(key, Node::plain(std::string(value), settings_.file())));
+}
+
+void Reading::cannot_derive(std::string_view key, const Node& source, std::string_view missing) {
+  findings_.leave_open(key,
+                       fmt::format("{}: {} needs {}", source.place().text(), excerpt(source.key()), missing));
+}
+
+void Reading::ignore(const Node& setting) {
+  const bool is_switch = setting.key().starts_with("--") && setting.scalar() == "true";
+  findings_.ignored.push_back(fmt::format("{}: {}{}", setting.place().text(), excerpt(setting.key()),
+                                          is_switch ? "" : " = " + excerpt(text_of(setting))));
+}
+
+void Reading::apply(std::span<const Row> rows) {
+  for (const Row& row : rows) apply(row);
+}
+
+void Reading::apply(const Row& row) {
+  const std::vector<Word> words = words_in(row.words);
+  const bool is_switch = find_word(words, "true") != nullptr && row.words.find('*') == std::string_view::npos;
+  const Node* value = find(row.names, row.key);
+  // A log shows a switch that nobody touched as False, which another file may overrule.
+  if (value != nullptr && is_switch && !is_on(*value) && settings_.read(row.names)->dumped) value = nullptr;
+  if (value == nullptr) {
+    const Word* word = find_word(words, row.usual);
+    const std::string_view ours = word != nullptr ? word->ours : words.empty() ? row.usual : "";
+    if (!ours.empty()) assume(row.key, ours);
+  } else if (words.empty()) {
+    findings_.fix(row.key, *value);
+  } else if (const Word* word = find_word(
+                 words, is_switch ? (is_on(*value) ? "true" : "false") : joined(items_of(*value), ","))) {
+    if (!word->ours.empty()) fix(row.key, word->ours, *value);
+  } else if (!is_off(*value)) {
+    ignore(*value);
+  }
+}
+
+void Reading::list(const Leftovers& leftovers) {
+  const std::vector<Word> costly = words_in(leftovers.costly);
+  const std::vector<Word> harmless = words_in(leftovers.harmless);
+  for (const auto& [name, entry] : settings_.entries()) {
+    if (entry.read || entry.value.is_null() || same_word(entry.value.scalar(), "auto")) continue;
+    const Word* known = find_word(costly, name);
+    if (known != nullptr && !known->ours.empty()) {
+      if (!same_value(entry.value, Node::plain(std::string(known->ours)))) ignore(entry.value);
+    } else if (!is_off(entry.value) &&
+               (known != nullptr || (!entry.dumped && find_word(harmless, name) == nullptr))) {
+      ignore(entry.value);
+    }
+  }
+}
+
+KeyValues shape_keys(const Transformer& model) {
+  KeyValues keys;
+  flatten(to_node(model), "model.", keys);
+  keys.erase("model.name");
+  erase_if(model.position != Position::Learned, "model.max_positions", keys);
+  erase_if(model.mla.has_value(), "model.qk_norm model.qk_norm_kind model.head_dim", keys);
+  // Several spellings give the same layers their experts.
+  erase_if(true, "model.moe.dense_layers model.moe.every model.moe.dense_at", keys);
+  std::vector<std::string> dense;
+  for (int layer = 0; model.moe && layer < model.layers; ++layer) {
+    if (!layer_kind(model, layer).experts) dense.push_back(std::to_string(layer));
+  }
+  if (!dense.empty()) keys["model.moe.dense_at"] = joined(dense, ",");
+  return keys;
+}
+
+KeyValues launch_keys(const Job& job) {
+  const Training& t = job.training;
+  const Parallel& p = job.parallel;
+  const Node document = to_node(job);
+  KeyValues keys = shape_keys(*job.model);
+  for (const std::string section : {"training", "parallel"})
+    flatten(*document.find(section), section + '.', keys);
+  // These describe the data or the run's length, not the launch.
+  erase_if(true,
+           "training.framework training.document_len training.moe_imbalance training.tokens training.samples "
+           "training.epochs",
+           keys);
+  if (const auto steps = steps_of(t)) keys["training.steps"] = std::to_string(*steps);
+  erase_if(t.precision != DType::Fp8, "training.fp8_recipe", keys);
+  erase_if(t.recompute == Recompute::None, "training.recompute_layers", keys);
+  erase_if(p.tp == 1, "parallel.sequence_parallel parallel.overlap.tp", keys);
+  erase_if(p.pp == 1, "parallel.overlap.pp", keys);
+  erase_if(p.cp == 1, "parallel.cp_comm", keys);
+  erase_if(p.zero == 0, "parallel.shard_group", keys);
+  erase_if(p.zero < 3, "parallel.reshard_after_forward", keys);
+  erase_if(!job.model->moe,
+           "training.moe_capacity_factor parallel.ep parallel.etp parallel.moe_dispatcher "
+           "parallel.moe_dispatch_dtype parallel.overlap.ep",
+           keys);
+  return keys;
+}
+
+void Writing::put(std::string_view name, std::string_view word) {
+  const bool is_text = word != "true" && word != "false" && !parse_number(word);
+  put(name, is_text ? Node::text(std::string(word)) : Node::plain(std::string(word)));
+}
+
+void Writing::apply(std::span<const Row> rows) {
+  for (const Row& row : rows) {
+    const auto value = keys_.find(row.key);
+    if (value == keys_.end()) continue;
+    const std::string_view name = row.names.substr(0, row.names.find('|'));
+    const std::vector<Word> words = words_in(row.words);
+    const auto word = std::ranges::find_if(
+        words, [&](const Word& one) { return one.written && one.ours == value->second; });
+    if (words.empty()) put(name, value->second);
+    if (word != words.end()) put(name, word->theirs);
+  }
+}
+
+Node Writing::nested() const {
+  Node document = Node::map();
+  for (const Node& value : settings_.children()) document.set_path(value.key(), value);
+  return document;
+}
+
+std::optional<std::int64_t> steps_of(const Training& training) {
+  if (training.tokens) return ceil_div(*training.tokens, training.global_batch * training.seq_len);
+  if (!training.samples) return training.steps;
+  const double steps =
+      static_cast<double>(*training.samples) * training.epochs / static_cast<double>(training.global_batch);
+  return std::max<std::int64_t>(1, std::llround(std::ceil(steps)));
+}
+
+bool is_split_evenly(const Parallel& parallel) {
+  const std::vector<int>& split = parallel.layers_per_stage;
+  return !split.empty() && std::ranges::count(split, split.front()) == std::ssize(split);
+}
+
+}  // namespace rankcast::launch

@@ -1,0 +1,99 @@
+// A framework's table of settings, read into job keys and written back from them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/job.h"
+#include "job/launch/findings.h"
+#include "job/launch/settings.h"
+
+namespace rankcast::launch {
+
+struct Row {
+  std::string_view names;  // the one that is written, then "|" and older ones
+  std::string_view key;
+  std::string_view usual;  // the framework's default, in its own words
+  /// "theirs=ours", between blanks. Theirs may be a pattern; with ">" for "=" it is only read. An empty
+  /// ours says nothing about the key. With no words at all, the value carries over as it is.
+  std::string_view words;
+};
+
+/// How to judge the settings that no key took. Both hold patterns of names, between blanks.
+struct Leftovers {
+  std::string_view costly;    // listed unless off, or at the value after "="
+  std::string_view harmless;  // never listed; any other is, as it may bear on cost
+};
+
+/// Reads one framework's settings into the findings.
+class Reading {
+ public:
+  Reading(Settings& settings, Findings& findings) : settings_(settings), findings_(findings) {}
+
+  /// Null where the setting is absent or "auto". Also where it is a variable that nothing sets, which leaves
+  /// `key` open.
+  const Node* find(std::string_view names, std::string_view key);
+  /// The same where the setting is on.
+  const Node* on(std::string_view names, std::string_view key);
+  std::optional<std::int64_t> integer(std::string_view names, std::string_view key, std::int64_t least = 1);
+  [[nodiscard]] bool has(std::string_view names) const { return settings_.has(names); }
+
+  void fix(std::string_view key, std::string_view value, const Node& source);
+  void fix(std::string_view key, std::int64_t value, const Node& source) {
+    fix(key, std::to_string(value), source);
+  }
+  void assume(std::string_view key, std::string_view value);
+  void assume(std::string_view key, std::int64_t value) { assume(key, std::to_string(value)); }
+  /// `key` would follow from `source` and from `missing`, a key that the files leave open.
+  void cannot_derive(std::string_view key, const Node& source, std::string_view missing);
+  void ignore(const Node& setting);
+
+  void apply(std::span<const Row> rows);
+  void list(const Leftovers& leftovers);
+
+  Findings& findings() { return findings_; }
+
+ private:
+  void apply(const Row& row);
+
+  Settings& settings_;
+  Findings& findings_;
+};
+
+/// A job's keys that a launch decides and that have an effect, each with `text_of` its value.
+using KeyValues = std::map<std::string, std::string, std::less<>>;
+KeyValues launch_keys(const Job& job);
+KeyValues shape_keys(const Transformer& model);
+
+/// Collects one framework's settings for a job, in the order given.
+class Writing {
+ public:
+  explicit Writing(const Job& job) : keys_(launch_keys(job)) {}
+
+  /// Leaves out a row whose key has no effect, or has no word in the framework.
+  void apply(std::span<const Row> rows);
+  void put(std::string_view name, Node value) { settings_.set(name, std::move(value)); }
+  void put(std::string_view name, std::string_view word);
+  void put(std::string_view name, std::int64_t number) { put(name, Node::integer(number)); }
+
+  /// A map from names to values.
+  [[nodiscard]] const Node& settings() const { return settings_; }
+  /// With dotted names as nested maps.
+  [[nodiscard]] Node nested() const;
+
+ private:
+  KeyValues keys_;
+  Node settings_ = Node::map();
+};
+
+/// The length of the run, where the job states it in any unit.
+std::optional<std::int64_t> steps_of(const Training& training);
+/// Whether the job lists its chunks, and they hold equally many layers.
+bool is_split_evenly(const Parallel& parallel);
+
+}  // namespace rankcast::launch

@@ -1,0 +1,394 @@
+// torchtitan's TOML, after torchtitan/config/job_config.py and distributed/pipeline_parallel.py.
+#include <algorithm>
+#include <array>
+
+#include "base/document.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "job/keys/notation.h"
+#include "job/launch/export.h"
+#include "job/launch/frameworks.h"
+#include "job/launch/shell/evaluate.h"
+#include "job/limits.h"
+#include "model/transformer_reader.h"
+
+namespace rankcast::launch {
+namespace {
+
+constexpr std::string_view kSwitch = "true=true false=false";
+constexpr std::string_view kSplit = "parallel.layers_per_stage";
+
+constexpr auto kRows = std::to_array<Row>({
+    {"optimizer.name", "training.optimizer", "AdamW", "AdamW=adam Adam>adam"},
+    {"training.seq_len", "training.seq_len", "2048"},
+    {"training.steps", "training.steps", "10000"},
+    {"training.enable_cpu_offload", "training.offload", "", "true=optimizer,parameters"},
+    {"training.dtype", "training.master_weights", "", "bfloat16=false float32>"},
+    {"training.mixed_precision_reduce", "training.grad_reduce_dtype", "", "float32>fp32 bfloat16>bf16"},
+    {"parallelism.tensor_parallel_degree", "parallel.tp", "1"},
+    {"parallelism.pipeline_parallel_degree", "parallel.pp", "1"},
+    {"parallelism.context_parallel_degree", "parallel.cp", "1"},
+    {"parallelism.expert_parallel_degree", "parallel.ep", "1"},
+    {"parallelism.expert_tensor_parallel_degree", "parallel.etp"},
+    {"parallelism.enable_async_tensor_parallel", "parallel.overlap.tp", "false", kSwitch},
+    {"parallelism.fsdp_reshard_after_forward", "parallel.reshard_after_forward", "",
+     "always=true never=false default>"},
+    {"parallelism.context_parallel_rotate_method", "parallel.cp_comm", "",
+     "allgather=all_gather alltoall=ring"},
+    {"parallelism.expert_parallel_comm_backend", "parallel.moe_dispatcher", "",
+     "standard=all_to_all deepep=deepep"},
+});
+
+constexpr auto kPipeline = std::to_array<Row>({
+    {"parallelism.pipeline_parallel_schedule", "parallel.schedule", "1F1B",
+     "1F1B=1f1b GPipe=gpipe Interleaved1F1B=interleaved ZBVZeroBubble=zb-v DualPipeV=dualpipe-v"},
+    {"parallelism.pipeline_parallel_microbatch_size", "training.micro_batch", "1"},
+});
+
+constexpr auto kDualPipe = std::to_array<Row>(
+    {{"parallelism.pipeline_parallel_expert_parallel_overlap", "parallel.overlap.ep", "", kSwitch}});
+constexpr auto kFloat8 =
+    std::to_array<Row>({{"quantize.linear.float8.recipe_name|float8.recipe_name", "training.fp8_recipe",
+                         "tensorwise", "tensorwise=tensorwise rowwise=rowwise rowwise_with_gw_hp>rowwise"}});
+
+constexpr Leftovers kLeftovers{
+    .costly =
+        "optimizer.implementation=fused optimizer.early_step_in_backward *.disable_loss_parallel "
+        "*.deterministic "
+        "*.enable_compiled_autograd compile.backend=inductor fault_tolerance.enable",
+    .harmless =
+        "job.* profiling.* metrics.* checkpoint.* lr_scheduler.* validation.* comm.* debug.* optimizer.* "
+        "model.*_path "
+        "model.norm_type model.print_* training.data* training.max_norm training.warmup_steps training.gc_* "
+        "training.seed "
+        "float8.* mx.* quantize.* compile.components activation_checkpoint.* memory_estimation.* "
+        "fault_tolerance.* "
+        "parallelism.pipeline_parallel_schedule parallelism.pipeline_parallel_*_layers "
+        "parallelism.*_microbatch_size "
+        "parallelism.pipeline_parallel_expert_parallel_overlap"};
+
+const Node& flavors() { return *embedded_document("configs/launch/torchtitan-flavors.yaml"); }
+
+/// Early releases had the degrees under [training] and [experimental].
+Settings with_current_names(const Settings& settings) {
+  Settings current = settings;
+  for (const auto& [name, entry] : settings.entries()) {
+    if (!shell::matches("training.*_parallel_*", name) && !shell::matches("experimental.*_parallel*", name) &&
+        name != "training.fsdp_reshard_after_forward")
+      continue;
+    current.read(name);
+    Settings moved;
+    moved.set("parallelism" + name.substr(name.find('.')), entry.value);
+    current.merge(std::move(moved));
+  }
+  return current;
+}
+
+void read_model(Reading& in) {
+  const Node* name = in.find("model.name", "model");
+  const Node* flavor = in.find("model.flavor", "model");
+  if (flavor == nullptr || in.findings().find("model.layers") != nullptr) return;
+  // A fork's own prefix, as in simple_fsdp.llama3, leaves the shape alone. So does a variant of attention.
+  const std::string family =
+      name != nullptr ? as_text(*name).substr(name->scalar().rfind('.') + 1) : "llama3";
+  const Node* known = flavors().find(family == "llama" ? "llama3" : family);
+  const std::string& text = as_text(*flavor);
+  const std::string plain = text.substr(0, std::min(text.find("_flex"), text.find("_varlen")));
+  const Node* shape = known != nullptr ? known->find(plain) : nullptr;
+  if (shape == nullptr) {
+    return in.findings().leave_open(
+        "model", fmt::format("{}: the shape of flavor {} of {} is not known", flavor->place().text(),
+                             excerpt(text), excerpt(family)));
+  }
+  if (plain != text) in.ignore(*flavor);
+  in.findings().fix_model(placed(*shape, flavor->place()), {});
+}
+
+void read_precision(Reading& in) {
+  const Node* converters = in.find("model.converters", "training.precision");
+  const Node* float8 =
+      in.on("float8.enable_float8_linear|training.enable_float8_linear", "training.precision");
+  for (const std::string& converter :
+       converters != nullptr ? items_of(*converters) : std::vector<std::string>()) {
+    if (converter == "float8" || converter == "quantize.linear.float8") {
+      float8 = converters;
+    } else if (converter == "mx" || converter == "quantize.linear.mx") {
+      in.fix("training.precision", "fp8", *converters);
+      in.fix("training.fp8_recipe", "mx", *converters);
+    } else {
+      in.ignore(called(converters->key(), Node::plain(converter, converters->place())));
+    }
+  }
+  if (float8 != nullptr) {
+    in.fix("training.precision", "fp8", *float8);
+    in.apply(kFloat8);
+    if (const Node* gather =
+            in.on("quantize.linear.float8.enable_fsdp_float8_all_gather|float8.enable_fsdp_float8_all_gather",
+                  "training.precision"))
+      in.ignore(*gather);
+  }
+  const Node* type = in.find("training.mixed_precision_param", "training.precision");
+  if (type != nullptr && type->scalar() == "float32")
+    in.findings().assume("training.precision", Node::plain("fp32", type->place()));
+  in.assume("training.precision", "bf16");
+}
+
+void read_compile(Reading& in) {
+  const Node* enabled = in.on("compile.enable|training.compile", "training.compile");
+  if (enabled == nullptr) return in.assume("training.compile", "false");
+  const Node* components = in.find("compile.components", "training.compile");
+  const auto covers = [&](std::string_view part) {
+    return components == nullptr || std::ranges::count(items_of(*components), part) != 0 ? "true" : "false";
+  };
+  in.fix("training.compile", covers("model"), *enabled);
+  in.fix("training.fused_loss", covers("loss"), *enabled);
+}
+
+void read_sharding(Reading& in) {
+  Findings& findings = in.findings();
+  const auto size = [&](std::string_view key) { return findings.integer(key).value_or(1); };
+  constexpr std::string_view kShard =
+      "parallelism.data_parallel_shard_degree|parallelism.data_parallel_degree";
+  constexpr std::string_view kReplicate = "parallelism.data_parallel_replicate_degree";
+  const std::int64_t shard = in.integer(kShard, "parallel.dp", -1).value_or(-1);
+  const std::int64_t replicate = in.integer(kReplicate, "parallel.shard_group").value_or(1);
+  const std::int64_t model_ranks = size("parallel.tp") * size("parallel.pp");
+  const bool is_ddp = shard == 1 && size("parallel.cp") == 1 && (replicate > 1 || model_ranks == 1);
+  in.assume("parallel.zero", is_ddp ? 0 : 3);
+  if (size("parallel.tp") > 1) in.assume("parallel.sequence_parallel", "true");
+  if (size("parallel.ep") > 1) in.assume("parallel.etp", 1);
+  if (shard < 1) {
+    if (replicate > 1) findings.hybrid = {replicate, in.find(kReplicate, "parallel.shard_group")->place()};
+    return;
+  }
+  const Node& source = *in.find(kShard, "parallel.dp");
+  in.fix("parallel.dp", shard * replicate, source);
+  if (replicate > 1 && !is_ddp) in.fix("parallel.shard_group", shard * size("parallel.cp"), source);
+  if (std::int64_t gpus = 0;
+      !__builtin_mul_overflow(shard * replicate * size("parallel.cp"), model_ranks, &gpus))
+    in.fix("cluster.gpus", gpus, source);
+}
+
+/// Under a pipeline, the local batch is cut into microbatches.
+void read_batches(Reading& in, bool pipelined) {
+  Findings& findings = in.findings();
+  constexpr std::string_view kLocal = "training.local_batch_size|training.batch_size";
+  constexpr std::int64_t kUsualLocal = 8;
+  const Node* local = in.find(kLocal, pipelined ? "training.grad_accum" : "training.micro_batch");
+  const std::int64_t sequences = in.integer(kLocal, "training.grad_accum").value_or(kUsualLocal);
+  if (const Node* global = in.find("training.global_batch_size", "training.global_batch");
+      global != nullptr && as_integer(*global, -1) > 0) {
+    findings.fix("training.global_batch", *global);
+    if (pipelined && findings.integer("parallel.dp").value_or(0) * sequences != as_integer(*global) &&
+        local != nullptr)
+      in.ignore(*local);
+  } else if (const auto dp = findings.integer("parallel.dp")) {
+    in.assume("training.global_batch", *dp * sequences);
+  } else if (pipelined) {
+    const std::int64_t micro = findings.integer("training.micro_batch").value_or(1);
+    if (sequences % micro != 0)
+      refuse_value(*findings.find("training.micro_batch"),
+                   fmt::format("does not divide the local batch of {}", sequences), "change either");
+    in.assume("training.grad_accum", sequences / micro);
+  }
+  if (!pipelined)
+    local != nullptr ? findings.fix("training.micro_batch", *local)
+                     : in.assume("training.micro_batch", sequences);
+}
+
+/// The embedding and the head each weigh as some layers, and the first chunks take what does not divide.
+std::vector<int> weighted_split(Reading& in, std::int64_t layers, std::int64_t pp) {
+  const std::int64_t first =
+      in.integer("parallelism.pipeline_parallel_first_stage_less_layers", kSplit, 0).value_or(1);
+  const std::int64_t last =
+      in.integer("parallelism.pipeline_parallel_last_stage_less_layers", kSplit, 0).value_or(1);
+  const std::int64_t weight = layers + first + last;
+  const bool has_one_chunk =
+      in.findings().is("parallel.schedule", "1f1b") || in.findings().is("parallel.schedule", "gpipe");
+  const auto each = in.integer("parallelism.pipeline_parallel_layers_per_stage", kSplit);
+  const std::int64_t chunks =
+      std::min(each ? ceil_div(weight, *each) : pp * (has_one_chunk ? 1 : 2), kMostPipelineChunks + 1);
+  std::vector<int> split;
+  for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
+    split.push_back(static_cast<int>(weight / chunks + (chunk < weight % chunks ? 1 : 0)));
+  split.front() -= static_cast<int>(first);
+  split.back() -= static_cast<int>(last);
+  return split;
+}
+
+void read_split(Reading& in) {
+  Findings& findings = in.findings();
+  const Node pp = *findings.find("parallel.pp");
+  const Node* parts = in.find("parallelism.module_fqns_per_model_part", kSplit);
+  std::vector<int> split;
+  if (parts != nullptr) {
+    for (const Node& part : as_list(*parts)) {
+      split.push_back(static_cast<int>(std::ranges::count_if(
+          as_list(part), [](const Node& name) { return name.scalar().starts_with("layers."); })));
+    }
+  } else if (const auto layers = findings.integer("model.layers"); layers && *layers <= kMostLayers) {
+    split = weighted_split(in, *layers, as_integer(pp));
+  }
+  if (split.empty()) return;
+  findings.assume(kSplit,
+                  called(kSplit, placed(split_to_node(split), (parts != nullptr ? *parts : pp).place())));
+  if (std::ssize(split) % as_integer(pp) == 0)
+    in.assume("parallel.virtual_stages", std::ssize(split) / as_integer(pp));
+}
+
+/// "selective" with a number N recomputes every Nth layer in full.
+void read_recompute(Reading& in) {
+  static constexpr auto kModes = std::to_array<Row>(
+      {{"activation_checkpoint.mode", "training.recompute", "", "none>none full>full selective>"}});
+  Findings& findings = in.findings();
+  in.apply(kModes);
+  const Node* mode = in.find("activation_checkpoint.mode", "training.recompute");
+  if (mode != nullptr && mode->scalar() != "selective") return;
+  const Node* option = in.find("activation_checkpoint.selective_ac_option", "training.recompute");
+  if (option != nullptr && option->scalar() == "op") return in.fix("training.recompute", "op", *option);
+  option != nullptr ? in.fix("training.recompute", "full", *option) : in.assume("training.recompute", "full");
+  const std::int64_t every =
+      option != nullptr ? as_int(Node::plain(option->scalar(), option->place()), 0) : 2;
+  if (every < 2) return;
+  const auto layers = findings.integer("model.layers");
+  const std::int64_t chunks =
+      findings.integer("parallel.pp").value_or(1) * findings.integer("parallel.virtual_stages").value_or(1);
+  if (layers)
+    return in.assume("training.recompute_layers", std::max<std::int64_t>(1, *layers / chunks / every));
+  findings.leave_open("training.recompute_layers", fmt::format("one layer in {} is recomputed", every));
+}
+
+void write_model(const Transformer& model, Writing& out) {
+  std::vector<std::string> warnings;
+  for (const Node& family : flavors().children()) {
+    if (family.key() == "llama2" || family.key() == "gpt_oss") continue;  // not in the exported release
+    for (const Node& flavor : family.children()) {
+      if (shape_keys(read_transformer(flavor, {}, warnings)) != shape_keys(model)) continue;
+      out.put("model.name", family.key());
+      return out.put("model.flavor", Node::text(flavor.key()));
+    }
+  }
+  fail({},
+       "torchtitan cannot express the model {}: it takes a model by the name of a flavor, and none has this "
+       "shape; use one such as llama-3-8b, qwen3-32b or deepseek-v3",
+       excerpt(model.name));
+}
+
+Node list_of(const std::vector<std::string>& words) {
+  Node list = Node::list();
+  for (const std::string& word : words) list.push(Node::text(word));
+  return list;
+}
+
+void write_pipeline(const Parallel& p, Writing& out) {
+  out.apply(kPipeline);
+  if (p.schedule == ScheduleKind::DualPipeV) out.apply(kDualPipe);
+  if (is_split_evenly(p)) {
+    out.put("parallelism.pipeline_parallel_layers_per_stage", p.layers_per_stage.front());
+    out.put("parallelism.pipeline_parallel_first_stage_less_layers", 0);
+    out.put("parallelism.pipeline_parallel_last_stage_less_layers", 0);
+    return;
+  }
+  Node parts = Node::list();
+  int next = 0;
+  for (const int& layers : p.layers_per_stage) {
+    std::vector<std::string> names;
+    if (&layers == &p.layers_per_stage.front()) names.emplace_back("tok_embeddings");
+    for (int i = 0; i < layers; ++i) names.push_back(fmt::format("layers.{}", next++));
+    if (&layers == &p.layers_per_stage.back()) names.insert(names.end(), {"norm", "output"});
+    parts.push(list_of(names));
+  }
+  out.put("parallelism.module_fqns_per_model_part", std::move(parts));
+}
+
+void write_kernels(const Job& job, Writing& out) {
+  const Training& t = job.training;
+  const Parallel& p = job.parallel;
+  if (t.precision == DType::Fp32) out.put("training.mixed_precision_param", "float32");
+  if (t.precision == DType::Fp8)
+    out.put("model.converters",
+            list_of({t.fp8_recipe == Fp8Recipe::Mx ? "quantize.linear.mx" : "quantize.linear.float8"}));
+  out.apply(kFloat8);
+  const bool is_partial = t.recompute == Recompute::Full && t.recompute_layers > 0;
+  out.put("activation_checkpoint.mode", t.recompute == Recompute::Op || is_partial ? "selective"
+                                        : t.recompute == Recompute::Full           ? "full"
+                                                                                   : "none");
+  if (t.recompute == Recompute::Op) out.put("activation_checkpoint.selective_ac_option", "op");
+  if (is_partial) {
+    out.put("activation_checkpoint.selective_ac_option",
+            Node::text(std::to_string(job.model->layers / (p.pp * p.virtual_stages) /
+                                      t.recompute_layers.value_or(1))));
+  }
+  std::vector<std::string> components;
+  if (t.compile) components.emplace_back("model");
+  if (t.fused_loss) components.emplace_back("loss");
+  out.put("compile.enable", Node::boolean(!components.empty()));
+  if (!components.empty()) out.put("compile.components", list_of(components));
+}
+
+/// A JSON string is also a TOML string.
+std::string toml_value(const Node& value) {
+  if (value.is_scalar()) return JsonWriter().value(value).text();
+  std::vector<std::string> items;
+  for (const Node& item : value.children()) items.push_back(toml_value(item));
+  const bool is_nested = !items.empty() && value.children().front().is_list();
+  return is_nested ? "[\n  " + joined(items, ",\n  ") + ",\n]" : "[" + joined(items, ", ") + "]";
+}
+
+std::string toml_tables(const Node& map, const std::string& name) {
+  std::string values;
+  std::string tables;
+  for (const Node& value : map.children()) {
+    if (value.is_map()) {
+      tables += toml_tables(value, name.empty() ? value.key() : name + '.' + value.key());
+    } else {
+      values += fmt::format("{} = {}\n", value.key(), toml_value(value));
+    }
+  }
+  return (values.empty() ? "" : fmt::format("\n[{}]\n{}", name, values)) + tables;
+}
+
+}  // namespace
+
+void read_torchtitan(Sources& sources, Findings& findings) {
+  if (sources.torchtitan.empty()) return;
+  Settings settings = with_current_names(sources.torchtitan);
+  Reading in(settings, findings);
+  in.assume("training.framework", "torchtitan");
+  read_model(in);
+  in.apply(kRows);
+  const bool pipelined = findings.integer("parallel.pp") > 1;
+  if (pipelined) {
+    in.apply(kPipeline);
+    if (findings.is("parallel.schedule", "dualpipe-v") && findings.integer("parallel.ep") > 1)
+      in.apply(kDualPipe);
+    read_split(in);
+  }
+  read_sharding(in);
+  read_batches(in, pipelined);
+  read_precision(in);
+  read_compile(in);
+  read_recompute(in);
+  in.list(kLeftovers);
+}
+
+std::string write_torchtitan(const Job& job) {
+  const Training& t = job.training;
+  const Parallel& p = job.parallel;
+  Writing out(job);
+  write_model(*job.model, out);
+  out.put("training.local_batch_size", p.pp > 1 ? t.micro_batch * t.grad_accum : t.micro_batch);
+  out.put("training.global_batch_size", t.global_batch);
+  const std::int64_t shard = p.zero == 0 ? 1 : std::max<std::int64_t>(1, p.shard_group / p.cp);
+  out.put("parallelism.data_parallel_replicate_degree", p.dp / shard);
+  out.put("parallelism.data_parallel_shard_degree", p.zero > 0 && job.cluster->ranks() == 1 ? -1 : shard);
+  out.apply(kRows);
+  if (t.precision == DType::Fp32) out.put("training.dtype", "float32");
+  if (p.pp > 1) write_pipeline(p, out);
+  write_kernels(job, out);
+  return fmt::format("# For {}, on {} GPUs. Add model.hf_assets_path, the dataset and the learning rate.\n{}",
+                     release_of(Target::Torchtitan), job.cluster->ranks(), toml_tables(out.nested(), ""));
+}
+
+}  // namespace rankcast::launch

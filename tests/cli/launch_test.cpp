@@ -1,0 +1,89 @@
+// import and export as a user runs them, and launch files given to other commands.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "base/document.h"
+#include "support/errors.h"
+#include "support/process.h"
+
+namespace rankcast::test {
+namespace {
+
+constexpr std::string_view kScript = R"(#!/bin/bash
+#SBATCH --nodes=2 --gpus-per-node=8
+torchrun pretrain_gpt.py --num-layers 8 --hidden-size 1024 --num-attention-heads 16 --vocab-size 32000 --bf16 \
+  --seq-length 1024 --micro-batch-size 2 --global-batch-size 64 --tensor-model-parallel-size $TP --rampup-batch-size 8 8 100
+)";
+
+/// The figures of an estimate that a launch decides.
+std::string figures(const Outcome& outcome) {
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  const Node result = parse_document(outcome.out, {});
+  std::string text;
+  for (const std::string_view key : {"parameters", "step_time_s", "peak_device_bytes"}) {
+    const Node* value = result.find(key);
+    text += value != nullptr ? value->scalar() + ' ' : "missing ";
+  }
+  return text;
+}
+
+TEST(Launch, EstimateTakesAScriptAsItTakesTheImportedJob) {
+  const Scratch scratch;
+  scratch.write("train.sbatch", kScript);
+  const Outcome open = run_shell("rankcast estimate train.sbatch", "", scratch.folder());
+  EXPECT_EQ(open.status, 2);
+  EXPECT_THAT(open.err, mentions("--tp and --gpu", "train.sbatch:4"));
+
+  const Outcome direct =
+      run_shell("rankcast estimate train.sbatch --gpu h100 --env TP=2 --format json", "", scratch.folder());
+  EXPECT_THAT(direct.err, mentions("train.sbatch:4: --rampup-batch-size", "not modelled"));
+  EXPECT_THAT(direct.out, mentions("--rampup-batch-size"));
+  EXPECT_EQ(
+      figures(direct),
+      figures(run_shell("rankcast import train.sbatch --gpu h100 --tp 2 | rankcast estimate - --format json",
+                        "", scratch.folder())));
+}
+
+TEST(Launch, ExportThenImportGivesTheSameEstimate) {
+  constexpr std::string_view kCommon = "--model llama-3-8b --gpu h100 --gpus 16 --seq-len 2048";
+  const std::vector<std::pair<std::string, std::string>> jobs{
+      {"megatron", "--tp 2 --pp 2 --vpp 2 --zero 1 --sequence-parallel --recompute full"},
+      {"transformers", "--zero 2 --recompute full"},
+      {"deepspeed", "--zero 3 --precision fp16"},
+      {"torchtitan", "--tp 2 --shard-group 4 --recompute op --compile"}};
+  for (const auto& [target, layout] : jobs) {
+    const std::string job = fmt::format("{} --global-batch 64 --framework {} {}", kCommon, target, layout);
+    const std::string rest(target == "deepspeed" ? kCommon : "--gpu h100");
+    EXPECT_EQ(figures(run_shell(
+                  fmt::format("rankcast export {} --to {} -o out && rankcast estimate out {} --format json",
+                              job, target, rest))),
+              figures(run_shell(fmt::format("rankcast estimate {} --format json", job))))
+        << target;
+  }
+}
+
+TEST(Launch, BashPassesExportedFlagsWhole) {
+  const Outcome outcome = run_shell(
+      "rankcast export --model deepseek-v2-lite --gpu h100 --gpus 8 --seq-len 1024 --pp 2 --layers-per-stage "
+      "14,13 --to megatron -o run.sh && "
+      "torchrun() { printf '<%s>' \"$@\"; } && source run.sh --lr 1");
+  EXPECT_THAT(outcome.out,
+              mentions("<--pipeline-model-parallel-layout><Et*14|t*13L>", "<([0]*1+[1]*26)>", "<--lr><1>"));
+}
+
+TEST(Launch, ImportCountsTheTokensOfAnIndex) {
+  const Outcome outcome = run_rankcast(
+      {"import", "-"},
+      R"({"chunks": [{"chunk_bytes": 8, "chunk_size": 1, "dim": 30}, {"chunk_bytes": 8, "chunk_size": 1, "dim": 12}]})");
+  EXPECT_THAT(outcome.out, mentions("tokens: 42", "--model"));
+}
+
+TEST(Launch, ImportReadsOnlyTheHeadOfAHugeLog) {
+  const Outcome outcome =
+      run_shell("cat > train.log && truncate -s 20G train.log && rankcast import train.log",
+                "----- arguments -----\n  num_layers ........ 12\n----- end of arguments -----\n");
+  EXPECT_THAT(outcome.out, mentions("layers: 12"));
+}
+
+}  // namespace
+}  // namespace rankcast::test

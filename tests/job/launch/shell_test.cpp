@@ -1,0 +1,120 @@
+// The shell reader, against what bash passes to the command `train` for the same scripts.
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "base/text.h"
+#include "job/launch/shell/script.h"
+#include "support/errors.h"
+#include "support/scratch.h"
+
+namespace rankcast::shell {
+namespace {
+
+Script read(std::string_view text, const Environment& environment = {},
+            const std::filesystem::path& folder = {}) {
+  return read_script(text, Place::in("run.sh"), folder, environment);
+}
+
+/// The words of every `train` command, each in angle brackets.
+std::string trained(const Script& script) {
+  std::string text;
+  for (const Words& command : script.commands) {
+    if (command.front().scalar() != "train") continue;
+    for (const Node& word : std::span(command).subspan(1)) text += "<" + word.scalar() + ">";
+  }
+  return text;
+}
+
+const std::vector<std::pair<std::string, std::string>>& scripts() {
+  static const std::vector<std::pair<std::string, std::string>> all{
+      {R"(A="x  y"; train $A "$A" '$B' a\ b "" "it's" # c)", "<x><y><x  y><$B><a b><><it's>"},
+      {"train a \\\n  b 2>&1 | cat", "<a><b>"},
+      {"A=(\n --x 1 # one\n \"p q\"\n)\nA+=(z)\ntrain ${A[@]} \"${A[@]}\" ${A[1]} ${#A[@]}",
+       "<--x><1><p><q><z><--x><1><p q><z><1><4>"},
+      {R"(E=; S=s; train ${E:-a} ${E-b} ${U:=c} $U ${S:+d} ${N:+e} "${1:-f}" "$@")", "<a><c><c><d><f>"},
+      {"N=4; G=8; train $((N * $G / 2 + 2 ** 3)) $(( (N > 2 ? 1 : 0) - -7 % 4 )) $(expr $N \\* 3) `echo hi`",
+       "<24><4><12><hi>"},
+      {"S=7; if [ $S -eq 13 ]; then L=40; elif [[ $S == 7 && -z $U ]]; then L=32; else L=1; fi; train $L",
+       "<32>"},
+      {"S=70b; case $S in 7b|8b) L=32;; 70*) L=80;; *) L=1;; esac; train $L", "<80>"},
+      {"A=a; A+=\" b\"; [ -n \"$A\" ] && A=\"$A c\"; [ 1 -gt 2 ] || A=\"$A d\"; (( 1 > 2 )) && A=x; train $A",
+       "<a><b><c><d>"},
+      {"for n in 1 2; do A=\"$A $n\"; done; f() { train \"$1\" $2; }; f 'p q' r", "<p q><r>"},
+      {R"(export C="train --l 'a|b' 2"; eval $C)", "<--l><a|b><2>"},
+      {"cat > /dev/null <<EOF\ntrain no\nEOF\ntrain yes", "<yes>"},
+  };
+  return all;
+}
+
+TEST(Shell, ExpandsAsBashDoes) {
+  const test::Scratch scratch;
+  for (const auto& [script, expected] : scripts()) {
+    EXPECT_EQ(trained(read(script)), expected) << script;
+    const std::string file = scratch.write("run.sh", "train() { printf '<%s>' \"$@\"; }\n" + script + "\n");
+    const std::string command =
+        "env -i PATH=/usr/bin:/bin bash " + shell::quoted(file) + " >" + shell::quoted(scratch.path("out"));
+    ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor): bash is the oracle
+    EXPECT_EQ(scratch.read("out"), expected) << "by bash: " << script;
+  }
+}
+
+TEST(Shell, FollowsACommandIntoBashAndSourcedFiles) {
+  const test::Scratch scratch;
+  scratch.write("env.sh", "\nTP=8\n");
+  const Script script =
+      read("source $(dirname $0)/env.sh\nCMD=\"train --tp $TP\"\nsrun bash -c \"$CMD --pp 2\"", {},
+           scratch.folder());
+  ASSERT_EQ(trained(script), "<--tp><8><--pp><2>");
+  EXPECT_EQ(script.commands.back()[2].place().text(), scratch.path("env.sh") + ":2");
+  EXPECT_EQ(script.commands.back()[4].place().text(), "run.sh:3");
+}
+
+TEST(Shell, RunsNothing) {
+  const test::Scratch scratch;
+  const std::string mark = scratch.path("mark");
+  EXPECT_EQ(
+      trained(read("touch " + mark + "; cat >" + mark + " <<E\nx\nE\ntrain $(touch " + mark + ") $HOME")),
+      "<$(...)><$HOME>");
+  EXPECT_FALSE(std::filesystem::exists(mark));
+}
+
+TEST(Shell, SaysWhereItCannotDecideACondition) {
+  constexpr std::string_view kScript =
+      "L=1\nif [ $SIZE = 7 ]; then L=32; fi\nif [ -d /x ]; then mkdir y; fi\ntrain $L";
+  EXPECT_THAT(read(kScript).warnings, testing::ElementsAre(test::mentions("run.sh:2", "--env")));
+  EXPECT_EQ(trained(read(kScript, {{"SIZE", "7"}})), "<32>");
+}
+
+TEST(Shell, RefusesWhatIsBrokenOrEndless) {
+  EXPECT_REFUSED(read("a\nb \"c\n"), "run.sh:2", "never closed");
+  EXPECT_REFUSED(read("if true; then a"), "run.sh:1", "fi");
+  EXPECT_REFUSED(read("cat <<EOF\nx"), "here-document", "EOF");
+  EXPECT_REFUSED(read("f() { f; }; f"), "deeper than the limit");
+  EXPECT_REFUSED(read("C='eval $C'; eval $C"), "deeper than the limit");
+  EXPECT_REFUSED(read("A=xx; L='1 2 3 4 5 6 7 8'; for a in $L; do for b in $L; do A=$A$A; done; done"),
+                 "expands to more than");
+  EXPECT_EQ(trained(read("while true; do train $((1 / 0)) $((2 ** 70)); done")), "<$(...)><$(...)>");
+}
+
+TEST(Shell, ReadsOrRefusesAnyDamagedScript) {
+  std::mt19937 random(7);
+  constexpr std::string_view kSigns = "\"'`$(){}[];|&<>\\\n#=";
+  int refused = 0;
+  constexpr int kRounds = 2000;
+  for (int round = 0; round < kRounds; ++round) {
+    std::string script = scripts()[random() % scripts().size()].first;
+    for (int edit = 0; edit < 3; ++edit) script[random() % script.size()] = kSigns[random() % kSigns.size()];
+    refused += test::error_of([&] { return read(script); }) != "(accepted)" ? 1 : 0;
+  }
+  EXPECT_THAT(refused, testing::AllOf(testing::Gt(0), testing::Lt(kRounds)));
+}
+
+TEST(Shell, QuotedWordsReadBack) {
+  for (const std::string word : {"plain", "Et*3|tL", "it's", "a b", "$(x)", "", "([0]*3+[1]*2)"}) {
+    EXPECT_EQ(trained(read("train " + shell::quoted(word))), "<" + word + ">");
+  }
+}
+
+}  // namespace
+}  // namespace rankcast::shell
