@@ -79,7 +79,7 @@ void read_overrides(Fields& fields, Gpu& gpu) {
   if (const Node* node = fields.optional("power")) gpu.power = as_watts(*node);
   if (const Node* node = fields.optional("blas_workspace")) gpu.blas_workspace = as_bytes(*node);
   if (const Node* node = fields.optional("peak")) read_peaks(*node, gpu.peaks);
-  if (const Node* node = fields.optional("model")) read_parameters(*node, gpu);
+  if (const Node* node = fields.optional("model")) gpu.stated = read_parameters(*node, gpu);
 }
 
 const Gpu& preset(std::string_view name);
@@ -88,6 +88,7 @@ Gpu load_preset(std::string_view name) {
   Fields fields(*embedded_document(fmt::format("configs/gpus/{}.yaml", name)));
   const Node* base = fields.optional("base");
   Gpu gpu = base != nullptr ? preset(as_text(*base)) : Gpu{};
+  gpu.base = gpu.name;
   const Node* measured = fields.optional("measured");
   if (measured != nullptr && !as_bool(*measured) && gpu.kernels_from.empty()) gpu.kernels_from = gpu.name;
   gpu.name = name;
@@ -95,6 +96,7 @@ Gpu load_preset(std::string_view name) {
   if (const Node* node = fields.optional("family")) gpu.family = as_text(*node);
   if (const Node* node = fields.optional("board")) read_board(*node, gpu.board);
   read_overrides(fields, gpu);
+  gpu.stated.reset();
   fields.finish();
   return gpu;
 }
@@ -126,6 +128,8 @@ const Gpu& named_gpu(const Node& node) {
 
 std::vector<std::string> gpu_presets() { return preset_names(); }
 
+const Gpu& gpu_preset(std::string_view name) { return preset(name); }
+
 std::vector<std::string> matching_gpus(std::string_view name) {
   std::string plain = lower(trim(name));
   std::ranges::replace_if(plain, [](char c) { return c == '_' || c == ' '; }, '-');
@@ -155,7 +159,6 @@ Gpu read_gpu(const Node& gpu) {
 
 Node to_node(const Gpu& gpu) {
   const Gpu& base = preset(gpu.name);
-  if (gpu == base) return Node::text(gpu.name);
   Node map = Node::map();
   map.set("base", Node::text(gpu.name));
   if (gpu.generation != base.generation) map.set("generation", Node::integer(gpu.generation));
@@ -176,9 +179,8 @@ Node to_node(const Gpu& gpu) {
     }
     map.set("peak", std::move(peaks));
   }
-  if (Node model = changed_parameters(base, gpu); !model.children().empty())
-    map.set("model", std::move(model));
-  return map;
+  if (gpu.stated.any()) map.set("model", stated_parameters(gpu));
+  return map.children().size() > 1 ? map : Node::text(gpu.name);
 }
 
 }  // namespace rankcast

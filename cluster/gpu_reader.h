@@ -16,4 +16,7 @@ std::vector<std::string> matching_gpus(std::string_view name);
 /// The preset's name where nothing is overridden, else a map with `base`.
 Node to_node(const Gpu& gpu);
 
+/// One of `gpu_presets`, before any calibration.
+const Gpu& gpu_preset(std::string_view name);
+
 }  // namespace rankcast

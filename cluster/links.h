@@ -1,6 +1,7 @@
 // The links inside a node and between nodes, and how close collectives come to their nominal rates.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "base/units.h"
 
 namespace rankcast {
+
+/// Rows of a table in cluster/parameters.h.
+using ParameterSet = std::bitset<128>;
 
 enum class LinkKind : std::uint8_t { NvSwitch, NvLink, Xgmi, Pcie };
 
@@ -91,6 +95,7 @@ struct Network {
   double oversubscription = 1;
   bool rail_optimized = false;
   NetworkModel model;
+  ParameterSet stated;  // what the job says of `model`, which no calibration changes
 
   [[nodiscard]] BytesPerSecond node_bandwidth() const {
     return nic_bandwidth * static_cast<double>(nics_per_node);

@@ -217,7 +217,7 @@ void read_links(const LinkNodes& nodes, Cluster& cluster, const Remarks& remarks
   read_switches(fields, nodes.nodes_per_block, cluster, remarks);
   if (const Node* node = fields.optional("latency")) network.latency = as_seconds(*node);
   network.model = network_model(network.kind);
-  if (const Node* node = fields.optional("model")) read_parameters(*node, network.model);
+  if (const Node* node = fields.optional("model")) network.stated = read_parameters(*node, network.model);
   fields.finish();
 
   if (!stated && cluster.ranks() > cluster.intra_node.domain_gpus) {
@@ -282,9 +282,7 @@ Node to_node(const Network& network) {
   if (network.nodes_per_leaf > 0) map.set("nodes_per_leaf", Node::integer(network.nodes_per_leaf));
   if (network.oversubscription > 1) map.set("oversubscription", Node::number(network.oversubscription));
   if (network.rail_optimized) map.set("rail_optimized", Node::boolean(true));
-  if (network.model != network_model(network.kind)) {
-    map.set("model", changed_parameters(network_model(network.kind), network.model));
-  }
+  if (network.stated.any()) map.set("model", stated_parameters(network));
   return map;
 }
 

@@ -47,7 +47,8 @@ class GpuTable {
   template <auto Part, auto Field>
   void add(std::string_view part, std::string_view field, Bounds bounds) {
     const std::string& name = names_.emplace_back(fmt::format("{}.{}", part, field));
-    rows_.push_back({name, bounds.least, bounds.most, [](Gpu& gpu) -> double& { return gpu.*Part.*Field; }});
+    rows_.push_back({name, bounds.least, bounds.most, [](Gpu& gpu) -> double& { return gpu.*Part.*Field; },
+ [](const Gpu& gpu) { return gpu.*Part.*Field; }});
   }
 
   template <auto Part>
@@ -104,7 +105,8 @@ class GpuTable {
 
 template <auto Field>
 constexpr Parameter<NetworkModel> of_network(std::string_view name, Bounds bounds) {
-  return {name, bounds.least, bounds.most, [](NetworkModel& model) -> double& { return model.*Field; }};
+  return {name, bounds.least, bounds.most, [](NetworkModel& model) -> double& { return model.*Field; },
+ [](const NetworkModel& model) { return model.*Field; }};
 }
 
 constexpr std::array kNetworkParameters{
@@ -122,12 +124,13 @@ constexpr std::array kNetworkParameters{
 };
 
 template <class Owner>
-void read_into(Owner& owner, std::span<const Parameter<Owner>> table, const Node& map,
-               const std::string& prefix) {
+ParameterSet read_into(Owner& owner, std::span<const Parameter<Owner>> table, const Node& map,
+                       const std::string& prefix) {
+  ParameterSet stated;
   for (const Node& value : as_map(map)) {
     const std::string name = prefix + value.key();
     if (value.is_map()) {
-      read_into(owner, table, value, name + ".");
+      stated |= read_into(owner, table, value, name + ".");
       continue;
     }
     const auto row = std::ranges::find(table, name, &Parameter<Owner>::name);
@@ -137,14 +140,16 @@ void read_into(Owner& owner, std::span<const Parameter<Owner>> table, const Node
       fail(value.place(), "unknown parameter {}; {}", excerpt(name), suggestion(name, known));
     }
     row->in(owner) = as_number(value, row->least, row->most);
+    stated.set(row - table.begin());
   }
+  return stated;
 }
 
 template <class Owner>
-Node differences(Owner& base, Owner& changed, std::span<const Parameter<Owner>> table) {
+Node write_from(const Owner& owner, const ParameterSet& stated, std::span<const Parameter<Owner>> table) {
   Node model = Node::map();
-  for (const Parameter<Owner>& row : table) {
-    if (row.in(base) != row.in(changed)) model.set_path(row.name, Node::number(row.in(changed)));
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    if (stated.test(row)) model.set_path(table[row].name, Node::number(table[row].of(owner)));
   }
   return model;
 }
@@ -158,17 +163,15 @@ std::span<const Parameter<Gpu>> gpu_parameters() {
 
 std::span<const Parameter<NetworkModel>> network_parameters() { return kNetworkParameters; }
 
-void read_parameters(const Node& model, Gpu& gpu) { read_into(gpu, gpu_parameters(), model, ""); }
+ParameterSet read_parameters(const Node& model, Gpu& gpu) { return read_into(gpu, gpu_parameters(), model, ""); }
 
-void read_parameters(const Node& model, NetworkModel& network) {
-  read_into(network, network_parameters(), model, "");
+ParameterSet read_parameters(const Node& model, NetworkModel& network) {
+  return read_into(network, network_parameters(), model, "");
 }
 
-Node changed_parameters(Gpu base, Gpu changed) { return differences(base, changed, gpu_parameters()); }
+Node stated_parameters(const Gpu& gpu) { return write_from(gpu, gpu.stated, gpu_parameters()); }
 
-Node changed_parameters(NetworkModel base, NetworkModel changed) {
-  return differences(base, changed, network_parameters());
-}
+Node stated_parameters(const Network& network) { return write_from(network.model, network.stated, network_parameters()); }
 
 const NetworkModel& network_model(NetworkKind kind) {
   constexpr std::size_t kKinds = names_of(NetworkKind{}).size();

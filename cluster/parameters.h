@@ -17,18 +17,19 @@ struct Parameter {
   double least = 0;
   double most = 0;
   double& (*in)(Owner&) = nullptr;
+  double (*of)(const Owner&) = nullptr;
 };
 
 std::span<const Parameter<Gpu>> gpu_parameters();
 std::span<const Parameter<NetworkModel>> network_parameters();
 
-/// Sets the parameters that a `model` map names, by nested or by dotted keys.
-void read_parameters(const Node& model, Gpu& gpu);
-void read_parameters(const Node& model, NetworkModel& network);
+/// Sets the parameters that a `model` map names, by nested or by dotted keys, and returns which they are.
+ParameterSet read_parameters(const Node& model, Gpu& gpu);
+ParameterSet read_parameters(const Node& model, NetworkModel& network);
 
-/// The `model` map that turns `base` into `changed`.
-Node changed_parameters(Gpu base, Gpu changed);
-Node changed_parameters(NetworkModel base, NetworkModel changed);
+/// The `model` map of the parameters that a job stated.
+Node stated_parameters(const Gpu& gpu);
+Node stated_parameters(const Network& network);
 
 /// The fitted model of a kind of fabric.
 const NetworkModel& network_model(NetworkKind kind);

@@ -18,6 +18,8 @@
 
 namespace rankcast {
 
+class KernelProfile;
+
 struct Lora {
   std::int64_t rank = 0;
   EnumSet<LoraTarget> targets;
@@ -109,6 +111,7 @@ struct Job {
   std::shared_ptr<const Node> search;
   std::shared_ptr<const Node> run;
   std::shared_ptr<const Node> calibration;
+  std::shared_ptr<const KernelProfile> profile;  // measured kernel times; null where there are none
   std::vector<Default> defaults;
   std::vector<std::string> warnings;
 };

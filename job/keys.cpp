@@ -74,7 +74,7 @@ const std::vector<Spelling>& spellings() {
 }
 
 bool has_flag(const KeyInfo& key) {
-  return key.kind != Kind::Map && key.name != "format" && key.name != "calibration";
+  return key.kind != Kind::Map && key.name != "format";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "job/calibration/file.h"
 #include "job/keys.h"
 #include "job/keys/notation.h"
 #include "job/loader.h"
@@ -38,7 +39,7 @@ std::shared_ptr<const Node> read_program(const Node& program, const std::filesys
 }
 
 /// A path is made absolute, so that the job can be written out and loaded from anywhere.
-std::shared_ptr<const Node> read_calibration(const Node& value, const std::filesystem::path& folder) {
+std::shared_ptr<const Node> locate_calibration(const Node& value, const std::filesystem::path& folder) {
   if (!value.is_scalar()) return shared(&value);
   Node holder = Node::map();
   holder.set(value.key(),
@@ -154,13 +155,16 @@ JobSpec read_job(const Node& document, const std::filesystem::path& folder) {
   } else {
     job.program = read_program(*sections.program, folder_of(*sections.program, folder));
   }
-  job.cluster = std::make_shared<const Cluster>(read_cluster(
-      *sections.cluster, folder_of(*sections.cluster, folder), origin.defaults, origin.warnings));
+  if (sections.calibration != nullptr) {
+    job.calibration = locate_calibration(*sections.calibration, folder_of(*sections.calibration, folder));
+  }
+  spec.calibration = job.calibration ? read_calibration(*job.calibration) : shipped_calibration();
+  Cluster cluster =
+      read_cluster(*sections.cluster, folder_of(*sections.cluster, folder), origin.defaults, origin.warnings);
+  spec.calibration->apply(cluster);
+  job.cluster = std::make_shared<const Cluster>(std::move(cluster));
   job.search = shared(sections.search);
   job.run = shared(sections.run);
-  if (sections.calibration != nullptr) {
-    job.calibration = read_calibration(*sections.calibration, folder_of(*sections.calibration, folder));
-  }
 
   const Node* framework = read_settings(sections.training, "training", spec, origin);
   read_settings(sections.parallel, "parallel", spec, origin);

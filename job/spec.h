@@ -12,6 +12,7 @@
 
 namespace rankcast {
 
+class Calibration;
 class FrameworkProfile;
 
 /// What reading the file left behind. All variations of a spec share it.
@@ -28,6 +29,7 @@ struct JobSpec {
   Job job;
   KeySet stated;
   std::shared_ptr<const FrameworkProfile> profile;
+  std::shared_ptr<const Calibration> calibration;  // that is in force
   std::shared_ptr<const SpecOrigin> origin;
 
   /// `spec.state<&Parallel::tp>(4)`, `spec.state<&Overlap::ep>(true)`. Counts must be at least 1.

@@ -112,6 +112,18 @@ void read_rules(const Node* list, LaunchRule::Verdict verdict, std::vector<Launc
   }
 }
 
+/// Notes what a calibration needs to know of the profile whose variants start at `first`.
+void note_behaviour(const Source& source, std::size_t first, FrameworkProfile& profile) {
+  std::vector<Behaviour>& plain = profile.plain_behaviours;
+  plain.insert(plain.begin(), plain.empty() ? Behaviour{} : Behaviour(plain.front()));
+  for (const ProfileVariant& variant : std::span(profile.variants).subspan(first)) {
+    if (variant.behaviour.is_null()) continue;
+    if (variant.always) apply_behaviour(variant.behaviour, plain.front());
+    if (source.file.empty()) continue;
+    for (const Node& value : variant.behaviour.children()) profile.own_behaviour_keys.push_back(value.key());
+  }
+}
+
 /// Adds a profile's base, and then the profile. Rules are skipped where a descendant has dropped them.
 void add_source(const Source& source, bool with_rules, FrameworkProfile& profile) {
   Fields fields(*source.document);
@@ -127,7 +139,9 @@ void add_source(const Source& source, bool with_rules, FrameworkProfile& profile
                with_rules && (inherits_rules == nullptr || as_bool(*inherits_rules)), profile);
   }
   if (const Node* measured = fields.optional("measured")) profile.measured = as_bool(*measured);
+  const std::size_t inherited = profile.variants.size();
   read_variants(fields, source.name, profile);
+  note_behaviour(source, inherited, profile);
   if (profile.variants.size() > kMostVariants) {
     fail(source.document->place(), "the profile and its bases have {} variants; the limit is {}",
          profile.variants.size(), kMostVariants);

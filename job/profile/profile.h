@@ -42,6 +42,8 @@ class FrameworkProfile {
   bool measured = true;            // whether measured runs stand behind it
   std::vector<ProfileVariant> variants;
   std::vector<LaunchRule> rules;  // refusals first
+  std::vector<Behaviour> plain_behaviours;      // of each of `chain`, where no variant's condition holds
+  std::vector<std::string> own_behaviour_keys;  // that a user's own files state
 
   [[nodiscard]] const std::string& name() const { return chain.front(); }
   /// That of every variant that holds for a resolved job, in order. Safe from any thread.

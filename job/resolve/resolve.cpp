@@ -1,6 +1,7 @@
 // Takes a draft through its steps, and holds it against the framework's rules.
 #include <algorithm>
 
+#include "job/calibration/calibration.h"
 #include "job/loader.h"
 #include "job/profile/profile.h"
 #include "job/resolve/draft.h"
@@ -68,7 +69,8 @@ bool settle(Draft& draft) {
 }
 
 Job finish(Draft& draft) {
-  draft.job.behaviour = draft.spec().profile->behaviour(draft.job);
+  const JobSpec& spec = draft.spec();
+  draft.job.behaviour = spec.calibration->applied(*spec.profile, spec.profile->behaviour(draft.job));
   return std::move(draft.job);
 }
 
@@ -81,6 +83,7 @@ Job resolve(const JobSpec& spec) {
   settle(draft);
   if (draft.job.model) report_rules(draft);
   report_profile(draft);
+  for (const std::string& warning : mismatches(*spec.calibration, draft.job)) draft.warn("{}", warning);
   draft.record_defaults();
   return finish(draft);
 }

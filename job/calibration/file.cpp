@@ -1,0 +1,131 @@
+// Reads and writes calibration files.
+#include "job/calibration/file.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/document.h"
+#include "base/embedded.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "cluster/gpu_reader.h"
+
+namespace rankcast {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr int kDigits = 4;
+constexpr std::size_t kCommentColumn = 39;
+
+/// A family, or a preset by any of its names.
+std::string gpu_owner(const Node& map) {
+  const std::string name = lower(map.key());
+  const std::vector<std::string> presets = gpu_presets();
+  if (name == kAllOwners || std::ranges::count(presets, name) > 0) return name;
+  const auto in_family = [&](const std::string& preset) { return gpu_preset(preset).family == name; };
+  if (std::ranges::any_of(presets, in_family)) return name;
+  return read_gpu(Node::text(map.key(), map.place())).name;
+}
+
+std::string owner_of(Component component, const Node& map) {
+  if (component == Component::Gpu) return gpu_owner(map);
+  if (component == Component::Framework) return map.key();
+  Node holder = Node::map();
+  return std::string(name_of(as_enum<NetworkKind>(holder.set("network", Node::text(map.key(), map.place())))));
+}
+
+void read_values(const Node& map, const std::string& prefix, Component component, const std::string& owner,
+                 Calibration& calibration) {
+  for (const Node& value : as_map(map)) {
+    const std::string name = prefix + lower(value.key());
+    if (value.is_map()) {
+      read_values(value, name + ".", component, owner, calibration);
+    } else if (const FittedParameter* parameter = find_fitted(component, name)) {
+      calibration.set(*parameter, owner, as_number(value, parameter->least, parameter->most));
+    } else {
+      std::vector<std::string_view> known;
+      for (const FittedParameter& other : fitted_parameters()) {
+        if (other.component() == component) known.push_back(other.name);
+      }
+      fail(value.place(), "unknown parameter {}; {}", excerpt(name), suggestion(name, known));
+    }
+  }
+}
+
+Calibration read_map(const Node& map, bool is_file) {
+  if (!map.is_map() || (is_file && map.find("format") == nullptr)) {
+    fail(map.place(), "this is not a calibration, which opens with format: {}; make one with rankcast calibrate", kFormat);
+  }
+  Fields fields(map);
+  if (const Node* format = fields.optional("format"); format != nullptr && as_integer(*format) != kFormat) {
+    refuse_value(*format, "is not one that this version reads", "calibrate again, or use a newer rankcast");
+  }
+  Calibration calibration;
+  const Node* complete = fields.optional("complete");
+  if (complete == nullptr || !as_bool(*complete)) calibration.defaults = shipped_calibration();
+  for (const auto& [name, component] : names_of(Component{})) {
+    const Node* owners = fields.optional(name);
+    if (owners == nullptr) continue;
+    for (const Node& values : as_map(*owners)) read_values(values, "", component, owner_of(component, values), calibration);
+  }
+  fields.finish();
+  return calibration;
+}
+
+/// Every estimate needs the shipped values, and a YAML parser would take longer over them than the estimate does.
+/// This reads only the layout that `to_yaml` writes; a test holds it equal to the strict reader.
+Calibration scan(std::string_view text) {
+  Calibration calibration;
+  Component component = Component::Gpu;
+  std::string_view owner;
+  for (std::string_view line : split(text, '\n')) {
+    line = line.substr(0, line.find('#'));
+    const std::size_t colon = line.find(':');
+    if (colon == std::string_view::npos) continue;
+    const std::size_t indent = line.find_first_not_of(' ');
+    const std::string_view key = line.substr(indent, colon - indent);
+    if (indent == 0) {
+      for (const auto& [name, named] : names_of(Component{})) component = name == key ? named : component;
+    } else if (indent == 2) {
+      owner = key;
+    } else if (const FittedParameter* parameter = find_fitted(component, key)) {
+      calibration.set(*parameter, owner, parse_number(trim(line.substr(colon + 1))).value_or(parameter->least));
+    }
+  }
+  return calibration;
+}
+
+}  // namespace
+
+const std::shared_ptr<const Calibration>& shipped_calibration() {
+  static const auto kShipped =
+      std::make_shared<const Calibration>(scan(embedded_text("configs/calibration.yaml").value_or("")));
+  return kShipped;
+}
+
+std::shared_ptr<const Calibration> read_calibration(const Node& value) {
+  return std::make_shared<const Calibration>(value.is_scalar() ? read_map(load_document(value.scalar()), true)
+                                                               : read_map(value, false));
+}
+
+std::string to_yaml(const Calibration& calibration, std::string_view title) {
+  std::string text;
+  for (const std::string_view line : split(title, '\n')) text += fmt::format("# {}\n", line);
+  text += fmt::format("format: {}\n", kFormat);
+  if (!calibration.defaults) text += "complete: true  # takes the place of the shipped values\n";
+  for (const auto& [name, component] : names_of(Component{})) {
+    if (!calibration.owners(component).empty()) text += fmt::format("{}:\n", name);
+    for (const auto& [owner, values] : calibration.owners(component)) {
+      text += fmt::format("  {}:\n", trim(to_yaml(Node::text(owner))));
+      for (const auto& [parameter, value] : values) {
+        text += fmt::format("{:<{}}  # {}: {}\n", fmt::format("    {}: {}", parameter->name, value), kCommentColumn,
+                            parameter->unit, parameter->meaning);
+      }
+    }
+  }
+  return text;
+}
+
+double rounded_for_file(double value) { return parse_number(fmt::format("{:.{}g}", value, kDigits)).value_or(value); }
+
+}  // namespace rankcast

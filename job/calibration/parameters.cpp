@@ -1,0 +1,136 @@
+// The table of fitted parameters. A new one is one row.
+#include "job/calibration/parameters.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "base/text.h"
+#include "cluster/parameters.h"
+
+namespace rankcast {
+namespace {
+
+std::vector<FittedParameter> table() {
+  using enum Owner;
+  using enum Evidence;
+  // A GPU's or a network's name is one of cluster/parameters.h; "a|b.x" stands for a.x and b.x.
+  // Values are fitted as factors, so where a preset or a profile has 0 the mechanism stays off.
+  // clang-format off
+  return {
+      // owner, fitted on, name, least, most, prior width, unit, meaning, a framework's field
+      {GpuFamily, RunTime, "sustained.matmul", 0.3, 1.25, 0.15, "ratio", "16-bit matmul speed in training over that in a benchmark"},
+      {GpuFamily, RunTime, "sustained.fp8_matmul", 0.3, 1.25, 0.15, "ratio", "fp8 matmul speed in training over that in a benchmark"},
+      {GpuFamily, RunTime, "sustained.attention", 0.3, 1.25, 0.15, "ratio", "attention speed in training over that in a benchmark"},
+      {GpuFamily, RunTime, "sustained.streaming", 0.3, 1.25, 0.15, "ratio", "memory bandwidth in training over that in a benchmark"},
+      {GpuFamily, RunTime, "link.sustained_bandwidth", 0.2, 1.25, 0.2, "ratio", "bandwidth inside a node in training over that in nccl-tests"},
+      {GpuFamily, RunTime, "gemm.even_rows", 0.1, 1, 0.3, "ratio", "matmul speed left where rows are even but not 16-byte aligned"},
+      {NetworkKind, RunTime, "sustained_bandwidth", 0.05, 1.25, 0.4, "ratio", "network bandwidth in training over that in nccl-tests"},
+      {NetworkKind, RunTime, "sustained_latency", 0.25, 20, 0.5, "ratio", "network latency in training over that in nccl-tests"},
+      {Framework, RunTime, "kernel_launch_us", 2, 400, 0.5, "us", "host time to issue one kernel", &Behaviour::kernel_launch_us},
+      {Framework, RunTime, "step_host_us", 100, 5e5, 1, "us", "host time each step in which the GPU idles", &Behaviour::step_host_us},
+      {Framework, RunTime, "overlap_slowdown", 0.02, 1, 0.5, "ratio", "compute time lost for each second of hidden communication", &Behaviour::overlap_slowdown},
+      {Framework, RunTime, "pipelined_share", 0.1, 1, 0.3, "ratio", "share of a matmul under which its own collective can hide", &Behaviour::pipelined_share},
+
+      {Gpu, Kernels, "gemm|fp8_gemm.efficiency", 0.1, 1, 0.3, "ratio", "share of the peak in a long run of the largest tiles"},
+      {Gpu, Kernels, "gemm|fp8_gemm.tile_overhead", 0.5, 2000, 1, "steps of k", "cost of starting and finishing a tile"},
+      {Gpu, Kernels, "gemm|fp8_gemm.small_tile", 0.005, 2, 1, "exponent", "loss on tiles that reuse their operands less"},
+      {Gpu, Kernels, "gemm|fp8_gemm.partial_wave", 0.01, 1, 0.7, "ratio", "how fully a last, partial wave is paid for"},
+      {Gpu, Kernels, "gemm|fp8_gemm.bandwidth_share", 0.2, 1, 0.2, "ratio", "share of the memory bandwidth that a matmul reaches"},
+      {Gpu, Kernels, "gemm|fp8_gemm.launch_us", 0.5, 30, 0.5, "us", "time of the smallest matmul"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.forward", 0.02, 1, 0.3, "ratio", "share of the peak in a long forward pass"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.backward", 0.02, 1, 0.3, "ratio", "share of the peak in a long backward pass"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.forward_overhead", 10, 3000, 0.5, "keys", "cost of starting and finishing a forward block"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.backward_overhead", 10, 3000, 0.5, "keys", "cost of starting and finishing a backward block"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.narrow_head", 0.3, 1, 0.2, "ratio", "speed at a head size of 64 over that at 128"},
+      {Gpu, Kernels, "flash1|flash2|flash3|cudnn.launch_us", 0.5, 50, 0.5, "us", "time of the smallest attention kernel"},
+      {Gpu, Kernels, "streaming.elementwise", 0.1, 1, 0.2, "ratio", "share of the memory bandwidth in an elementwise kernel"},
+      {Gpu, Kernels, "streaming.rows", 0.1, 1, 0.3, "ratio", "share of the memory bandwidth in a norm or a softmax"},
+      {Gpu, Kernels, "streaming.rows_backward", 0.1, 1, 0.3, "ratio", "the same in their backward"},
+      {Gpu, Kernels, "streaming.scattered", 0.05, 1, 0.3, "ratio", "share of the memory bandwidth in a gather or a scatter"},
+      {Gpu, Kernels, "streaming.launch_us", 0.5, 30, 0.5, "us", "time of the smallest memory-bound kernel"},
+
+      {Gpu, Collectives, "link.launch_us", 1, 200, 0.7, "us", "time to start a collective inside a node"},
+      {Gpu, Collectives, "link.hop_us", 0.01, 50, 0.7, "us", "latency of one hop inside a node"},
+      {Gpu, Collectives, "link.ramp", 0.05, 8, 0.5, "factor", "how slowly a growing buffer approaches the full rate"},
+      {Gpu, Collectives, "link.ring_share", 0.05, 1, 0.3, "ratio", "share of the link rate that a ring reaches"},
+      {Gpu, Collectives, "link.pair_factor", 0.3, 1, 0.2, "ratio", "rate of two ranks over that of a larger ring"},
+      {Gpu, Collectives, "link.reduction_share", 0.05, 1, 0.3, "ratio", "share of the link rate at which the switch reduces"},
+      {Gpu, Collectives, "link.send_share", 0.05, 1, 0.3, "ratio", "share of the link rate that a send reaches"},
+      {NetworkKind, Collectives, "launch_us", 1, 1000, 0.7, "us", "time to start a collective across nodes"},
+      {NetworkKind, Collectives, "local_hop_us", 0.1, 50, 0.7, "us", "latency of a hop inside a node, in a collective across nodes"},
+      {NetworkKind, Collectives, "ring_hop_us", 0.5, 500, 0.7, "us", "latency of a ring's hop between nodes"},
+      {NetworkKind, Collectives, "tree_hop_us", 0.5, 500, 0.7, "us", "latency of a tree's hop between nodes"},
+      {NetworkKind, Collectives, "peer_us", 0.1, 200, 0.7, "us", "latency for each peer of an all-to-all"},
+      {NetworkKind, Collectives, "ramp", 0.05, 8, 0.5, "factor", "how slowly a growing buffer approaches the full rate"},
+      {NetworkKind, Collectives, "ring_share", 0.05, 1, 0.3, "ratio", "share of the NICs' rate that a ring reaches"},
+      {NetworkKind, Collectives, "all_to_all_share", 0.05, 1, 0.3, "ratio", "share of the NICs' rate that an all-to-all reaches"},
+      {NetworkKind, Collectives, "send_share", 0.05, 1, 0.3, "ratio", "share of a NIC's rate that a send reaches"},
+  };
+  // clang-format on
+}
+
+template <class Holder>
+std::size_t row_named(std::span<const Parameter<Holder>> rows, const std::string& name) {
+  const auto found = std::ranges::find(rows, name, &Parameter<Holder>::name);
+  if (found == rows.end()) throw std::logic_error(name + " is not in cluster/parameters.cpp");
+  return found - rows.begin();
+}
+
+std::vector<FittedParameter> expanded(const std::vector<FittedParameter>& rows) {
+  std::vector<FittedParameter> parameters;
+  for (const FittedParameter& row : rows) {
+    const std::string_view name = row.name;
+    const std::size_t dot = std::min(name.find('.'), name.size());
+    for (const std::string_view part : split(name.substr(0, dot), '|')) {
+      FittedParameter& parameter = parameters.emplace_back(row);
+      parameter.name = std::string(part).append(name.substr(dot));
+      if (row.component() == Component::Gpu) parameter.row = row_named(gpu_parameters(), parameter.name);
+      if (row.component() == Component::Network) parameter.row = row_named(network_parameters(), parameter.name);
+    }
+  }
+  return parameters;
+}
+
+}  // namespace
+
+Component FittedParameter::component() const {
+  if (owner == Owner::NetworkKind) return Component::Network;
+  return owner < Owner::NetworkKind ? Component::Gpu : Component::Framework;
+}
+
+double FittedParameter::get(const Gpu& gpu) const { return gpu_parameters()[row].of(gpu); }
+
+double FittedParameter::get(const NetworkModel& network) const { return network_parameters()[row].of(network); }
+
+double FittedParameter::get(const Behaviour& behaviour) const {
+  if (const auto* size = std::get_if<Bytes Behaviour::*>(&field)) return behaviour.**size / kMiB;
+  return behaviour.*std::get<double Behaviour::*>(field);
+}
+
+void FittedParameter::set(Gpu& gpu, double value) const { gpu_parameters()[row].in(gpu) = value; }
+
+void FittedParameter::set(NetworkModel& network, double value) const { network_parameters()[row].in(network) = value; }
+
+void FittedParameter::set(Behaviour& behaviour, double value) const {
+  if (const auto* size = std::get_if<Bytes Behaviour::*>(&field)) {
+    behaviour.**size = scaled(kMiB, value);
+  } else {
+    behaviour.*std::get<double Behaviour::*>(field) = value;
+  }
+}
+
+std::span<const FittedParameter> fitted_parameters() {
+  static const std::vector<FittedParameter> kParameters = expanded(table());
+  return kParameters;
+}
+
+const FittedParameter* find_fitted(Component component, std::string_view name) {
+  const auto parameters = fitted_parameters();
+  const auto found = std::ranges::find_if(parameters, [&](const FittedParameter& parameter) {
+    return parameter.name == name && parameter.component() == component;
+  });
+  return found != parameters.end() ? &*found : nullptr;
+}
+
+}  // namespace rankcast
