@@ -31,7 +31,7 @@ rankcast_layer(cli INCLUDES reports LIBRARIES CLI11::CLI11)
 
 target_link_libraries(rankcast_base PUBLIC fmt::fmt Boost::headers)
 target_include_directories(rankcast_base SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
-rankcast_embed(rankcast_base configs/* reports/page/*.html reports/page/*.css reports/page/*.js)
+rankcast_embed(rankcast_base configs/* data/* reports/page/*.html reports/page/*.css reports/page/*.js)
 
 set_property(SOURCE cli/help.cpp PROPERTY COMPILE_DEFINITIONS RANKCAST_VERSION="${PROJECT_VERSION}")
 

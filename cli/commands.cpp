@@ -9,6 +9,8 @@ const std::vector<Command>& commands() {
       estimate_command(),
       import_command(),
       export_command(),
+      validate_command(),
+      calibrate_command(),
       watch_command(),
       scalars_command(),
       check_command(),

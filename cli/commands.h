@@ -5,6 +5,7 @@
 
 namespace rankcast::cli {
 
+Command calibrate_command();
 Command check_command();
 Command completion_command();
 Command estimate_command();
@@ -15,6 +16,7 @@ Command manual_command();
 Command scalars_command();
 Command schema_command();
 Command shards_command();
+Command validate_command();
 Command watch_command();
 
 }  // namespace rankcast::cli

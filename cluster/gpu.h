@@ -82,7 +82,7 @@ struct Board {
 struct Gpu {
   std::string name;    // the preset that it is, or starts from
   std::string family;  // GPUs of one family share fitted parameters: "a100", "h100"
-  std::string base;  // the preset that its own starts from, if any
+  std::string base;    // the preset that its own starts from, if any
   std::string description;
   std::string kernels_from;  // the relative whose kernel timings stand in, where this GPU has none
   int generation = 0;        // compute capability, 80 or 90; for AMD the nearest in features

@@ -48,7 +48,7 @@ class GpuTable {
   void add(std::string_view part, std::string_view field, Bounds bounds) {
     const std::string& name = names_.emplace_back(fmt::format("{}.{}", part, field));
     rows_.push_back({name, bounds.least, bounds.most, [](Gpu& gpu) -> double& { return gpu.*Part.*Field; },
- [](const Gpu& gpu) { return gpu.*Part.*Field; }});
+                     [](const Gpu& gpu) { return gpu.*Part.*Field; }});
   }
 
   template <auto Part>
@@ -106,7 +106,7 @@ class GpuTable {
 template <auto Field>
 constexpr Parameter<NetworkModel> of_network(std::string_view name, Bounds bounds) {
   return {name, bounds.least, bounds.most, [](NetworkModel& model) -> double& { return model.*Field; },
- [](const NetworkModel& model) { return model.*Field; }};
+          [](const NetworkModel& model) { return model.*Field; }};
 }
 
 constexpr std::array kNetworkParameters{
@@ -163,7 +163,9 @@ std::span<const Parameter<Gpu>> gpu_parameters() {
 
 std::span<const Parameter<NetworkModel>> network_parameters() { return kNetworkParameters; }
 
-ParameterSet read_parameters(const Node& model, Gpu& gpu) { return read_into(gpu, gpu_parameters(), model, ""); }
+ParameterSet read_parameters(const Node& model, Gpu& gpu) {
+  return read_into(gpu, gpu_parameters(), model, "");
+}
 
 ParameterSet read_parameters(const Node& model, NetworkModel& network) {
   return read_into(network, network_parameters(), model, "");
@@ -171,7 +173,9 @@ ParameterSet read_parameters(const Node& model, NetworkModel& network) {
 
 Node stated_parameters(const Gpu& gpu) { return write_from(gpu, gpu.stated, gpu_parameters()); }
 
-Node stated_parameters(const Network& network) { return write_from(network.model, network.stated, network_parameters()); }
+Node stated_parameters(const Network& network) {
+  return write_from(network.model, network.stated, network_parameters());
+}
 
 const NetworkModel& network_model(NetworkKind kind) {
   constexpr std::size_t kKinds = names_of(NetworkKind{}).size();

@@ -73,9 +73,7 @@ const std::vector<Spelling>& spellings() {
   return all;
 }
 
-bool has_flag(const KeyInfo& key) {
-  return key.kind != Kind::Map && key.name != "format";
-}
+bool has_flag(const KeyInfo& key) { return key.kind != Kind::Map && key.name != "format"; }
 
 }  // namespace
 

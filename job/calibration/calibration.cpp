@@ -11,12 +11,13 @@
 namespace rankcast {
 namespace {
 
-/// The value for one whose preset says `own`, where the owner's says `reference`. A benchmark's figure does not
-/// carry over to a relative that has its own.
+/// The value for one whose preset says `own`, where the owner's says `reference`. A benchmark's figure does
+/// not carry over to a relative that has its own.
 double carried(const FittedValue& fitted, double own, double reference) {
   const FittedParameter& parameter = *fitted.parameter;
-  if (own == reference || (parameter.shared() && own != 0)) return fitted.value;
-  if (!parameter.from_runs() || own == 0 || reference == 0) return own;
+  if (own == reference && (own != 0 || !parameter.shared())) return fitted.value;
+  if (!parameter.from_runs() || own == 0) return own;
+  if (parameter.shared() || reference == 0) return fitted.value;
   return std::clamp(own * fitted.value / reference, parameter.least, parameter.most);
 }
 
@@ -37,8 +38,9 @@ void check_owner(const Calibration& calibration, Component component, std::span<
     named.push_back(owner);
   }
   if (named.empty()) return;
-  warnings.push_back(fmt::format("the calibration is for {}, so {} keeps its default parameters; calibrate on {} to change them",
-                                 excerpt(listed(named, "and")), wanted.front(), wanted.front()));
+  warnings.push_back(fmt::format(
+      "the calibration is for {}, so {} keeps its default parameters; calibrate on {} to change them",
+      excerpt(listed(named, "and")), wanted.front(), wanted.front()));
 }
 
 }  // namespace
@@ -49,7 +51,8 @@ std::span<const FittedValue> Calibration::values(Component component, std::strin
 }
 
 void Calibration::set(const FittedParameter& parameter, std::string_view owner, double value) {
-  std::vector<FittedValue>& values = owners_[static_cast<std::size_t>(parameter.component())][std::string(owner)];
+  std::vector<FittedValue>& values =
+      owners_[static_cast<std::size_t>(parameter.component())][std::string(owner)];
   const auto place = std::ranges::lower_bound(values, &parameter, {}, &FittedValue::parameter);
   if (place != values.end() && place->parameter == &parameter) {
     place->value = value;
@@ -78,7 +81,8 @@ void Calibration::apply(Gpu& gpu) const {
     return;
   }
   for (const FittedParameter& parameter : fitted_parameters()) {
-    if (parameter.component() == Component::Gpu && !gpu.stated.test(parameter.row)) parameter.set(gpu, parameter.get(own));
+    if (parameter.component() == Component::Gpu && !gpu.stated.test(parameter.row))
+      parameter.set(gpu, parameter.get(own));
   }
   apply_owner(kAllOwners, own, gpu);
   for (std::size_t i = presets.size(); i-- > 0;) {
@@ -101,7 +105,8 @@ void Calibration::apply(Network& network) const {
       if (parameter.component() == Component::Network) set(parameter, parameter.get(preset));
     }
   }
-  for (const auto& [parameter, value] : values(Component::Network, name_of(network.kind))) set(*parameter, value);
+  for (const auto& [parameter, value] : values(Component::Network, name_of(network.kind)))
+    set(*parameter, value);
 }
 
 void Calibration::apply(Cluster& cluster) const {
@@ -123,7 +128,8 @@ Behaviour Calibration::applied(const FrameworkProfile& profile, const Behaviour&
     }
   };
   apply_framework(kAllOwners, stated);
-  for (std::size_t i = profile.chain.size(); i-- > 0;) apply_framework(profile.chain[i], profile.plain_behaviours[i]);
+  for (std::size_t i = profile.chain.size(); i-- > 0;)
+    apply_framework(profile.chain[i], profile.plain_behaviours[i]);
   return behaviour;
 }
 
@@ -150,7 +156,8 @@ std::vector<std::string> mismatches(const Calibration& calibration, const Job& j
   const Cluster& cluster = *job.cluster;
   check_owner(calibration, Component::Gpu, std::array{cluster.gpu().name, cluster.gpu().family}, warnings);
   if (cluster.ranks() > cluster.intra_node.domain_gpus) {
-    check_owner(calibration, Component::Network, std::array{std::string(name_of(cluster.network.kind))}, warnings);
+    check_owner(calibration, Component::Network, std::array{std::string(name_of(cluster.network.kind))},
+                warnings);
   }
   check_owner(calibration, Component::Framework, job.training.framework_chain, warnings);
   return warnings;

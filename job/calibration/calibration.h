@@ -1,7 +1,7 @@
 // Fitted values by owner, and how they reach a job.
 //
-// A value is that of its owner's own preset or profile. A relative without a value, and a variant of a profile,
-// move by the same factor.
+// A value is that of its owner's own preset or profile. A relative without a value, and a variant of a
+// profile, move by the same factor.
 #pragma once
 
 #include <map>
@@ -34,7 +34,9 @@ class Calibration {
   /// reaches the relatives of the GPUs that it names.
   std::shared_ptr<const Calibration> defaults;
 
-  [[nodiscard]] const Owners& owners(Component component) const { return owners_[static_cast<std::size_t>(component)]; }
+  [[nodiscard]] const Owners& owners(Component component) const {
+    return owners_[static_cast<std::size_t>(component)];
+  }
   [[nodiscard]] std::span<const FittedValue> values(Component component, std::string_view owner) const;
   void set(const FittedParameter& parameter, std::string_view owner, double value);
 

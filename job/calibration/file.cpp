@@ -31,7 +31,8 @@ std::string owner_of(Component component, const Node& map) {
   if (component == Component::Gpu) return gpu_owner(map);
   if (component == Component::Framework) return map.key();
   Node holder = Node::map();
-  return std::string(name_of(as_enum<NetworkKind>(holder.set("network", Node::text(map.key(), map.place())))));
+  return std::string(
+      name_of(as_enum<NetworkKind>(holder.set("network", Node::text(map.key(), map.place())))));
 }
 
 void read_values(const Node& map, const std::string& prefix, Component component, const std::string& owner,
@@ -54,7 +55,8 @@ void read_values(const Node& map, const std::string& prefix, Component component
 
 Calibration read_map(const Node& map, bool is_file) {
   if (!map.is_map() || (is_file && map.find("format") == nullptr)) {
-    fail(map.place(), "this is not a calibration, which opens with format: {}; make one with rankcast calibrate", kFormat);
+    fail(map.place(),
+         "this is not a calibration, which opens with format: {}; make one with rankcast calibrate", kFormat);
   }
   Fields fields(map);
   if (const Node* format = fields.optional("format"); format != nullptr && as_integer(*format) != kFormat) {
@@ -66,14 +68,15 @@ Calibration read_map(const Node& map, bool is_file) {
   for (const auto& [name, component] : names_of(Component{})) {
     const Node* owners = fields.optional(name);
     if (owners == nullptr) continue;
-    for (const Node& values : as_map(*owners)) read_values(values, "", component, owner_of(component, values), calibration);
+    for (const Node& values : as_map(*owners))
+      read_values(values, "", component, owner_of(component, values), calibration);
   }
   fields.finish();
   return calibration;
 }
 
-/// Every estimate needs the shipped values, and a YAML parser would take longer over them than the estimate does.
-/// This reads only the layout that `to_yaml` writes; a test holds it equal to the strict reader.
+/// Every estimate needs the shipped values, and a YAML parser would take longer over them than the estimate
+/// does. This reads only the layout that `to_yaml` writes; a test holds it equal to the strict reader.
 Calibration scan(std::string_view text) {
   Calibration calibration;
   Component component = Component::Gpu;
@@ -89,7 +92,8 @@ Calibration scan(std::string_view text) {
     } else if (indent == 2) {
       owner = key;
     } else if (const FittedParameter* parameter = find_fitted(component, key)) {
-      calibration.set(*parameter, owner, parse_number(trim(line.substr(colon + 1))).value_or(parameter->least));
+      calibration.set(*parameter, owner,
+                      parse_number(trim(line.substr(colon + 1))).value_or(parameter->least));
     }
   }
   return calibration;
@@ -118,14 +122,16 @@ std::string to_yaml(const Calibration& calibration, std::string_view title) {
     for (const auto& [owner, values] : calibration.owners(component)) {
       text += fmt::format("  {}:\n", trim(to_yaml(Node::text(owner))));
       for (const auto& [parameter, value] : values) {
-        text += fmt::format("{:<{}}  # {}: {}\n", fmt::format("    {}: {}", parameter->name, value), kCommentColumn,
-                            parameter->unit, parameter->meaning);
+        text += fmt::format("{:<{}}  # {}: {}\n", fmt::format("    {}: {}", parameter->name, value),
+                            kCommentColumn, parameter->unit, parameter->meaning);
       }
     }
   }
   return text;
 }
 
-double rounded_for_file(double value) { return parse_number(fmt::format("{:.{}g}", value, kDigits)).value_or(value); }
+double rounded_for_file(double value) {
+  return parse_number(fmt::format("{:.{}g}", value, kDigits)).value_or(value);
+}
 
 }  // namespace rankcast

@@ -86,7 +86,8 @@ std::vector<FittedParameter> expanded(const std::vector<FittedParameter>& rows) 
       FittedParameter& parameter = parameters.emplace_back(row);
       parameter.name = std::string(part).append(name.substr(dot));
       if (row.component() == Component::Gpu) parameter.row = row_named(gpu_parameters(), parameter.name);
-      if (row.component() == Component::Network) parameter.row = row_named(network_parameters(), parameter.name);
+      if (row.component() == Component::Network)
+        parameter.row = row_named(network_parameters(), parameter.name);
     }
   }
   return parameters;
@@ -101,7 +102,9 @@ Component FittedParameter::component() const {
 
 double FittedParameter::get(const Gpu& gpu) const { return gpu_parameters()[row].of(gpu); }
 
-double FittedParameter::get(const NetworkModel& network) const { return network_parameters()[row].of(network); }
+double FittedParameter::get(const NetworkModel& network) const {
+  return network_parameters()[row].of(network);
+}
 
 double FittedParameter::get(const Behaviour& behaviour) const {
   if (const auto* size = std::get_if<Bytes Behaviour::*>(&field)) return behaviour.**size / kMiB;
@@ -110,11 +113,13 @@ double FittedParameter::get(const Behaviour& behaviour) const {
 
 void FittedParameter::set(Gpu& gpu, double value) const { gpu_parameters()[row].in(gpu) = value; }
 
-void FittedParameter::set(NetworkModel& network, double value) const { network_parameters()[row].in(network) = value; }
+void FittedParameter::set(NetworkModel& network, double value) const {
+  network_parameters()[row].in(network) = value;
+}
 
 void FittedParameter::set(Behaviour& behaviour, double value) const {
   if (const auto* size = std::get_if<Bytes Behaviour::*>(&field)) {
-    behaviour.**size = scaled(kMiB, value);
+    behaviour.** size = scaled(kMiB, value);
   } else {
     behaviour.*std::get<double Behaviour::*>(field) = value;
   }

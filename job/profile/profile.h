@@ -41,7 +41,7 @@ class FrameworkProfile {
   std::string file;                // of a user's own
   bool measured = true;            // whether measured runs stand behind it
   std::vector<ProfileVariant> variants;
-  std::vector<LaunchRule> rules;  // refusals first
+  std::vector<LaunchRule> rules;                // refusals first
   std::vector<Behaviour> plain_behaviours;      // of each of `chain`, where no variant's condition holds
   std::vector<std::string> own_behaviour_keys;  // that a user's own files state
 

@@ -1,0 +1,97 @@
+// rankcast calibrate: fits the model's parameters to measurements.
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/run_arguments.h"
+#include "job/calibration/file.h"
+#include "reports/calibration_report.h"
+#include "reports/validation_report.h"
+
+namespace rankcast::cli {
+namespace {
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  return {
+      {"output", Value, "CAL.yaml", "Write the fitted values here, for --calibration", {"o"}},
+      {"from-scratch", Switch, "",
+       "Start from the presets and not from the shipped values, and write a complete calibration"},
+      {"cross-validate", Value, "suite|sweep|few",
+       "Write nothing: score runs that a fit has not seen; few fits on three runs of each sweep"},
+      {"pull", Value, "X", "How strongly values are held to their defaults (1)"},
+      weight_option(),
+      per_run_option(),
+  };
+}
+
+Measurements read_measurements(const Arguments& arguments) {
+  Measurements measurements;
+  for (const std::string& file : arguments.operands)
+    std::ranges::move(parse_runs(read_text(file), file), std::back_inserter(measurements.runs));
+  return measurements;
+}
+
+Status cross_validate(const Arguments& arguments, const Node& kind, const Measurements& measurements,
+                      const FitSettings& settings) {
+  constexpr std::array<std::string_view, 3> kKinds{"suite", "sweep", "few"};
+  if (const Node* output = arguments.find("output"))
+    fail(output->place(), "--cross-validate writes no calibration; leave one of the two out");
+  const std::string_view chosen = kKinds.at(as_choice(kind, kKinds));
+  if (chosen == "few") {
+    print(render_gains(gains_from_few_runs(measurements.runs, settings), arguments.format));
+    return Status::Done;
+  }
+  const Validation validation =
+      cross_validate(measurements.runs, chosen == "suite" ? HeldOut::Suite : HeldOut::Sweep, settings);
+  warn_of_refusals(validation);
+  print(render_validation(validation, arguments.format, arguments.has("per-run")));
+  return Status::Done;
+}
+
+std::string title_of(const Measurements& measurements, const FitSettings& settings) {
+  if (settings.from_scratch)
+    return "The values of all fitted parameters, written by rankcast calibrate --from-scratch.";
+  return fmt::format(
+      "Fitted by rankcast calibrate on {} runs. Name this file with --calibration, or as a job's "
+      "calibration.",
+      measurements.runs.size());
+}
+
+Status run(const Arguments& arguments) {
+  const Measurements measurements = read_measurements(arguments);
+  FitSettings settings{.from_scratch = arguments.has("from-scratch"),
+                       .weights = suite_weights(arguments, measurements.runs)};
+  if (const Node* pull = arguments.find("pull")) settings.pull = as_number(*pull, 1e-3, 1e3);
+  if (const Node* kind = arguments.find("cross-validate"))
+    return cross_validate(arguments, *kind, measurements, settings);
+
+  const CalibrationResult result = calibrate(measurements, settings);
+  for (const std::string& warning : result.warnings) warn(warning);
+  if (result.changes.empty())
+    fail({},
+         "these measurements determine no parameter, so nothing is written; add a run with its step_time_s");
+  const Node* output = arguments.find("output");
+  if (output != nullptr)
+    write_atomically(output->scalar(), to_yaml(*result.calibration, title_of(measurements, settings)));
+  if (output == nullptr || output->scalar() != "-") print(render_calibration(result, arguments.format));
+  if (output == nullptr) warn("nothing was written; add -o CAL.yaml to keep these values");
+  return Status::Done;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {.name = "calibrate",
+          .summary = "Fit the model to your machines, from measured runs, nccl-tests logs or kernel times",
+          .operands = "FILE...",
+          .examples = {"rankcast calibrate my-runs.jsonl -o site.yaml",
+                       "rankcast calibrate runs/*.jsonl --cross-validate suite"},
+          .options = options,
+          .run = run};
+}
+
+}  // namespace rankcast::cli

@@ -1,0 +1,45 @@
+// rankcast validate: how well estimates match measured runs.
+#include <algorithm>
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/run_arguments.h"
+#include "job/calibration/file.h"
+#include "reports/validation_report.h"
+
+namespace rankcast::cli {
+namespace {
+
+std::vector<Option> options() {
+  return {{"calibration", Option::Kind::Value, "FILE", "Estimate every run with these fitted parameters"},
+          per_run_option(),
+          weight_option()};
+}
+
+Status run(const Arguments& arguments) {
+  std::vector<MeasuredRun> runs = arguments.operands.empty() ? shipped_runs() : std::vector<MeasuredRun>();
+  for (const std::string& file : arguments.operands)
+    std::ranges::move(parse_runs(read_text(file), file), std::back_inserter(runs));
+  const SuiteWeights weights = suite_weights(arguments, runs);
+  const Node* calibration = arguments.find("calibration");
+  const Validation validation =
+      score(predict(runs, calibration != nullptr ? read_calibration(*calibration) : nullptr), weights);
+  warn_of_refusals(validation);
+  print(render_validation(validation, arguments.format, arguments.has("per-run")));
+  return Status::Done;
+}
+
+}  // namespace
+
+Command validate_command() {
+  return {
+      .name = "validate",
+      .summary = "Score estimates against measured runs: your own, or the published ones that are built in",
+      .operands = "[RUNS.jsonl...]",
+      .examples = {"rankcast validate", "rankcast validate my-runs.jsonl --calibration site.yaml --per-run"},
+      .options = options,
+      .run = run};
+}
+
+}  // namespace rankcast::cli

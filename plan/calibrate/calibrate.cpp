@@ -1,0 +1,122 @@
+// Runs the fits in order, each on the results of those before it, and says where the data is suspect.
+#include "plan/calibrate/calibrate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "job/calibration/file.h"
+
+namespace rankcast {
+namespace {
+
+constexpr double kImplausibleFactor = 3;  // no calibration explains a run that is this far off
+constexpr double kContradiction = 1.1;    // between two measurements of one job
+constexpr double kPoorFit = 0.1;
+
+/// The runs that a fit can learn from, with a warning for each of the others.
+Runs plausible_runs(const Validation& before, std::vector<std::string>& warnings) {
+  Runs runs;
+  for (const auto& [run, prediction, refusal] : before.outcomes) {
+    const std::optional<Seconds>& measured = run->measured.step_time;
+    if (!prediction) {
+      warnings.push_back(fmt::format("{} is left out: {}", excerpt(run->id), refusal));
+    } else if (measured &&
+               std::abs(std::log(prediction->step_time / *measured)) > std::log(kImplausibleFactor)) {
+      warnings.push_back(
+          fmt::format("{} is left out: it took {} a step and {} is predicted, which no calibration explains; "
+                      "check the unit, the GPU and the global batch",
+                      excerpt(run->id), format_seconds(*measured), format_seconds(prediction->step_time)));
+    } else {
+      runs.push_back(run);
+    }
+  }
+  return runs;
+}
+
+void warn_of_contradictions(const Runs& runs, std::vector<std::string>& warnings) {
+  std::map<std::string, std::pair<const MeasuredRun*, Seconds>> firsts;
+  for (const MeasuredRun* run : runs) {
+    const std::optional<Seconds>& time = run->measured.step_time;
+    if (!time) continue;
+    const auto& [first, first_time] =
+        firsts.try_emplace(JsonWriter().value(run->job).text(), run, *time).first->second;
+    if (std::max(*time / first_time, first_time / *time) <= kContradiction) continue;
+    warnings.push_back(
+        fmt::format("{} and {} contradict each other: the same job took {} and {} a step; remove the one "
+                    "that was disturbed",
+                    excerpt(first->id), excerpt(run->id), format_seconds(first_time), format_seconds(*time)));
+  }
+}
+
+void warn_of_poor_fit(const Validation& after, std::vector<std::string>& warnings) {
+  const Score& overall = after.overall;
+  if (!overall.time || overall.time->mean <= kPoorFit) return;
+  const WorstCase& worst = overall.worst_times.front();
+  warnings.push_back(
+      fmt::format("no plausible values explain these runs: {} is still {:+.0f}% off; check that each job "
+                  "says what was run",
+                  excerpt(worst.id), 100 * worst.error));
+}
+
+void calibrate_on_runs(std::span<const MeasuredRun> all, const FitSettings& settings,
+                       CalibrationResult& result) {
+  result.before = score(predict(all, shipped_calibration()), settings.weights);
+  Runs runs = addresses_of(all);
+  if (!settings.from_scratch) {
+    runs = plausible_runs(*result.before, result.warnings);
+    warn_of_contradictions(runs, result.warnings);
+  }
+  const std::vector<Change> changes = fit_runs(runs, result.calibration, settings);
+  result.calibration = with_changes(*result.calibration, changes);
+  result.changes.insert(result.changes.end(), changes.begin(), changes.end());
+  result.after = score(predict(all, result.calibration), settings.weights);
+  if (!settings.from_scratch && !changes.empty()) warn_of_poor_fit(*result.after, result.warnings);
+}
+
+}  // namespace
+
+Calibration starting_point(const FitSettings& settings, std::span<const Evidence> evidence) {
+  Calibration start;
+  if (!settings.from_scratch) {
+    start.defaults = shipped_calibration();
+    return start;
+  }
+  for (const auto& [name, component] : names_of(Component{})) {
+    for (const auto& [owner, values] : shipped_calibration()->owners(component)) {
+      for (const auto& [parameter, value] : values) {
+        if (std::ranges::count(evidence, parameter->evidence) == 0) start.set(*parameter, owner, value);
+      }
+    }
+  }
+  return start;
+}
+
+std::vector<Change> fit_runs(const Runs& runs, const std::shared_ptr<const Calibration>& base,
+                             const FitSettings& settings) {
+  std::vector<Change> changes = RunFit(runs, Evidence::RunTime, base, settings).changes();
+  std::ranges::copy(RunFit(runs, Evidence::RunMemory, base, settings).changes(), std::back_inserter(changes));
+  return changes;
+}
+
+std::shared_ptr<const Calibration> with_changes(Calibration calibration, std::span<const Change> changes) {
+  apply_changes(changes, calibration);
+  return std::make_shared<const Calibration>(std::move(calibration));
+}
+
+Runs addresses_of(std::span<const MeasuredRun> runs) {
+  Runs addresses;
+  for (const MeasuredRun& run : runs) addresses.push_back(&run);
+  return addresses;
+}
+
+CalibrationResult calibrate(const Measurements& measurements, const FitSettings& settings) {
+  std::vector<Evidence> evidence;
+  if (!measurements.runs.empty()) evidence = {Evidence::RunTime, Evidence::RunMemory};
+  CalibrationResult result{.calibration = with_changes(starting_point(settings, evidence), {})};
+  if (!measurements.runs.empty()) calibrate_on_runs(measurements.runs, settings, result);
+  return result;
+}
+
+}  // namespace rankcast

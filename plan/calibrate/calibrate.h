@@ -1,0 +1,41 @@
+// From measurements to a calibration.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/calibrate/run_fit.h"
+
+namespace rankcast {
+
+struct Measurements {
+  std::vector<MeasuredRun> runs;
+};
+
+/// Its scores point into the measurements.
+struct CalibrationResult {
+  std::shared_ptr<const Calibration> calibration;
+  std::vector<Change> changes;
+  std::optional<Validation> before;  // of the runs, if there are any
+  std::optional<Validation> after;
+  std::vector<std::string> warnings;
+};
+
+/// From scratch, the parameters of each kind of measurement that is given start from the presets and
+/// profiles; the others keep their shipped values.
+CalibrationResult calibrate(const Measurements& measurements, const FitSettings& settings);
+
+/// What a fit on `evidence` starts from.
+Calibration starting_point(const FitSettings& settings, std::span<const Evidence> evidence);
+
+/// `base` with the changes that runs make to it.
+std::vector<Change> fit_runs(const Runs& runs, const std::shared_ptr<const Calibration>& base,
+                             const FitSettings& settings);
+
+std::shared_ptr<const Calibration> with_changes(Calibration calibration, std::span<const Change> changes);
+
+Runs addresses_of(std::span<const MeasuredRun> runs);
+
+}  // namespace rankcast

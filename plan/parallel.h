@@ -1,0 +1,12 @@
+// A loop on all cores, without TBB's headers in every file that has one.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace rankcast {
+
+/// Calls `body` once for each index below `count`, in any order. An exception reaches the caller.
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& body);
+
+}  // namespace rankcast

@@ -1,0 +1,162 @@
+// Reads and writes measured runs.
+#include "plan/validate/measured_run.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/document.h"
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "base/values.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::string_view kShippedFile = "data/runs.jsonl";
+
+std::optional<Bytes> read_size(const Node* node) {
+  constexpr double kLargest = 1e15;
+  const Bytes size{node != nullptr ? static_cast<std::int64_t>(as_number(*node, 0, kLargest)) : 0};
+  return size.value > 0 ? std::optional(size) : std::nullopt;
+}
+
+Measured read_measured(const Node& map) {
+  Fields fields(map);
+  Measured measured;
+  const Node* oom = fields.optional("oom");
+  measured.oom = oom != nullptr && as_bool(*oom);
+  if (const Node* time = fields.optional("step_time_s"); time != nullptr && !measured.oom) {
+    if (as_number(*time) == 0) refuse_value(*time, "is no time", "write the seconds that one step took");
+    measured.step_time = Seconds{as_number(*time)};
+  }
+  measured.peak_allocated = read_size(fields.optional("peak_allocated_bytes"));
+  measured.peak_reserved = read_size(fields.optional("peak_reserved_bytes"));
+  if (const Node* rank = fields.optional("memory_rank")) measured.memory_rank = as_int(*rank);
+  if (const Node* stages = fields.optional("stage_peak_allocated_bytes")) {
+    for (const Node& stage : as_list(*stages)) {
+      measured.stage_peak_allocated.push_back(
+          read_size(stage.is_null() ? nullptr : &stage).value_or(Bytes{}));
+    }
+  }
+  fields.finish();
+  if (oom == nullptr && !measured.step_time && !measured.has_memory()) {
+    fail(map.place(),
+         "measured holds no figure; give step_time_s, oom, peak_allocated_bytes or peak_reserved_bytes");
+  }
+  return measured;
+}
+
+class RunReader {
+ public:
+  explicit RunReader(const std::filesystem::path& file) : file_(file) {}
+
+  void read(Node record) {
+    if (!record.is_map())
+      fail(record.place(), "this is not a measured run; write an object with job and measured");
+    record = with_definitions(std::move(record));
+    const Node* name = record.find("define");
+    if (name == nullptr) {
+      runs_.push_back(read_run(record));
+      return;
+    }
+    const std::string key = as_text(*name);
+    record.erase("define");
+    definitions_.insert_or_assign(key, std::move(record));
+  }
+
+  std::vector<MeasuredRun> finish() && {
+    if (runs_.empty()) {
+      fail(Place::in(display_name(file_)),
+           "there is no measured run; write one a line, with the keys job and measured");
+    }
+    return std::move(runs_);
+  }
+
+ private:
+  [[nodiscard]] Node with_definitions(Node record) const {
+    const Node* names = record.find("with");
+    if (names == nullptr) return record;
+    Node shared = Node::map(record.place());
+    for (const Node& name : as_list(*names)) {
+      const auto found = definitions_.find(as_text(name));
+      if (found == definitions_.end())
+        refuse_value(name, "is not defined", "put a line with that define above this one");
+      shared = merged(std::move(shared), found->second);
+    }
+    record.erase("with");
+    return merged(std::move(shared), record);
+  }
+
+  [[nodiscard]] MeasuredRun read_run(const Node& record) const {
+    Fields fields(record);
+    const auto text = [&](std::string_view key, const std::string& otherwise) {
+      const Node* node = fields.optional(key);
+      return node != nullptr ? as_text(*node) : otherwise;
+    };
+    MeasuredRun run{.id = text("id", record.place().text()),
+                    .suite = text("suite", file_ == "-" ? "runs" : file_.stem().string()),
+                    .sweep = text("sweep", ""),
+                    .source = text("source", ""),
+                    .place = record.place(),
+                    .job = fields.required("job"),
+                    .folder = file_.parent_path(),
+                    .measured = read_measured(fields.required("measured"))};
+    for (const std::string_view remark : {"licence", "assumed", "extra"}) fields.optional(remark);
+    fields.finish();
+    if (run.job.is_scalar()) {
+      const std::filesystem::path path = run.folder / run.job.scalar();
+      run.job = load_document(path);
+      run.folder = path.parent_path();
+    }
+    return run;
+  }
+
+  std::filesystem::path file_;
+  std::map<std::string, Node> definitions_;
+  std::vector<MeasuredRun> runs_;
+};
+
+}  // namespace
+
+bool Measured::has_memory() const {
+  const auto was_read = [](Bytes size) { return size.value > 0; };
+  return !oom && (peak_allocated || peak_reserved || std::ranges::any_of(stage_peak_allocated, was_read));
+}
+
+std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem::path& file) {
+  const Place origin = Place::in(display_name(file));
+  RunReader reader(file);
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    if (!trim(line).empty()) reader.read(parse_document(line, origin.at_line(number), Syntax::Json));
+  }
+  return std::move(reader).finish();
+}
+
+std::vector<MeasuredRun> shipped_runs() {
+  return parse_runs(embedded_text(kShippedFile).value_or(""), kShippedFile);
+}
+
+std::string to_json_line(const MeasuredRun& run) {
+  const Measured& measured = run.measured;
+  JsonWriter json;
+  json.begin_object()
+      .field("id", run.id)
+      .field("source", run.source)
+      .field("job", run.job)
+      .key("measured")
+      .begin_object();
+  const auto write = [&](std::string_view key, const auto& value) {
+    if (value) json.field(key, *value);
+  };
+  write("step_time_s", measured.step_time);
+  write("peak_allocated_bytes", measured.peak_allocated);
+  write("peak_reserved_bytes", measured.peak_reserved);
+  write("memory_rank", measured.memory_rank);
+  return json.field("oom", measured.oom).end_object().end_object().text() + '\n';
+}
+
+}  // namespace rankcast

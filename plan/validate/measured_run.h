@@ -1,0 +1,48 @@
+// A run that was measured, and the files that list such runs, one JSON object a line.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/node.h"
+#include "base/units.h"
+
+namespace rankcast {
+
+struct Measured {
+  std::optional<Seconds> step_time;  // none where the run ran out of memory
+  bool oom = false;
+  std::optional<Bytes> peak_allocated;
+  std::optional<Bytes> peak_reserved;
+  std::optional<std::int64_t> memory_rank;  // on which those two were read; none: the highest of all
+  std::vector<Bytes> stage_peak_allocated;  // 0 for a stage that was not read
+
+  [[nodiscard]] bool has_memory() const;
+};
+
+struct MeasuredRun {
+  std::string id;
+  std::string suite;
+  std::string sweep;  // runs that differ only in layout; empty where there is none
+  std::string source;
+  Place place;
+  Node job;
+  std::filesystem::path folder;  // where the job's paths start
+  Measured measured;
+};
+
+/// A line with `define` is no run: it names keys that later lines take over by listing that name under
+/// `with`. The suite defaults to the file's name.
+std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem::path& file);
+
+/// The selection of published runs that is compiled in.
+std::vector<MeasuredRun> shipped_runs();
+
+/// One line of such a file, with its line end.
+std::string to_json_line(const MeasuredRun& run);
+
+}  // namespace rankcast

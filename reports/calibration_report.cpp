@@ -1,0 +1,116 @@
+// Lays out fitted values and errors, before and after.
+#include "reports/calibration_report.h"
+
+#include "reports/sheet.h"
+#include "reports/validation_report.h"
+
+namespace rankcast {
+namespace {
+
+Table change_table(std::span<const Change> changes, Format format) {
+  Table table{.columns = {{"owner", Align::Left},
+                          {"parameter", Align::Left},
+                          {"before"},
+                          {"after"},
+                          {"unit", Align::Left},
+                          {"spread"},
+                          {"measurements"}}};
+  for (const Change& change : changes) {
+    const bool marked = change.at_bound() && format != Format::Csv;
+    table.rows.push_back({change.owner, change.parameter->name, fmt::format("{:.4g}", change.before),
+                          fmt::format("{}{}", marked ? "(bound) " : "", change.after),
+                          std::string(change.parameter->unit), share_cell(change.spread, format),
+                          std::to_string(change.observations)});
+  }
+  return table;
+}
+
+Table error_table(const Validation& before, const Validation& after) {
+  Table table{
+      .columns = {
+          {"suite", Align::Left}, {"runs"}, {"time before"}, {"after"}, {"memory before"}, {"after"}}};
+  const auto cell = [](const std::optional<ErrorScore>& errors) {
+    return errors ? format_percent(errors->mean) : "";
+  };
+  const auto add_row = [&](const Score& was, const Score& is) {
+    table.rows.push_back({is.suite, std::to_string(is.runs), cell(was.time), cell(is.time), cell(was.memory),
+                          cell(is.memory)});
+  };
+  for (std::size_t i = 0; i < after.suites.size(); ++i) add_row(before.suites[i], after.suites[i]);
+  if (after.suites.size() > 1) add_row(before.overall, after.overall);
+  return table;
+}
+
+std::string as_json(const CalibrationResult& result) {
+  JsonWriter json(JsonWriter::Style::Indented);
+  json.begin_object().field("format", 1).key("parameters").begin_array();
+  for (const Change& change : result.changes) {
+    const FittedParameter& parameter = *change.parameter;
+    json.begin_object()
+        .field("section", name_of(parameter.component()))
+        .field("owner", change.owner)
+        .field("name", parameter.name);
+    json.field("before", change.before)
+        .field("after", change.after)
+        .field("spread", change.spread)
+        .field("at_bound", change.at_bound());
+    json.field("fitted_on", name_of(parameter.evidence)).field("measurements", change.observations);
+    json.field("unit", parameter.unit).field("meaning", parameter.meaning).end_object();
+  }
+  json.end_array();
+  for (const auto& [key, scores] : {std::pair{"before", &result.before}, {"after", &result.after}}) {
+    if (!*scores) continue;
+    write_scores(json.key(key).begin_object(), **scores);
+    json.end_object();
+  }
+  json.key("warnings").begin_array();
+  for (const std::string& warning : result.warnings) json.value(warning);
+  return json.end_array().end_object().text() + '\n';
+}
+
+}  // namespace
+
+std::string render_calibration(const CalibrationResult& result, Format format) {
+  if (format == Format::Json) return as_json(result);
+  if (format == Format::Csv) return render(change_table(result.changes, format), format);
+  Sheet sheet(format);
+  sheet.heading("Fitted parameters");
+  sheet.table(change_table(result.changes, format));
+  sheet.gap();
+  sheet.line(
+      "spread: how far the value may still be off. Parameters that the data does not determine keep their "
+      "defaults.");
+  if (result.before && result.after) {
+    sheet.heading("Mean error on the runs that were fitted");
+    sheet.table(error_table(*result.before, *result.after));
+  }
+  return sheet.text();
+}
+
+std::string render_gains(std::span<const FewRunsGain> gains, Format format) {
+  if (format == Format::Json) {
+    JsonWriter json(JsonWriter::Style::Indented);
+    json.begin_object().field("format", 1).key("suites").begin_array();
+    for (const FewRunsGain& gain : gains) {
+      if (&gain == &gains.back()) json.end_array().key("overall");
+      json.begin_object()
+          .field("suite", gain.suite)
+          .field("sweeps", gain.sweeps)
+          .field("improved", gain.improved);
+      json.field("before", gain.before).field("after", gain.after).end_object();
+    }
+    return json.end_object().text() + '\n';
+  }
+  Table table{.columns = {{"suite", Align::Left}, {"sweeps"}, {"improved"}, {"before"}, {"after"}}};
+  for (const FewRunsGain& gain : gains) {
+    table.rows.push_back({gain.suite, std::to_string(gain.sweeps), std::to_string(gain.improved),
+                          share_cell(gain.before, format), share_cell(gain.after, format)});
+  }
+  if (format == Format::Csv) return render(table, format);
+  Sheet sheet(format);
+  sheet.heading(fmt::format("Time error on a sweep's other runs, after calibrating on {} of them", kFewRuns));
+  sheet.table(table);
+  return sheet.text();
+}
+
+}  // namespace rankcast

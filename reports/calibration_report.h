@@ -1,0 +1,17 @@
+// What a calibration changed, and what that gained.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "plan/calibrate/calibrate.h"
+#include "plan/calibrate/cross_validate.h"
+#include "reports/table.h"
+
+namespace rankcast {
+
+std::string render_calibration(const CalibrationResult& result, Format format);
+
+std::string render_gains(std::span<const FewRunsGain> gains, Format format);
+
+}  // namespace rankcast
