@@ -121,9 +121,12 @@ double value_dim(const FusedAttention& attention) {
   return real(attention.value_dim > 0 ? attention.value_dim : attention.head_dim);
 }
 
-/// Kernels are compiled for head sizes in steps of 32.
+/// Kernels are compiled for head sizes in steps of 32, and those of the first generation for powers of two.
 double padded_head(const FusedAttention& attention) {
-  const auto pad = [](double size) { return 32 * std::ceil(size / 32); };
+  const auto pad = [&](double size) {
+    const bool doubles = attention.kernel == AttentionKernel::Flash1;
+    return doubles ? std::exp2(std::ceil(std::log2(size))) : 32 * std::ceil(size / 32);
+  };
   return (pad(real(attention.head_dim)) + pad(value_dim(attention))) / 2;
 }
 

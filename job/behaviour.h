@@ -32,7 +32,7 @@ enum class LossKernel : std::uint8_t {
   LogSoftmax,   // 12: PyTorch's eager loss on fp32 logits
   Half,         // 4: one kernel on the 16-bit logits
   HalfInPlace,  // 2: the same, and the gradient overwrites them
-  Sliced,       // about 7: `LogSoftmax` on an eighth of the 16-bit logits at a time
+
 };
 
 constexpr auto names_of(LossKernel /*tag*/) {
@@ -42,8 +42,7 @@ constexpr auto names_of(LossKernel /*tag*/) {
                                            {"fp32_copy", Fp32Copy},
                                            {"log_softmax", LogSoftmax},
                                            {"half", Half},
-                                           {"half_in_place", HalfInPlace},
-                                           {"sliced", Sliced}});
+                                           {"half_in_place", HalfInPlace}});
 }
 
 struct Behaviour {
@@ -68,6 +67,16 @@ struct Behaviour {
   LossKernel fused_loss = LossKernel::HalfInPlace;
   bool holds_logits = false;  // the caller keeps the 16-bit logits until the loss is known
 
+  double elementwise_passes =
+      1;  // on the traffic of all memory-bound kernels, for the copies that no op names
+  double extra_saved_hidden = 0;  // further tensors of the hidden state's size that a layer keeps
+
+  // Experts.
+  double dispatch_passes = 1;      // over the routed tokens, to sort them by expert and back
+  double expert_matmul_speed = 1;  // of a grouped matmul, against a batched one with even groups
+  double extra_saved_routed = 0;   // further tensors of the routed tokens' size that a layer keeps
+  bool interleaves_pairs = false;  // a paired backward frees each layer as the forward fills one
+
   // fp8.
   double fp8_cast_passes = 1;   // the absolute maximum, the cast and a transposed copy
   bool fp8_keeps_casts = true;  // else the backward casts again what the forward kept in 16 bits
@@ -87,6 +96,7 @@ struct Behaviour {
   double optimizer_passes = 1;   // over its state
   Bytes bucket;                  // the most that one reduction carries; 0: no limit
   Bytes reduction_buffer;        // held throughout where there are replicas
+  double gather_buffers = 0;     // whole hidden states that sequence parallelism gathers into
   Bytes workspace;               // of kernel libraries, beyond cuBLAS's
 
   // Sharded weights and gradients.
@@ -94,6 +104,7 @@ struct Behaviour {
   bool packs_gradients = false;  // into one buffer before a reduce-scatter
   bool unpacks_weights = false;  // out of one buffer after a gather
   std::int64_t gathers_a_layer = 1;
+  double shard_bandwidth = 1;  // the share of the links' rate that its gathers and reductions of units reach
   bool pipeline_defers_reduction = false;
 
   // Communication.
@@ -106,11 +117,29 @@ struct Behaviour {
   // The host.
   bool syncs_each_microbatch = false;
   double kernel_launch_us = 0;  // Python and dispatch included
+  double launch_factor = 1;     // on that, for a variant that compiles its kernels
+  double exposed_launch = 0;    // the share of a launch that the GPU loses even with the host ahead
   double collective_launch_us = 0;
   double microbatch_host_us = 0;  // for each chunk and pass
   double step_host_us = 0;        // in which the GPU has nothing to do
   double router_launches = 1;
   double expert_launches = 0;  // for each local expert and matmul
+
+  double speed_spread = 0;  // the relative standard deviation of GPUs' speeds; a step waits for the slowest
+
+  // The caching allocator: what it reserves beyond the live tensors.
+  double stranded_large = 0;  // share of the outsized tensors' peak
+  double stranded_usual = 0;  // share of the other passing tensors' peak
+  double stranded_between =
+      0;  // share of the blocks of one of those sizes that are free while the other peaks
+  double held_collectives =
+      0;                    // share of tp buffers that stay blocked while the host is ahead of their stream
+  double pinned_cache = 0;  // share of all that which it cannot give back when memory runs short
+  double idle_communicators = 0;  // that it opens beside those that a step uses
+
+  // The errors that 80% of its measured runs stay within, when they are left out of the fit.
+  double time_error = 0;
+  double memory_error = 0;
 
   /// Whether the MFU that it logs counts the masked half of attention.
   bool logs_full_attention = false;

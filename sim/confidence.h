@@ -8,7 +8,7 @@
 namespace rankcast {
 
 /// Holds about 80% of comparable measured runs.
-std::array<Seconds, 2> step_time_range(const Job& job, Seconds step_time);
+std::array<Seconds, 2> step_time_range(const Estimate& estimate);
 
 /// A peak within this of the capacity may fall on either side of it.
 Bytes memory_margin(const Job& job, const RankMemory& memory);

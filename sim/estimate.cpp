@@ -187,8 +187,7 @@ Estimate simulate(Job job, const Workload& workload, Schedule schedule, const Es
   std::vector<RankMemory> memory = replay_memory(job, workload, script);
   Timeline timeline = walk(job, workload, script, workload.folded ? Merging::All : Merging::None);
 
-  Estimate estimate{.step_time = timeline.step_time,
-                    .step_time_range = step_time_range(job, timeline.step_time)};
+  Estimate estimate{.step_time = timeline.step_time};
   if (timeline.measured > Seconds{}) estimate.measured_share = timeline.measured / timeline.kernels;
   keep_used_axes(workload.lowered, timeline, estimate);
   estimate.ranks = list_ranks(job, workload,
@@ -209,6 +208,7 @@ Estimate simulate(Job job, const Workload& workload, Schedule schedule, const Es
   }
   compute_utilisation(estimate);
   judge_memory(estimate);
+  estimate.step_time_range = step_time_range(estimate);
   return estimate;
 }
 

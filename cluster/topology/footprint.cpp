@@ -68,10 +68,20 @@ void lay_inside(const Cluster& cluster, const AnyGroups& groups, Footprint& resu
   }
 }
 
+/// Schedulers give a job of a power-of-two shape the same part of each rack, 64 of an NVL72's GPUs, so that
+/// its groups do not straddle racks.
+std::int64_t gpus_used_in_domain(const Cluster& cluster) {
+  const std::int64_t whole = cluster.intra_node.domain_gpus;
+  const auto aligned = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(whole)));
+  const bool packs =
+      cluster.ranks() % whole != 0 && cluster.ranks() % aligned == 0 && aligned % cluster.gpus_per_node == 0;
+  return packs ? aligned : whole;
+}
+
 void lay_on_nics(const Cluster& cluster, const Spread& domains, Footprint& result) {
   const Topology& topology = *cluster.topology;
   const BytesPerSecond way_out =
-      topology.node_to_leaf * real(cluster.intra_node.domain_gpus / cluster.gpus_per_node);
+      topology.node_to_leaf * real(gpus_used_in_domain(cluster) / cluster.gpus_per_node);
   result.fewest_in_domain = domains.fewest;
   result.nic = topology.rank_to_leaf;
   result.outside = std::min(result.nic * real(domains.fewest), way_out * domains.share);
@@ -87,7 +97,7 @@ void lay_on_switches(const Cluster& cluster, const AnyGroups& groups, Footprint&
   if (network.nodes_per_leaf == 0 || network.nodes_per_leaf >= cluster.nodes) return;
   // Ranks of one NVLink domain do not meet on the network, so a leaf counts as whole domains.
   const std::int64_t stated = network.nodes_per_leaf * cluster.gpus_per_node;
-  const std::int64_t leaf = round_up(stated, cluster.intra_node.domain_gpus);
+  const std::int64_t leaf = round_up(stated, gpus_used_in_domain(cluster));
   if (network.oversubscription == 1) {
     // Uplinks as wide as the NICs below them hold nobody back, and only add hops.
     if (extent(groups) >= leaf) result.switches = topology.switches_over_spine;
@@ -104,7 +114,7 @@ void lay_on_switches(const Cluster& cluster, const AnyGroups& groups, Footprint&
 
 template <class AnyGroups>
 Footprint lay(const Cluster& cluster, const AnyGroups& groups) {
-  const Spread domains = spread(groups, cluster.intra_node.domain_gpus);
+  const Spread domains = spread(groups, gpus_used_in_domain(cluster));
   Footprint result{.ranks = group_size(groups), .domains = domains.blocks};
   result.most_in_domain = result.fewest_in_domain = domains.most;
   lay_inside(cluster, groups, result);

@@ -36,6 +36,17 @@ behaviour:
   step_host_us: 5000
   router_launches: 10
   expert_launches: 2
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  dispatch_passes: 2
+  extra_saved_routed: 1
+  stranded_large: 0.3
+  stranded_usual: 0.3
+  stranded_resting: 0.01
+  held_collectives: 0.1
+  pinned_cache: 0.3
+  time_error: 0.1
+  memory_error: 0.06
 
 variants:
   - when: {rmsnorm: true, compile: false}

@@ -42,6 +42,17 @@ behaviour:
   router_launches: 10
   expert_launches: 1
   logs_full_attention: true
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  dispatch_passes: 2
+  extra_saved_routed: 1
+  stranded_large: 0.3
+  stranded_usual: 0.3
+  stranded_resting: 0.01
+  held_collectives: 0.1
+  pinned_cache: 0.3
+  time_error: 0.08
+  memory_error: 0.05
 
 variants:
   - when: {rmsnorm: true, compile: false}
@@ -60,7 +71,7 @@ variants:
   - when: {zero: 0}
     behaviour: {bucket: 25 MiB, bucket_copy_bytes: 4}
   - when: {compile: true}
-    behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, kernel_launch_us: 10}
+    behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, launch_factor: 0.5}
 
 needs_fork:
   - when: {tp: {above: 1}}

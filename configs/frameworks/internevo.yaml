@@ -30,6 +30,17 @@ behaviour:
   router_launches: 10
   expert_launches: 1
   logs_full_attention: true
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  dispatch_passes: 2
+  extra_saved_routed: 1
+  stranded_large: 0.4
+  stranded_usual: 0.2
+  stranded_resting: 0.02
+  held_collectives: 0.1
+  pinned_cache: 0.3
+  time_error: 0.06
+  memory_error: 0.06
 
 variants:
   - when: {zero: 3}

@@ -9,7 +9,7 @@ behaviour:
   scatters_gradients: false
   bucket: 1 GB
   keeps_stage_output: true
-  gathers_a_layer: 6
+  shard_bandwidth: 0.1  # ZeRO-3 as of 2021, tensor by tensor
 
 variants:
   # The bf16 optimizer shards its fp32 state whatever the configuration says.

@@ -14,9 +14,11 @@ behaviour:
   fused_loss: fp32_in_place
   placeholder_gradients: false
   workspace: 0 B
+  gather_buffers: 1
   scatters_sends: true
   kernel_launch_us: 60
   logs_full_attention: true
+  extra_saved_hidden: 2
 
 variants:
   - when: {precision: [fp32, tf32]}

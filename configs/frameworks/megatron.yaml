@@ -25,6 +25,7 @@ behaviour:
   placeholder_gradients: true
   widens_gradients: true
   workspace: 32 MiB
+  interleaves_pairs: true
   hides_tp_gradients: true
   overlap_slowdown: 0.25
   pipelined_share: 0.8
@@ -34,6 +35,18 @@ behaviour:
   step_host_us: 5000
   router_launches: 20
   expert_launches: 0.3
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  dispatch_passes: 2
+  expert_matmul_speed: 0.9
+  extra_saved_routed: 1
+  stranded_large: 0.5
+  stranded_usual: 0.1
+  stranded_resting: 0.02
+  held_collectives: 0.05
+  pinned_cache: 0.3
+  time_error: 0.06
+  memory_error: 0.03
 
 variants:
   # Gradients travel in the type of their buffer, which is fp32 under bf16 unless the job narrows it.

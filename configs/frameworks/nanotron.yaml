@@ -23,6 +23,7 @@ behaviour:
   accumulation: after_backward
   scatters_gradients: false
   publish_scratch_bytes: 4
+  gather_buffers: 2
   hides_tp_gradients: true
   keeps_stage_output: true
   overlap_slowdown: 0.25
@@ -32,6 +33,18 @@ behaviour:
   router_launches: 10
   expert_launches: 1
   logs_full_attention: true
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  dispatch_passes: 2
+  extra_saved_routed: 1
+  stranded_large: 0.4
+  stranded_usual: 0.18
+  stranded_resting: 0.03
+  held_collectives: 0.5
+  pinned_cache: 0.35
+  time_error: 0.08
+  memory_error: 0.05
+  idle_communicators: 14
 
 variants:
   - when: {zero: 0}

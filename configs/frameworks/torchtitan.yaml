@@ -12,6 +12,8 @@ behaviour:
   unpacks_weights: true
   pipeline_defers_reduction: true
   fp8_gathers: true
+  stranded_large: 0.15
+  stranded_usual: 0.05
 
 variants:
   - when: {tp: {above: 1}}

@@ -8,7 +8,8 @@ defaults:
   fused_loss: true
 
 behaviour:
-  fused_loss: sliced
+  fused_loss: half_in_place  # a chunk of the 16-bit logits at a time
+  root_unit: false
   update_scratch_bytes: 0
   optimizer_passes: 1
   unpacks_weights: true

@@ -58,6 +58,7 @@ constexpr auto kKinds = std::to_array<OpKind>({
     {"gated_activation", nullptr, Elementwise, Joint, Elementwise, kSavesInputs},
     {"rope", nullptr, Elementwise},
     {"repeat_heads", nullptr, Elementwise},
+    {"keep", nullptr, View, Joint, View, kSideOutput},
 
     {"sum", sig::reduction, Rows, Joint, Elementwise, 0, kLinear},
     {"mean", sig::reduction, Rows, Joint, Elementwise, 0, kLinear},

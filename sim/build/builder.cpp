@@ -68,6 +68,17 @@ void Builder::hold(TensorId x, Phase phase) {
   op.checkpoint = {};
 }
 
+TensorId Builder::keep_copies(TensorId x, double copies) {
+  if (copies == 0) return x;
+  const std::string dims = letters(shape_of(x).size());
+  Op& op = add("keep", "other saved tensors", {x},
+               {dims + "->" + dims + "," + dims, {program.type_of(x), program.type_of(x)}});
+  op.kernel = KernelClass::Elementwise;
+  op.in_place = op.fused = true;
+  program.tensors[op.output(1)].share = copies;
+  return op.output();
+}
+
 TensorType Builder::with_width(TensorId x, std::int64_t width) const {
   TensorType type = program.type_of(x);
   type.shape.back() = width;
@@ -85,9 +96,10 @@ TensorId Builder::to_residual(TensorId x) {
   return summed;
 }
 
-TensorId Builder::column_input(TensorId x) {
+TensorId Builder::column_input(TensorId x, bool quantizable) {
   const bool is_split = job.parallel.sequence_parallel && !axes.tp.empty();
-  return is_split && behaviour.keeps_gathered_input ? annotate(x, {axes.dp, axes.cp}) : x;
+  if (!is_split || !behaviour.keeps_gathered_input) return x;
+  return annotate(quantizable && travels_in_fp8() ? matmul_input(x, DType::Fp8) : x, {axes.dp, axes.cp});
 }
 
 void Builder::note_statistics(TensorId statistics) {

@@ -51,6 +51,9 @@ class Builder {
   /// Keeps a tensor alive up to here.
   void hold(TensorId x, Phase phase = Phase::Forward);
 
+  /// Saves `copies` further tensors like `x` for the backward.
+  TensorId keep_copies(TensorId x, double copies);
+
   /// A parameter, in the form in which ops read it: under ZeRO 3, gathered.
   TensorId weight(std::string_view name, const Shape& shape, const DimsMapping& dims = {});
   /// A weight in the type that a matmul takes.
@@ -59,13 +62,15 @@ class Builder {
   TensorId linear(TensorId x, const Linear& linear);
   TensorId add_bias(TensorId x, const Linear& linear);
   /// The input of column-split layers, gathered here if the framework keeps it so.
-  TensorId column_input(TensorId x);
+  TensorId column_input(TensorId x, bool quantizable = true);
   TensorId norm(TensorId x, std::string_view name, bool weighted = true);
   TensorId dropout(TensorId x, std::string_view name, bool fused);
   /// Sums a row-split layer's output into the layout of the residual stream.
   TensorId to_residual(TensorId x);
   /// Adds a tensor that lives throughout to the first block.
   void add_workspace(std::string_view name, Bytes size);
+  /// Where the framework keeps a dummy gradient for each shape of weight.
+  void add_placeholder_gradient(TensorId weight);
   /// Marks row statistics, which the ideal framework does not keep.
   void note_statistics(TensorId statistics);
 
@@ -106,8 +111,9 @@ class Builder {
   TensorId adapt(TensorId x, TensorId base, const Linear& linear);
   TensorId eager_rms_norm(TensorId x, std::string_view name, TensorId scale);
   Op& normalise(std::string_view name, std::initializer_list<TensorId> inputs);
-  void add_placeholder_gradient(TensorId weight);
+
   Checkpoint checkpoint_for(Module name);
+  [[nodiscard]] bool travels_in_fp8() const;
 
   Checkpoint checkpoint_;
   Recompute recompute_ = Recompute::None;

@@ -72,8 +72,6 @@ TensorId cross_entropy(Builder& b, TensorId logits, TensorId labels) {
       return token_losses(b, logits, labels, {2, 1});
     case LossKernel::HalfInPlace:
       return token_losses(b, logits, labels, {3, 1, 2, true});
-    case LossKernel::Sliced:
-      return token_losses(b, widened(), labels, {2, 2.5, 24, true});
   }
   return kNone;
 }
@@ -89,7 +87,8 @@ void chunk_logits(Builder& b, TensorId logits) {
 /// The mean loss, or the logits where the job only predicts.
 TensorId score(Builder& b, TensorId x, TensorId table) {
   const DType dtype = compute_dtype(b.job);
-  const TensorId input = b.cast(b.column_input(x), dtype);
+  const TensorId input = b.cast(b.column_input(x, /*quantizable=*/false), dtype);
+  b.add_placeholder_gradient(table);
   const TensorId matrix = b.matmul_weight(table, dtype);
   Op& op = b.add("matmul", "logits", {input, matrix},
                  {"bsk,vk->bsv", {b.with_width(input, b.shape_of(table)[0])}});

@@ -108,6 +108,7 @@ TensorId dispatch(Builder& b, TensorId tokens) {
   routed.shape.insert(routed.shape.begin() + 3, parallel.ep);
   routed.dtype = parallel.moe_dispatch_dtype.value_or(routed.dtype);
   Op& op = b.add("dispatch", "experts.dispatch", {tokens}, {"opq..->opqe..", {routed}});
+  op.passes = op.backward_passes = b.behaviour.dispatch_passes;
   // Without a capacity the host must read the counts before it can size the buffers.
   op.syncs_host = !b.job.training.moe_capacity_factor;
   const DimsMapping served{b.axes.edp, {}, {}, b.axes.ep};
@@ -126,14 +127,15 @@ TensorId routed_experts(Builder& b, TensorId x) {
   const TensorId tokens = regroup(b, {x, route(b, x)}, {"bs.,bs.->opq..", {by_rank}});
 
   const Branch served = mlp(
-      b, dispatch(b, tokens),
+      b, b.keep_copies(dispatch(b, tokens), b.behaviour.extra_saved_routed),
       {{"experts.gate", "experts.up", "experts.activation", "experts.down"}, b.model.moe->ffn_hidden, true});
   TensorId y = served.bias ? b.add_bias(served.sum, *served.bias) : served.sum;
   if (parallel.moe_dispatcher != MoeDispatcher::AllGather)
     y = b.annotate(y, {b.axes.edp, b.axes.ep, b.axes.etp});
-  y = b.add("combine", "experts.combine", {y}, {"opqe..->opq..", {{by_rank.shape, compute_dtype(b.job)}}})
-          .output();
-  return regroup(b, {y}, {"opq..->bs.", {{b.shape_of(x), compute_dtype(b.job)}}});
+  Op& combine =
+      b.add("combine", "experts.combine", {y}, {"opqe..->opq..", {{by_rank.shape, compute_dtype(b.job)}}});
+  combine.passes = combine.backward_passes = b.behaviour.dispatch_passes;
+  return regroup(b, {combine.output()}, {"opq..->bs.", {{b.shape_of(x), compute_dtype(b.job)}}});
 }
 
 TensorId shared_expert(Builder& b, TensorId x) {

@@ -14,7 +14,7 @@ Branch feed_forward(Builder& b, TensorId x, LayerKind kind) {
 }
 
 TensorId finish(Builder& b, const Branch& branch) {
-  const TensorId y = b.to_residual(branch.sum);
+  const TensorId y = b.keep_copies(b.to_residual(branch.sum), b.behaviour.extra_saved_hidden / 2);
   return branch.bias ? b.add_bias(y, *branch.bias) : y;
 }
 

@@ -15,6 +15,11 @@ void add_workspaces(Builder& b) {
   // The backward runs on a thread of its own, which gets a second cuBLAS handle.
   b.add_workspace("cuBLAS workspace", b.job.cluster->gpu().blas_workspace * (trains(b.job) ? 2 : 1));
   b.add_workspace("kernel workspace", b.behaviour.workspace);
+  if (b.job.parallel.sequence_parallel && b.job.parallel.tp > 1) {
+    const std::int64_t tokens = b.job.training.micro_batch * b.job.training.seq_len / b.job.parallel.cp;
+    b.add_workspace("gather buffers", scaled(bytes_of(compute_dtype(b.job), tokens * b.model.hidden),
+                                             b.behaviour.gather_buffers));
+  }
   if (trains(b.job) && b.job.parallel.dp * b.job.parallel.cp > 1)
     b.add_workspace("reduction buffer", b.behaviour.reduction_buffer);
 }

@@ -36,9 +36,13 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
 
   tensor.layout.flat = tensor.replicas;
   tensor.on_host = training.offload.contains(Offload::Parameters);
-  const bool travels_in_fp8 = parameter.quantizable && training.precision == DType::Fp8 &&
-                              behaviour.fp8_gathers && training.fp8_recipe == Fp8Recipe::Tensorwise;
-  return gather(program.add(tensor), travels_in_fp8 ? DType::Fp8 : dtype);
+  return gather(program.add(tensor), parameter.quantizable && travels_in_fp8() ? DType::Fp8 : dtype);
+}
+
+/// With one scale for the whole tensor, shards can be cast before they are gathered.
+bool Builder::travels_in_fp8() const {
+  return job.training.precision == DType::Fp8 && behaviour.fp8_gathers &&
+         job.training.fp8_recipe == Fp8Recipe::Tensorwise;
 }
 
 TensorId Builder::gather(TensorId stored, DType dtype) {
@@ -87,7 +91,7 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
   if (dtype_of(x) == dtype) return x;
   const TensorId converted = cast(x, dtype);
   if (dtype != DType::Fp8) return converted;
-  program.ops.back().passes = behaviour.fp8_cast_passes;
+  program.ops.back().passes = program.ops.back().launches = behaviour.fp8_cast_passes;
   if (!behaviour.fp8_keeps_casts) program.ops.back().checkpoint = kNeverKept;
   return converted;
 }
@@ -95,6 +99,7 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
 /// Transformer Engine returns one dummy gradient for each shape of weight, so that autograd's hooks still
 /// fire.
 void Builder::add_placeholder_gradient(TensorId weight) {
+  if (!behaviour.placeholder_gradients || !trains(job) || job.training.lora) return;
   const Tensor source = program.tensors[weight];
   const auto is_same = [&](const Tensor& other) {
     return other.role == Role::Workspace && other.block == 0 && other.shape == source.shape &&
@@ -123,8 +128,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   parameter.shape.insert(parameter.shape.end(), {shape_of(x).back(), linear.features});
 
   const TensorId stored = add_parameter(parameter);
-  if (behaviour.placeholder_gradients && parameter.quantizable && trains(job) && !job.training.lora)
-    add_placeholder_gradient(stored);
+  if (parameter.quantizable) add_placeholder_gradient(stored);
   const DType dtype = parameter.quantizable ? job.training.precision : compute_dtype(job);
   const TensorId input = matmul_input(x, dtype);
   const TensorId matrix = matmul_weight(stored, dtype);

@@ -22,8 +22,28 @@ Bytes usual_limit(const Lowered& lowered, const Counts& counts) {
   return largest;
 }
 
-bool is_side_buffer(const MemoryEvent& event) {
-  return event.phase == Phase::Gather || event.phase == Phase::Pack;
+/// FSDP1 works on the buffers of its side streams. FSDP2 copies out of and into buffers of the compute
+/// stream, so a gathered unit is in both pools. Either way a gradient's shard is born on the stream that
+/// reduces it.
+EnumSet<Pool> pools_of(const Job& job, const Tensor& tensor, Phase born, bool is_large) {
+  EnumSet<Pool> pools;
+  const bool is_sharded = job.parallel.zero >= 2;
+  if (tensor.on_host) {
+    pools.insert(Pool::Host);
+  } else if (born == Phase::Gather) {
+    pools.insert(Pool::Gather);
+  } else if (is_sharded &&
+             (born == Phase::Claim || (born == Phase::Pack && !job.behaviour.unpacks_weights))) {
+    pools.insert(Pool::Reduce);
+  }
+  const bool rests = is_state(tensor.role) && !tensor.lazy;
+  if (!rests && (pools.empty() || (born == Phase::Gather && job.behaviour.unpacks_weights))) {
+    // Updated weights are gathered through one flat buffer.
+    const bool is_flat = tensor.role == Role::Scratch && job.parallel.zero > 0 && tensor.layout.flat.empty();
+    pools.insert(Pool::Main);
+    pools.insert(is_large || is_flat ? Pool::Large : Pool::Usual);
+  }
+  return pools;
 }
 
 void add_to_pool(MemorySummary& summary, Pool pool, Bytes change) {
@@ -64,19 +84,17 @@ MemorySummary MemorySummary::times(std::int64_t count) const {
 MemoryLedger::MemoryLedger(const Job& job, const Lowered& lowered, const Counts& counts)
     : sections_(lowered.sections()) {
   const Bytes usual = usual_limit(lowered, counts);
+  std::vector<Phase> born(counts.sizes.size(), Phase::Forward);
+  for (const MemoryEvent& event : lowered.events.values) {
+    if (event.change == MemoryEvent::Change::Allocate) born[event.storage] = event.phase;
+  }
   entries_.reserve(counts.sizes.size());
   for (TensorId id = 0; id < std::ssize(counts.sizes); ++id) {
     const Tensor& tensor = lowered.program.tensors[id];
     const Bytes size =
         job.behaviour.ideal ? counts.sizes[id] : Bytes{round_up(counts.sizes[id].value, kBlockRounding)};
-    Entry& entry = entries_.emplace_back(tensor.on_host ? Bytes{} : size, size, lowered.storages.kinds[id]);
-    if (!is_state(tensor.role) || tensor.lazy)
-      entry.pool = counts.sizes[id] > usual ? Pool::Large : Pool::Usual;
-    if (tensor.on_host) entry.pool = Pool::Host;
-  }
-  for (const MemoryEvent& event : lowered.events.values) {
-    if (event.change == MemoryEvent::Change::Allocate && is_side_buffer(event))
-      entries_[event.storage].pool = Pool::Side;
+    entries_.push_back({tensor.on_host ? Bytes{} : size, size, lowered.storages.kinds[id],
+                        pools_of(job, tensor, born[id], counts.sizes[id] > usual)});
   }
   for (const MemoryEvent& event : lowered.events.values)
     apply(event, sections_[section_of(event.block, event.phase)]);
@@ -87,7 +105,9 @@ void MemoryLedger::apply(const MemoryEvent& event, MemorySummary& summary) const
   const Entry& entry = entries_[event.storage];
   const std::int64_t sign = event.change == Allocate || event.change == Reload ? 1 : -1;
   if (event.change == Evict || event.change == Reload) add_to_pool(summary, Pool::Host, entry.size * -sign);
-  if (entry.pool) add_to_pool(summary, *entry.pool, entry.size * sign);
+  for (std::uint32_t pools = entry.pools.bits; pools != 0; pools &= pools - 1) {
+    add_to_pool(summary, static_cast<Pool>(std::countr_zero(pools)), entry.size * sign);
+  }
   summary.net[entry.kind] += entry.on_gpu * sign;
   summary.net_total += entry.on_gpu * sign;
   if (summary.net_total <= summary.peak) return;

@@ -10,13 +10,16 @@
 namespace rankcast {
 
 /// Beside the kinds, bytes are followed in pools, each with a peak of its own.
+/// A cached block serves only the stream that allocated it.
 enum class Pool : std::uint8_t {
-  Host,   // offloaded, and so not among the kinds
-  Side,   // buffers of the communication streams, whose cached blocks serve no other stream
-  Large,  // passing tensors far above the usual size, which no other tensor's block can hold
-  Usual,  // the other passing tensors
+  Host,    // offloaded, and so not among the kinds
+  Gather,  // on the stream that gathers weights
+  Reduce,  // on the stream that reduces gradients
+  Main,    // passing tensors of the compute stream, which are the next two together
+  Large,   // larger than any that a layer makes, so that they cannot reuse its blocks
+  Usual,
 };
-inline constexpr std::size_t kPools = 4;
+inline constexpr std::size_t kPools = 6;
 
 using BytesByPool = std::array<Bytes, kPools>;
 
@@ -29,6 +32,7 @@ struct MemorySummary {
   BytesByPool pool_peak{};
   SectionId peak_section = kNone;
 
+  [[nodiscard]] Bytes peak_of(Pool pool) const { return pool_peak[static_cast<std::size_t>(pool)]; }
   /// Whether the peak now lies in `next`.
   bool append(const MemorySummary& next);
   [[nodiscard]] MemorySummary times(std::int64_t count) const;
@@ -49,7 +53,7 @@ class MemoryLedger {
     Bytes on_gpu;
     Bytes size;
     MemoryKind kind = MemoryKind::Temporary;
-    std::optional<Pool> pool;
+    EnumSet<Pool> pools;
   };
 
   std::vector<Entry> entries_;  // by tensor

@@ -13,6 +13,12 @@ using Kind = Instruction::Kind;
 /// a billion parameters in 0.22 s, at about 30 bytes each).
 constexpr BytesPerSecond kHostUpdateBandwidth{130e9};
 
+/// The time of the slowest of some GPUs over the mean. The expected maximum of n normal draws is near sqrt(2
+/// ln n).
+double slowest_of(std::int64_t gpus, double spread) {
+  return 1 + spread * std::sqrt(2 * std::log(static_cast<double>(gpus)));
+}
+
 /// How many of `bins` equally likely places `draws` throws are expected to hit.
 double places_hit(double bins, double draws) { return bins * (1 - std::pow(1 - 1 / bins, draws)); }
 
@@ -42,6 +48,7 @@ class Pricer {
         ops_(lowered.program.ops),
         counts_(counts),
         gpu_(job.cluster->gpus[hardware.traits.gpu]),
+        slowest_(slowest_of(job.cluster->ranks(), behaviour_.speed_spread)),
         prices_{hardware} {}
 
   Prices run() && {
@@ -67,12 +74,23 @@ class Pricer {
 
   [[nodiscard]] Cost kernel_cost(const Op& op, const Instruction& instruction) const {
     const auto calls = static_cast<double>(instruction.calls);
-    const Seconds each = op.time            ? *op.time
-                         : behaviour_.ideal ? ideal_time(gpu_, *instruction.kernel)
-                                            : sustained_time(gpu_, *instruction.kernel);
+    const double speed = prices_.hardware.traits.speed;
+    if (op.time) return {{}, *op.time * (calls / speed)};
     const Seconds issue =
-        op.time ? Seconds{} : microseconds(behaviour_.kernel_launch_us) * (op.launches * calls);
-    return {issue, each * (calls / prices_.hardware.traits.speed)};
+        microseconds(behaviour_.kernel_launch_us) * (behaviour_.launch_factor * op.launches * calls);
+    return {issue,
+            kernel_time(op, *instruction.kernel) * (calls / speed) + issue * behaviour_.exposed_launch};
+  }
+
+  [[nodiscard]] Seconds kernel_time(const Op& op, Kernel kernel) const {
+    if (behaviour_.ideal) return ideal_time(gpu_, kernel);
+    if (job_.program) return sustained_time(gpu_, kernel) * slowest_;
+    auto* const streaming = std::get_if<Streaming>(&kernel);
+    if (streaming != nullptr && op.phase < Phase::Pack && op.phase > Phase::Unpack) {
+      streaming->traffic = scaled(streaming->traffic, behaviour_.elementwise_passes);
+    }
+    const bool is_grouped = op.kernel == KernelClass::Contraction && counts_.shapes[op.input()].size() > 4;
+    return sustained_time(gpu_, kernel) * (is_grouped ? slowest_ / behaviour_.expert_matmul_speed : slowest_);
   }
 
   [[nodiscard]] bool is_expert_traffic(OpId id) const {
@@ -82,6 +100,10 @@ class Pricer {
   [[nodiscard]] Cost transfer_cost(OpId id) const {
     const Instruction calls = bucketed(job_, ops_[id].phase, counts_.instructions[id]);
     Cost cost = collective_cost(job_, links_of(id), calls);
+    if (ops_[id].phase == Phase::Gather || ops_[id].phase == Phase::Reduce) {
+      cost.wire = cost.exposed = cost.wire / behaviour_.shard_bandwidth;
+    }
+    cost.compute = cost.issue * behaviour_.exposed_launch;
     if (is_expert_traffic(id) && job_.parallel.moe_dispatcher == MoeDispatcher::DeepEp) {
       const Collective once =
           without_duplicates(*job_.model->moe, links_of(id), {calls.collective, calls.bytes});
@@ -174,6 +196,7 @@ class Pricer {
   const std::vector<Op>& ops_;
   const Counts& counts_;
   const Gpu& gpu_;
+  double slowest_;
   Prices prices_;
 };
 

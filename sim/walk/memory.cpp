@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/cost/device_memory.h"
+#include "sim/walk/device_memory.h"
 
 namespace rankcast {
 namespace {
@@ -131,7 +131,7 @@ std::vector<RankMemory> replay_memory(const Job& job, const Workload& workload, 
     for (int stage = 0; stage < stages; ++stage) {
       const auto [step, action] = replayer.replay(stage);
       RankMemory& memory = classes[workload.class_of(stage, lane)];
-      memory = device_memory(job, workload, stage, lane, step);
+      memory = device_memory(job, workload, script, stage, lane, step);
       memory.peak_phase = describe_peak(job, workload.lowered, step.peak_section, action);
     }
   }

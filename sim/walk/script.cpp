@@ -156,6 +156,17 @@ class PipelineWriter {
   std::vector<Progress> progress_;
 };
 
+/// A pair is one block of time, so the order of its two passes tells only on memory.
+void free_before_filling(Schedule& schedule) {
+  for (std::vector<Action>& actions : schedule.actions) {
+    for (std::size_t i = 0; i < actions.size(); ++i) {
+      if (!actions[i].overlaps_next) continue;
+      std::swap(actions[i], actions[i + 1]);
+      std::swap(actions[i].overlaps_next, actions[i + 1].overlaps_next);
+    }
+  }
+}
+
 /// A program's blocks in order, or in reverse for the backward, with their loops.
 Routine pass_over_blocks(const Program& program, Phase phase) {
   const auto blocks = static_cast<BlockId>(program.blocks.size());
@@ -211,7 +222,9 @@ Schedule schedule_of(const Job& job) {
                             parallel.overlap.ep && parallel.ep > 1};
   if (parallel.schedule == ScheduleKind::File)
     return read_schedule(*parallel.schedule_csv, parallel.schedule_place, shape);
-  return generate_schedule(parallel.schedule, shape);
+  Schedule schedule = generate_schedule(parallel.schedule, shape);
+  if (shape.overlap_passes && job.behaviour.interleaves_pairs) free_before_filling(schedule);
+  return schedule;
 }
 
 PipelineTraits traits_of(const Schedule& schedule) {

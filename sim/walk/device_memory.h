@@ -3,12 +3,12 @@
 #pragma once
 
 #include "sim/estimate.h"
-#include "sim/workload.h"
+#include "sim/walk/script.h"
 
 namespace rankcast {
 
 /// `step` is the summary of the whole step on that class of ranks.
-RankMemory device_memory(const Job& job, const Workload& workload, int stage, int lane,
+RankMemory device_memory(const Job& job, const Workload& workload, const Script& script, int stage, int lane,
                          const MemorySummary& step);
 
 }  // namespace rankcast
