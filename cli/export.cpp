@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/job_arguments.h"
+#include "cli/output_file.h"
 #include "job/loader.h"
 #include "sim/estimate.h"
 
@@ -37,6 +38,7 @@ Job job_for(Target target, const StatedJob& stated) {
 
 Status run(const Arguments& arguments) {
   const auto target = as_enum<Target>(arguments.required("to"));
+  check_output(arguments, "output");
   const StatedJob stated = stated_job(arguments, arguments.operands);
   Job job = job_for(target, stated);
   // Only the simulator knows what a balanced split is.

@@ -25,7 +25,7 @@ constexpr auto kState = std::to_array<Row>({
     {"data_types.grad_accum_dtype", "training.grad_dtype", "", kTypes},
     {"communication_data_type", "training.grad_reduce_dtype", "", kTypes},
     {"zero_optimization.stage", "parallel.zero"},
-    {"zero_optimization.overlap_comm", "parallel.overlap.grad_reduce", "", "true=true false=false"},
+    {"zero_optimization.overlap_comm", "parallel.overlap.grad_reduce", "", kSwitch},
 });
 
 constexpr Leftovers kLeftovers{
@@ -142,6 +142,7 @@ std::string write_deepspeed(const Job& job) {
   if (t.offload.contains(Offload::Parameters)) out.put("zero_optimization.offload_param.device", "cpu");
   if (p.zero > 0 && (t.optimizer != Optimizer::Adam || t.engine))
     out.put("zero_allow_untested_optimizer", "true");
+  if (t.engine) out.put("gradient_clipping", "auto");
   Node config = out.nested();
   // The Trainer brings its own optimizer, with the learning rate of its flags.
   if (t.engine) config.erase("optimizer");

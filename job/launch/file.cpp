@@ -85,15 +85,19 @@ std::string without_repeated_flags(std::string text) {
   return text;
 }
 
+bool is_chunk_index(std::string_view text) {
+  return first_line(text).starts_with('{') && text.find(R"("chunks")") != std::string_view::npos &&
+         text.find(R"("chunk_)") != std::string_view::npos;
+}
+
+/// Only a log or an index may be larger than a text file.
 std::string read_head(const std::filesystem::path& path) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error || size <= static_cast<std::uintmax_t>(kHeadOfLog.value)) return read_bytes(path);
+  if (error || size <= static_cast<std::uintmax_t>(kLargestTextFile.value)) return read_bytes(path);
   std::string head(kHeadOfLog.value, '\0');
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(head.data(), kHeadOfLog.value))
-    fail(Place::in(display_name(path)), "this file cannot be read; check its permissions");
-  return head;
+  std::ifstream(path, std::ios::binary).read(head.data(), kHeadOfLog.value);
+  return launch::has_argument_dump(head) || is_chunk_index(head) ? head : read_bytes(path);
 }
 
 }  // namespace
@@ -104,7 +108,7 @@ LaunchFile launch_file(std::string text, const Place& origin, const std::filesys
   const auto holds = [&](std::string_view part) { return file.text.find(part) != std::string::npos; };
   if (launch::has_argument_dump(file.text)) {
     file.kind = Kind::MegatronLog;
-  } else if (first.starts_with('{') && holds(R"("chunks")") && holds(R"("chunk_)")) {
+  } else if (is_chunk_index(file.text)) {
     file.kind = Kind::ChunkIndex;
   } else if (is_slurm_topology(file.text) || (holds("GPU0") && is_nvidia_smi_topology(file.text))) {
     file.kind = Kind::Cluster;

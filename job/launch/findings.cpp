@@ -24,6 +24,8 @@ Node canonical(std::string_view key, const Node& value) {
     if (const Node written = setting.write(job); !written.is_null()) return placed(written, value.place());
   } else if (info != nullptr && info->kind == KeyInfo::Kind::Integer) {
     return Node::plain(std::to_string(as_integer(value)), value.place());
+  } else if (info != nullptr && info->kind == KeyInfo::Kind::Count) {
+    return Node::plain(std::to_string(as_length(value, 0)), value.place());
   }
   return value;
 }

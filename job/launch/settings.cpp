@@ -135,6 +135,12 @@ bool same_value(const Node& a, const Node& b) {
 
 Node called(std::string_view key, Node value) { return Node::map().set(key, std::move(value)); }
 
+Node list_of(const std::vector<std::string>& words) {
+  Node list = Node::list();
+  for (const std::string& word : words) list.push(Node::text(word));
+  return list;
+}
+
 Node placed(const Node& value, const Place& place) {
   if (value.is_null()) return Node::null(place);
   if (value.kind() == Node::Kind::Plain) return Node::plain(value.scalar(), place);

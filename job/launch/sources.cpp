@@ -139,7 +139,7 @@ class Gatherer {
   void add(const LaunchFile& file) {
     switch (file.kind) {
       case Kind::Job:
-        if (!file.document.is_map())
+        if (!file.document.is_map() || file.document.children().empty())
           fail(file.place,
                "this is neither a job nor a launch file of a known kind; see rankcast import --help");
         return findings_.fix_all("", file.document, file.folder);

@@ -24,6 +24,8 @@ struct Row {
   std::string_view words;
 };
 
+inline constexpr std::string_view kSwitch = "true=true false=false";
+
 /// How to judge the settings that no key took. Both hold patterns of names, between blanks.
 struct Leftovers {
   std::string_view costly;    // listed unless off, or at the value after "="

@@ -24,7 +24,7 @@ constexpr auto kTrainer = std::to_array<Row>({
      "flash_attention_2=flash2 flash_attention_3=flash3 eager=unfused sdpa>flash2 fa2>flash2 true>flash2 "
      "*flash-attn3>flash3"},
     {"use_flash_attention_2|use_flash_attn", "training.attention", "", "true>flash2"},
-    {"torch_compile", "training.compile", "false", "true=true false=false"},
+    {"torch_compile", "training.compile", "false", kSwitch},
 });
 
 constexpr auto kPrecision = std::to_array<Row>({

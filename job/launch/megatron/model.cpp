@@ -275,7 +275,9 @@ void write_megatron_model(const Job& job, Writing& out) {
   if (expert_layer_count(model) != model.layers + model.mtp_layers)
     out.put("moe_layer_freq", pattern_of(model, &LayerKind::experts));
   if (model.moe->top_k == 1) out.put("moe_router_pre_softmax", "true");
-  out.put("moe_grouped_gemm", "true");
+  const DType precision = job.training.precision;
+  if (precision == DType::Bf16 || precision == DType::Fp8)
+    out.put("moe_grouped_gemm", "true");  // it needs --bf16
 }
 
 }  // namespace rankcast::launch

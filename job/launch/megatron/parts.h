@@ -12,4 +12,7 @@ void write_megatron_model(const Job& job, Writing& out);
 void read_megatron_pipeline(Reading& in);
 void write_megatron_pipeline(const Job& job, Writing& out);
 
+void read_megatron_recompute(Reading& in);
+void write_megatron_recompute(const Training& t, Writing& out);
+
 }  // namespace rankcast::launch

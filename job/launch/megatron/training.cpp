@@ -1,4 +1,4 @@
-// Megatron's flags for batches, precision, recomputation and sharding, and which of its dialects a launch is
+// Megatron's flags for batches, precision and sharding, and which of its dialects a launch is
 // in.
 #include <algorithm>
 #include <array>
@@ -12,8 +12,6 @@
 namespace rankcast::launch {
 namespace {
 
-constexpr std::string_view kSwitch = "true=true false=false";
-
 constexpr auto kTraining = std::to_array<Row>({
     {"seq_length|encoder_seq_length", "training.seq_len"},
     {"micro_batch_size", "training.micro_batch"},
@@ -25,7 +23,7 @@ constexpr auto kTraining = std::to_array<Row>({
      "bf16=bf16 fp16=fp16 bfloat16>bf16 float16>fp16 fp32> float32>"},
     {"optimizer_cpu_offload|cpu_optimizer", "training.offload", "", "true=optimizer"},
     {"attention_backend", "training.attention", "",
-     "flash=flash2 fused=cudnn unfused=unfused local=fused_softmax"},
+     "flash=flash2 fused=cudnn unfused=unfused local>fused_softmax"},
     {"cross_entropy_loss_fusion", "training.fused_loss", "false", kSwitch},
     {"tensor_model_parallel_size", "parallel.tp", "1"},
     {"pipeline_model_parallel_size", "parallel.pp", "1"},
@@ -59,14 +57,6 @@ constexpr auto kResolved =
 constexpr auto kShardingStrategy =
     std::to_array<Row>({{"data_parallel_sharding_strategy", "parallel.zero", "",
                          "no_shard=0 optim=1 optim_grads=2 optim_grads_params=3"}});
-
-constexpr auto kModules =
-    std::to_array<std::pair<Module, std::string_view>>({{Module::Attention, "core_attn"},
-                                                        {Module::Mlp, "mlp"},
-                                                        {Module::Moe, "moe"},
-                                                        {Module::MoeAct, "moe_act"},
-                                                        {Module::Norm, "layernorm"},
-                                                        {Module::MlaUp, "mla_up_proj"}});
 
 constexpr Leftovers kLeftovers{
     .costly =
@@ -168,50 +158,6 @@ void read_own_attention(Reading& in) {
   }
 }
 
-void read_recomputed_modules(Reading& in, const Node* selective) {
-  Node modules = Node::list(selective->place());
-  const Node* named = in.find("recompute_modules", "training.recompute_modules");
-  const std::vector<std::string> names =
-      named != nullptr ? items_of(*named) : std::vector<std::string>{"core_attn"};
-  if (names == std::vector<std::string>{"core_attn"})
-    return in.fix("training.recompute", "selective", *selective);
-  for (const std::string& name : names) {
-    const bool is_known =
-        std::ranges::count(kModules, name, [](const auto& module) { return module.second; }) != 0;
-    is_known ? void(modules.push(Node::plain(name, named->place())))
-             : in.ignore(called(named->key(), Node::plain(name, named->place())));
-  }
-  in.findings().fix("training.recompute_modules", called(named->key(), std::move(modules)));
-}
-
-void read_recompute(Reading& in) {
-  constexpr std::string_view kKey = "training.recompute";
-  const Node* granularity = in.find("recompute_granularity", kKey);
-  const Node* full = in.on("checkpoint_activations", kKey);
-  const Node* selective = in.on("recompute_activations", kKey);
-  static constexpr std::array<std::string_view, 2> kGranularities{"full", "selective"};
-  if (granularity != nullptr && selective == nullptr)
-    (as_choice(*granularity, kGranularities) == 0 ? full : selective) = granularity;
-  const Node* method = in.find("recompute_method|activations_checkpoint_method", "training.recompute_layers");
-  if (full == nullptr && !in.has("recompute_method")) full = method;
-  if (full != nullptr) {
-    in.fix(kKey, "full", *full);
-    const Node* layers =
-        in.find("recompute_num_layers|activations_checkpoint_num_layers|checkpoint_num_layers",
-                "training.recompute_layers");
-    if (layers != nullptr && method != nullptr && method->scalar() == "block") {
-      in.findings().fix("training.recompute_layers", *layers);
-    } else if (layers != nullptr && layers->scalar() != "1") {
-      in.ignore(*layers);
-    }
-  } else if (selective != nullptr) {
-    read_recomputed_modules(in, selective);
-  }
-  if (const Node* experts = in.on("moe_layer_recompute", kKey))
-    in.findings().assume("training.recompute_modules", Node::plain("moe", experts->place()));
-  in.assume(kKey, "none");
-}
-
 void read_sharding(Reading& in, const Sources& sources) {
   constexpr std::string_view kKey = "parallel.zero";
   const Node* distributed = in.on("use_distributed_optimizer", kKey);
@@ -293,22 +239,6 @@ void write_precision(const Training& t, Writing& out) {
     out.put("accumulate_allreduce_grads_in_fp32", "true");
 }
 
-void write_recompute(const Training& t, Writing& out) {
-  if (t.recompute == Recompute::Full) {
-    out.put("recompute_granularity", "full");
-    out.put("recompute_method", t.recompute_layers ? "block" : "uniform");
-    out.put("recompute_num_layers", t.recompute_layers.value_or(1));
-    return;
-  }
-  if (t.recompute == Recompute::Selective || !t.recompute_modules.empty())
-    out.put("recompute_granularity", "selective");
-  Node modules = Node::list();
-  for (const auto& [module, name] : kModules) {
-    if (t.recompute_modules.contains(module)) modules.push(Node::text(std::string(name)));
-  }
-  if (!t.recompute_modules.empty()) out.put("recompute_modules", std::move(modules));
-}
-
 void write_sharding(const Job& job, Writing& out) {
   const Parallel& p = job.parallel;
   const Training& t = job.training;
@@ -358,7 +288,7 @@ void read_megatron(Sources& sources, Findings& findings) {
   read_run_length(in);
   read_precision(in);
   read_own_attention(in);
-  read_recompute(in);
+  read_megatron_recompute(in);
   read_sharding(in, sources);
   read_layout(in);
   in.list(kLeftovers);
@@ -369,7 +299,6 @@ std::string write_megatron(const Job& job) {
   Writing out(job);
   write_megatron_model(job, out);
   out.apply(kTraining);
-  if (job.training.attention == AttentionKernel::FusedSoftmax) out.put("spec", "local");
   if (p.tp > 1 && p.sequence_parallel) out.put("sequence_parallel", "true");
   out.apply(kContextParallel);
   out.apply(kExpertParallel);
@@ -378,7 +307,7 @@ std::string write_megatron(const Job& job) {
   write_megatron_pipeline(job, out);
   write_sharding(job, out);
   write_precision(job.training, out);
-  write_recompute(job.training, out);
+  write_megatron_recompute(job.training, out);
   // Before Blackwell, Megatron insists on one queue with tp or cp, and its FSDP on several.
   const bool needs_one_queue = p.tp * p.cp > 1 && p.zero < 2 && !p.overlap.ep;
   return fmt::format("# For {}. Pass the data, tokenizer and learning-rate flags as arguments.\n{}{}",

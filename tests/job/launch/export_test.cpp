@@ -103,7 +103,8 @@ Job imported_again(const Job& job, Target target) {
   const std::array files{launch_file(export_job(job, target), Place::in("exported"))};
   const ImportedJob imported = import_job(files, {.override_keys = complete});
   require_complete(imported);
-  EXPECT_THAT(imported.ignored, testing::IsEmpty());
+  // Megatron groups the experts' matmuls only in bf16.
+  EXPECT_THAT(imported.ignored, testing::Each(mentions("without --moe-grouped-gemm")));
   EXPECT_THAT(imported.warnings, testing::IsEmpty());
   return load_job(imported.job, {});
 }

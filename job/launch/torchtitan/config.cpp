@@ -1,4 +1,4 @@
-// torchtitan's TOML, after torchtitan/config/job_config.py and distributed/pipeline_parallel.py.
+// torchtitan's TOML, after torchtitan/config/job_config.py.
 #include <algorithm>
 #include <array>
 
@@ -6,18 +6,14 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/values.h"
-#include "job/keys/notation.h"
 #include "job/launch/export.h"
 #include "job/launch/frameworks.h"
 #include "job/launch/shell/evaluate.h"
-#include "job/limits.h"
+#include "job/launch/torchtitan/pipeline.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {
 namespace {
-
-constexpr std::string_view kSwitch = "true=true false=false";
-constexpr std::string_view kSplit = "parallel.layers_per_stage";
 
 constexpr auto kRows = std::to_array<Row>({
     {"optimizer.name", "training.optimizer", "AdamW", "AdamW=adam Adam>adam"},
@@ -40,14 +36,6 @@ constexpr auto kRows = std::to_array<Row>({
      "standard=all_to_all deepep=deepep"},
 });
 
-constexpr auto kPipeline = std::to_array<Row>({
-    {"parallelism.pipeline_parallel_schedule", "parallel.schedule", "1F1B",
-     "1F1B=1f1b GPipe=gpipe Interleaved1F1B=interleaved ZBVZeroBubble=zb-v DualPipeV=dualpipe-v"},
-    {"parallelism.pipeline_parallel_microbatch_size", "training.micro_batch", "1"},
-});
-
-constexpr auto kDualPipe = std::to_array<Row>(
-    {{"parallelism.pipeline_parallel_expert_parallel_overlap", "parallel.overlap.ep", "", kSwitch}});
 constexpr auto kFloat8 =
     std::to_array<Row>({{"quantize.linear.float8.recipe_name|float8.recipe_name", "training.fp8_recipe",
                          "tensorwise", "tensorwise=tensorwise rowwise=rowwise rowwise_with_gw_hp>rowwise"}});
@@ -197,46 +185,6 @@ void read_batches(Reading& in, bool pipelined) {
                      : in.assume("training.micro_batch", sequences);
 }
 
-/// The embedding and the head each weigh as some layers, and the first chunks take what does not divide.
-std::vector<int> weighted_split(Reading& in, std::int64_t layers, std::int64_t pp) {
-  const std::int64_t first =
-      in.integer("parallelism.pipeline_parallel_first_stage_less_layers", kSplit, 0).value_or(1);
-  const std::int64_t last =
-      in.integer("parallelism.pipeline_parallel_last_stage_less_layers", kSplit, 0).value_or(1);
-  const std::int64_t weight = layers + first + last;
-  const bool has_one_chunk =
-      in.findings().is("parallel.schedule", "1f1b") || in.findings().is("parallel.schedule", "gpipe");
-  const auto each = in.integer("parallelism.pipeline_parallel_layers_per_stage", kSplit);
-  const std::int64_t chunks =
-      std::min(each ? ceil_div(weight, *each) : pp * (has_one_chunk ? 1 : 2), kMostPipelineChunks + 1);
-  std::vector<int> split;
-  for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
-    split.push_back(static_cast<int>(weight / chunks + (chunk < weight % chunks ? 1 : 0)));
-  split.front() -= static_cast<int>(first);
-  split.back() -= static_cast<int>(last);
-  return split;
-}
-
-void read_split(Reading& in) {
-  Findings& findings = in.findings();
-  const Node pp = *findings.find("parallel.pp");
-  const Node* parts = in.find("parallelism.module_fqns_per_model_part", kSplit);
-  std::vector<int> split;
-  if (parts != nullptr) {
-    for (const Node& part : as_list(*parts)) {
-      split.push_back(static_cast<int>(std::ranges::count_if(
-          as_list(part), [](const Node& name) { return name.scalar().starts_with("layers."); })));
-    }
-  } else if (const auto layers = findings.integer("model.layers"); layers && *layers <= kMostLayers) {
-    split = weighted_split(in, *layers, as_integer(pp));
-  }
-  if (split.empty()) return;
-  findings.assume(kSplit,
-                  called(kSplit, placed(split_to_node(split), (parts != nullptr ? *parts : pp).place())));
-  if (std::ssize(split) % as_integer(pp) == 0)
-    in.assume("parallel.virtual_stages", std::ssize(split) / as_integer(pp));
-}
-
 /// "selective" with a number N recomputes every Nth layer in full.
 void read_recompute(Reading& in) {
   static constexpr auto kModes = std::to_array<Row>(
@@ -273,33 +221,6 @@ void write_model(const Transformer& model, Writing& out) {
        "torchtitan cannot express the model {}: it takes a model by the name of a flavor, and none has this "
        "shape; use one such as llama-3-8b, qwen3-32b or deepseek-v3",
        excerpt(model.name));
-}
-
-Node list_of(const std::vector<std::string>& words) {
-  Node list = Node::list();
-  for (const std::string& word : words) list.push(Node::text(word));
-  return list;
-}
-
-void write_pipeline(const Parallel& p, Writing& out) {
-  out.apply(kPipeline);
-  if (p.schedule == ScheduleKind::DualPipeV) out.apply(kDualPipe);
-  if (is_split_evenly(p)) {
-    out.put("parallelism.pipeline_parallel_layers_per_stage", p.layers_per_stage.front());
-    out.put("parallelism.pipeline_parallel_first_stage_less_layers", 0);
-    out.put("parallelism.pipeline_parallel_last_stage_less_layers", 0);
-    return;
-  }
-  Node parts = Node::list();
-  int next = 0;
-  for (const int& layers : p.layers_per_stage) {
-    std::vector<std::string> names;
-    if (&layers == &p.layers_per_stage.front()) names.emplace_back("tok_embeddings");
-    for (int i = 0; i < layers; ++i) names.push_back(fmt::format("layers.{}", next++));
-    if (&layers == &p.layers_per_stage.back()) names.insert(names.end(), {"norm", "output"});
-    parts.push(list_of(names));
-  }
-  out.put("parallelism.module_fqns_per_model_part", std::move(parts));
 }
 
 void write_kernels(const Job& job, Writing& out) {
@@ -359,12 +280,7 @@ void read_torchtitan(Sources& sources, Findings& findings) {
   read_model(in);
   in.apply(kRows);
   const bool pipelined = findings.integer("parallel.pp") > 1;
-  if (pipelined) {
-    in.apply(kPipeline);
-    if (findings.is("parallel.schedule", "dualpipe-v") && findings.integer("parallel.ep") > 1)
-      in.apply(kDualPipe);
-    read_split(in);
-  }
+  if (pipelined) read_torchtitan_pipeline(in);
   read_sharding(in);
   read_batches(in, pipelined);
   read_precision(in);
@@ -385,7 +301,7 @@ std::string write_torchtitan(const Job& job) {
   out.put("parallelism.data_parallel_shard_degree", p.zero > 0 && job.cluster->ranks() == 1 ? -1 : shard);
   out.apply(kRows);
   if (t.precision == DType::Fp32) out.put("training.dtype", "float32");
-  if (p.pp > 1) write_pipeline(p, out);
+  if (p.pp > 1) write_torchtitan_pipeline(p, out);
   write_kernels(job, out);
   return fmt::format("# For {}, on {} GPUs. Add model.hf_assets_path, the dataset and the learning rate.\n{}",
                      release_of(Target::Torchtitan), job.cluster->ranks(), toml_tables(out.nested(), ""));
