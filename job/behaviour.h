@@ -67,8 +67,8 @@ struct Behaviour {
   LossKernel fused_loss = LossKernel::HalfInPlace;
   bool holds_logits = false;  // the caller keeps the 16-bit logits until the loss is known
 
-  double elementwise_passes =
-      1;  // on the traffic of all memory-bound kernels, for the copies that no op names
+  /// On the traffic of all memory-bound kernels, for the copies that no op names.
+  double elementwise_passes = 1;
   double extra_saved_hidden = 0;  // further tensors of the hidden state's size that a layer keeps
 
   // Experts.
@@ -127,15 +127,15 @@ struct Behaviour {
 
   double speed_spread = 0;  // the relative standard deviation of GPUs' speeds; a step waits for the slowest
 
-  // The caching allocator: what it reserves beyond the live tensors.
-  double stranded_large = 0;  // share of the outsized tensors' peak
-  double stranded_usual = 0;  // share of the other passing tensors' peak
-  double stranded_between =
-      0;  // share of the blocks of one of those sizes that are free while the other peaks
-  double held_collectives =
-      0;                    // share of tp buffers that stay blocked while the host is ahead of their stream
-  double pinned_cache = 0;  // share of all that which it cannot give back when memory runs short
-  double idle_communicators = 0;  // that it opens beside those that a step uses
+  // What the caching allocator reserves beyond the live tensors, each as a share.
+  double stranded_large = 0;    // of the outsized tensors' peak
+  double stranded_usual = 0;    // of the other passing tensors' peak
+  double stranded_resting = 0;  // of the state that rests
+  double held_collectives = 0;  // of the tp buffers that the host has run ahead of
+  double pinned_cache = 0;      // of all that, which it cannot give back when memory runs short
+
+  /// Those that it opens beside the ones that a step uses.
+  double idle_communicators = 0;
 
   // The errors that 80% of its measured runs stay within, when they are left out of the fit.
   double time_error = 0;

@@ -7,6 +7,7 @@
 namespace rankcast {
 namespace {
 
+constexpr std::string_view kPlaceholder = "placeholder gradient";
 constexpr Checkpoint kNeverKept{Checkpoint::kEveryUse, false, true};
 
 }  // namespace
@@ -101,16 +102,14 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
 void Builder::add_placeholder_gradient(TensorId weight) {
   if (!behaviour.placeholder_gradients || !trains(job) || job.training.lora) return;
   const Tensor source = program.tensors[weight];
+  // All layers of a stage share theirs; the head's is on its own stage only.
+  const BlockId owner = program.blocks.back().name == "head" ? static_cast<BlockId>(program.blocks.size()) - 1 : 0;
   const auto is_same = [&](const Tensor& other) {
-    return other.role == Role::Workspace && other.block == 0 && other.shape == source.shape &&
+    return other.name == kPlaceholder && other.shape == source.shape &&
            other.layout.dims == source.layout.dims;
   };
   if (std::ranges::any_of(program.tensors, is_same)) return;
-  program.add({"placeholder gradient",
-               source.shape,
-               compute_dtype(job),
-               Role::Workspace,
-               0,
+  program.add({kPlaceholder, source.shape, compute_dtype(job), Role::Workspace, owner,
                {0, source.layout.dims}});
   if (source.shape.size() > 2) program.tensors.back().share = 1 / static_cast<double>(source.shape[1]);
 }
