@@ -2,6 +2,47 @@
 format: 1
 complete: true  # takes the place of the shipped values
 gpus:
+  a100-sxm-80gb:
+    gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
+    gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
+    gemm.small_tile: 0.194               # exponent: loss on tiles that reuse their operands less
+    gemm.partial_wave: 0.2695            # ratio: how fully a last, partial wave is paid for
+    gemm.bandwidth_share: 0.7223         # ratio: share of the memory bandwidth that a matmul reaches
+    gemm.launch_us: 4.738                # us: time of the smallest matmul
+    link.launch_us: 8.68                 # us: time to start a collective inside a node
+    link.hop_us: 0.9099                  # us: latency of one hop inside a node
+    link.ramp: 2.032                     # factor: how slowly a growing buffer approaches the full rate
+    link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
+    link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
+  b200-sxm-180gb:
+    flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
+    cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
+    flash2.backward: 0.1622              # ratio: share of the peak in a long backward pass
+    cudnn.backward: 0.5228               # ratio: share of the peak in a long backward pass
+    flash2.forward_overhead: 985.7       # keys: cost of starting and finishing a forward block
+    cudnn.forward_overhead: 882.1        # keys: cost of starting and finishing a forward block
+    flash2.backward_overhead: 857.7      # keys: cost of starting and finishing a backward block
+    cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
+    cudnn.launch_us: 50                  # us: time of the smallest attention kernel
+  gb200:
+    link.launch_us: 8.809                # us: time to start a collective inside a node
+    link.hop_us: 0.9633                  # us: latency of one hop inside a node
+    link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
+    link.ring_share: 0.7698              # ratio: share of the link rate that a ring reaches
+    link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
+    link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
+  h200-sxm-141gb:
+    gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
+    gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
+    gemm.partial_wave: 0.979             # ratio: how fully a last, partial wave is paid for
+    gemm.bandwidth_share: 0.8333         # ratio: share of the memory bandwidth that a matmul reaches
+    gemm.launch_us: 2.925                # us: time of the smallest matmul
+  mi300x:
+    gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
+    gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
+    gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
+    gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
+    gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   a100:
     sustained.matmul: 0.9098             # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.attention: 1.055           # ratio: attention speed in training over that in a benchmark
@@ -43,6 +84,35 @@ gpus:
     sustained.matmul: 0.7177             # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.streaming: 0.932           # ratio: memory bandwidth in training over that in a benchmark
 networks:
+  ethernet:
+    launch_us: 17.82                     # us: time to start a collective across nodes
+    local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
+    tree_hop_us: 151.5                   # us: latency of a tree's hop between nodes
+    ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
+    ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
+  infiniband:
+    launch_us: 3.402                     # us: time to start a collective across nodes
+    local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
+    ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
+    tree_hop_us: 9.06                    # us: latency of a tree's hop between nodes
+    peer_us: 4.973                       # us: latency for each peer of an all-to-all
+    ramp: 1.497                          # factor: how slowly a growing buffer approaches the full rate
+    ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
+    all_to_all_share: 0.832              # ratio: share of the NICs' rate that an all-to-all reaches
+    send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
+  roce:
+    local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
+    tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
+    ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
+    ring_share: 0.9393                   # ratio: share of the NICs' rate that a ring reaches
+  slingshot:
+    launch_us: 3.49                      # us: time to start a collective across nodes
+    ring_hop_us: 26.8                    # us: latency of a ring's hop between nodes
+    tree_hop_us: 17.56                   # us: latency of a tree's hop between nodes
+    peer_us: 10.05                       # us: latency for each peer of an all-to-all
+    ramp: 4.147                          # factor: how slowly a growing buffer approaches the full rate
+    ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
+    all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
   efa:
     sustained_bandwidth: 0.4542          # ratio: network bandwidth in training over that in nccl-tests
     sustained_latency: 0.9395            # ratio: network latency in training over that in nccl-tests
