@@ -92,6 +92,7 @@ class Batch {
     const bool is_whole = text.ends_with('\n') && !in_long_line_;
     in_long_line_ = !text.ends_with('\n');
     if (in_long_line_ || (is_whole && trim(text).empty())) return;
+    ++jobs_;
     const Place place = origin_.at_line(static_cast<int>(number));
     try {
       if (!is_whole) fail(place, "the line is longer than 1 MiB; put a large program in a file and name it");
@@ -104,6 +105,7 @@ class Batch {
   }
 
   Answers& answers() { return answers_; }
+  [[nodiscard]] std::int64_t jobs() const { return jobs_; }
   [[nodiscard]] Status status() const { return passed_ ? Status::Done : Status::CheckFailed; }
 
  private:
@@ -126,6 +128,7 @@ class Batch {
   Place origin_;
   std::filesystem::path folder_;
   Answers answers_;
+  std::int64_t jobs_ = 0;
   bool in_long_line_ = false;
   bool passed_ = true;
 };
@@ -152,6 +155,7 @@ Status estimate_batch(const Arguments& arguments, const EstimateOptions& options
   lines.finish(
       [&](std::string_view last, std::int64_t number) { batch.take(std::string(last) + '\n', number); });
   batch.answers().finish();
+  if (batch.jobs() == 0) warn(fmt::format("{} holds no job", display_name(path)));
   return batch.status();
 }
 

@@ -57,6 +57,7 @@ struct Spelling {
   const KeyInfo* key = nullptr;
 };
 
+/// In the order of their keys.
 const std::vector<Spelling>& spellings() {
   static const std::vector<Spelling> all = [] {
     std::vector<Spelling> list;
@@ -104,8 +105,8 @@ std::vector<JobFlag> job_flags() {
   for (const KeyInfo& key : job_keys()) {
     if (!has_flag(key)) continue;
     JobFlag flag{&key, {}};
-    for (const Spelling& spelling : spellings()) {
-      const bool is_new = spelling.key == &key && std::ranges::count(flag.names, spelling.text) == 0;
+    for (const Spelling& spelling : std::ranges::equal_range(spellings(), &key, {}, &Spelling::key)) {
+      const bool is_new = std::ranges::count(flag.names, spelling.text) == 0;
       // Below a map, one word such as "rank" or "kind" says too little.
       const bool is_clear =
           spelling.dropped == 1 || (spelling.dropped > 1 && spelling.text.find('-') != std::string::npos);

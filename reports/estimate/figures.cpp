@@ -18,22 +18,6 @@ std::string members(EnumSet<Enum> set) {
   return joined(names, ", ");
 }
 
-std::string parameter_words(const Estimate& estimate) {
-  const auto amount = [](std::int64_t count) { return format_amount(static_cast<double>(count)); };
-  std::string words = amount(estimate.parameters) + " parameters";
-  if (estimate.active_parameters < estimate.parameters && estimate.job.model && estimate.job.model->moe) {
-    words += fmt::format(", {} active", amount(estimate.active_parameters));
-  }
-  if (estimate.trained_parameters) words += fmt::format(", {} trained", amount(*estimate.trained_parameters));
-  return words;
-}
-
-std::string gpu_words(const Estimate& estimate) {
-  std::vector<std::string> names;
-  for (const Gpu& gpu : estimate.job.cluster->gpus) names.push_back(excerpt(gpu.name));
-  return fmt::format("{} × {}", format_count(estimate.gpus), listed(names, "and"));
-}
-
 std::string sharding_words(const Parallel& parallel) {
   const bool is_hybrid = parallel.shard_group < parallel.dp * parallel.cp;
   return fmt::format("ZeRO-{}{}", parallel.zero,
@@ -111,11 +95,30 @@ std::string model_title(const Job& job) {
   return job.model->name.empty() ? "transformer" : excerpt(job.model->name);
 }
 
-std::string job_title(const Estimate& estimate) {
-  const Job& job = estimate.job;
+std::string parameter_words(const Estimate& estimate) {
+  const auto amount = [](std::int64_t count) { return format_amount(static_cast<double>(count)); };
+  std::string words = amount(estimate.parameters) + " parameters";
+  if (estimate.active_parameters < estimate.parameters && estimate.job.model && estimate.job.model->moe) {
+    words += fmt::format(", {} active", amount(estimate.active_parameters));
+  }
+  if (estimate.trained_parameters) words += fmt::format(", {} trained", amount(*estimate.trained_parameters));
+  return words;
+}
+
+std::string gpu_words(const Estimate& estimate) {
+  std::vector<std::string> names;
+  for (const Gpu& gpu : estimate.job.cluster->gpus) names.push_back(excerpt(gpu.name));
+  return fmt::format("{} × {}", format_count(estimate.gpus), listed(names, "and"));
+}
+
+std::string framework_words(const Job& job) {
   const bool assumed = std::ranges::count(job.defaults, "training.framework", &Default::key) > 0;
-  return fmt::format("{} ({}) on {} with {}{}", model_title(job), parameter_words(estimate),
-                     gpu_words(estimate), excerpt(job.training.framework), assumed ? " (assumed)" : "");
+  return excerpt(job.training.framework) + (assumed ? " (assumed)" : "");
+}
+
+std::string job_title(const Estimate& estimate) {
+  return fmt::format("{} ({}) on {} with {}", model_title(estimate.job), parameter_words(estimate),
+                     gpu_words(estimate), framework_words(estimate.job));
 }
 
 std::vector<std::string> degree_words(const Job& job) {

@@ -36,6 +36,12 @@ std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& r
 
 /// "llama-3-8b", or "program".
 std::string model_title(const Job& job);
+/// "8.03B parameters", with those that are active or trained where that is not all.
+std::string parameter_words(const Estimate& estimate);
+/// "32 × h100-sxm-80gb".
+std::string gpu_words(const Estimate& estimate);
+/// "megatron (assumed)".
+std::string framework_words(const Job& job);
 /// "llama-3-8b (8.03B parameters) on 32 × h100-sxm-80gb with megatron (assumed)".
 std::string job_title(const Estimate& estimate);
 /// The degrees above 1: "tp 2", "dp 16". None for a program.

@@ -23,6 +23,10 @@ constexpr std::size_t kMostTensors = 40;
 constexpr std::int64_t kMostDrawnRanks = 16'384;
 constexpr double kTicksInStep = 1e7;
 
+std::string page_title(const Estimate& estimate) {
+  return fmt::format("{} on {}", model_title(estimate.job), gpu_words(estimate));
+}
+
 class PageWriter {
  public:
   explicit PageWriter(const Estimate& estimate)
@@ -32,8 +36,9 @@ class PageWriter {
         tick_(estimate.step_time / kTicksInStep) {}
 
   std::string data() {
-    json_.begin_object().field("title", job_title(*estimate_));
-    std::vector<std::string> chips = layout_words(estimate_->job);
+    json_.begin_object().field("title", page_title(*estimate_));
+    std::vector<std::string> chips{parameter_words(*estimate_), framework_words(estimate_->job)};
+    std::ranges::move(layout_words(estimate_->job), std::back_inserter(chips));
     std::ranges::move(training_words(estimate_->job), std::back_inserter(chips));
     write_list(json_, "chips", chips);
     write_estimate_fields(json_.key("estimate").begin_object(), *estimate_);
@@ -163,7 +168,7 @@ class PageWriter {
 }  // namespace
 
 std::string estimate_page(const Estimate& estimate) {
-  return html_page("estimate", job_title(estimate), PageWriter(estimate).data());
+  return html_page("estimate", page_title(estimate), PageWriter(estimate).data());
 }
 
 }  // namespace rankcast

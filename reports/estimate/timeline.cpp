@@ -52,9 +52,9 @@ std::vector<Cell> cells_of(const std::vector<Slice>& slices, Seconds step, std::
   return cells;
 }
 
-/// A cell shows, of what happens in it, the activity that is owed most. Showing the longest would turn a
-/// steady state of short forwards and long backwards into backwards alone.
-std::string draw(const std::vector<Cell>& cells, std::array<bool, kActivities>& used) {
+/// A cell shows its longest activity. Where `dense`, that would turn a steady state of short forwards and
+/// long backwards into backwards alone, so what a cell leaves out is owed to the next ones.
+std::string draw(const std::vector<Cell>& cells, bool dense, std::array<bool, kActivities>& used) {
   std::array<double, kActivities> owed{};
   std::string line;
   for (const Cell& cell : cells) {
@@ -67,11 +67,20 @@ std::string draw(const std::vector<Cell>& cells, std::array<bool, kActivities>& 
       shown = activity;
     }
     owed.at(shown) -= 1;
+    if (!dense) owed = {};
     used.at(shown) = true;
     const Glyph& glyph = kGlyphs.at(shown);
-    line += painted(cell.odd.at(shown) ? glyph.odd : glyph.even, glyph.tone);
+    line += painted(!dense && cell.odd.at(shown) ? glyph.odd : glyph.even, glyph.tone);
   }
   return line;
+}
+
+/// Whether forwards are so many that most are shorter than a character. They take about a third of a step.
+bool is_dense(const Estimate& estimate, std::size_t count) {
+  const std::vector<Slice> slices =
+      slices_of(estimate.recording->ranks.at(0), Stream::Compute, Detail::Actions);
+  return 3 * static_cast<std::size_t>(std::ranges::count(slices, Activity::Forward, &Slice::activity)) >
+         count;
 }
 
 std::string time_axis(Seconds step, std::size_t count) {
@@ -89,13 +98,14 @@ void add_timeline(Sheet& sheet, const Estimate& estimate) {
   for (const Swimlane& lane : lanes) margin = std::max(margin, lane.name.size() + 2);
   const std::size_t count = kScreenColumns - margin;
 
+  const bool dense = is_dense(estimate, count);
   std::array<bool, kActivities> used{};
   std::string lines;
   for (const Swimlane& lane : lanes) {
     const std::vector<Slice> slices =
         slices_of(estimate.recording->ranks.at(lane.entry), Stream::Compute, Detail::Actions);
-    lines +=
-        fmt::format("{:<{}}{}\n", lane.name, margin, draw(cells_of(slices, estimate.step_time, count), used));
+    lines += fmt::format("{:<{}}{}\n", lane.name, margin,
+                         draw(cells_of(slices, estimate.step_time, count), dense, used));
   }
   lines += std::string(margin, ' ') + time_axis(estimate.step_time, count) + '\n';
 
@@ -105,11 +115,13 @@ void add_timeline(Sheet& sheet, const Estimate& estimate) {
     if (!used.at(index)) continue;
     keys.push_back(fmt::format("{} {}", painted(kGlyphs.at(index).even, kGlyphs.at(index).tone), name));
   }
-  if (estimate.job.training.grad_accum > 1) keys.emplace_back("small letters: odd microbatches");
+  if (!dense && estimate.job.training.grad_accum > 1) keys.emplace_back("small letters: odd microbatches");
   sheet.heading(fmt::format("One step, at {} a character",
                             format_seconds(estimate.step_time / static_cast<double>(count))));
   sheet.drawing(lines);
   sheet.items(keys, "   ");
+  if (dense)
+    sheet.line("Passes are shorter than a character: the letters keep their shares, not their order.");
   if (lanes.size() < estimate.ranks.size()) {
     sheet.line(fmt::format("{} of {} classes of ranks are drawn.", lanes.size(), estimate.ranks.size()));
   }

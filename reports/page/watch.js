@@ -92,7 +92,7 @@ function runFigures() {
       id: "step-time",
       name: "Step time",
       value: formatSeconds(run.step_time_s),
-      note: "of late",
+      note: "over the latest steps",
     },
     run.eta_s !== null && {
       id: "eta",

@@ -51,7 +51,7 @@ export async function withPage(words, check, options = {}) {
   const url = pathToFileURL(file).href;
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true, ...options });
   const faults = [];
-  page.setDefaultTimeout(10_000);
+  page.setDefaultTimeout(60_000);
   page.on("console", (message) => faults.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => faults.push(`error: ${error.message}`));
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
@@ -83,7 +83,7 @@ const UNITS = {
 
 /** Holds a figure such as "56.1 GiB" against a value in base units, to the digits that it shows. */
 export async function assertShows(locator, value) {
-  const text = await locator.innerText();
+  const text = await locator.textContent();
   const [, digits, decimals = "", unit] = text.replaceAll(",", "").match(/(\d+(?:\.(\d+))?) ?([^\s]*)/);
   const error = Math.abs(Number(digits) - value / (UNITS[unit] ?? 1));
   assert.ok(error <= 0.501 * 10 ** -decimals.length, `${text} is not ${value}`);

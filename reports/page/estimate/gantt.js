@@ -121,7 +121,7 @@ class Gantt {
     );
     this.inView(row.slices, (slice, x, width) => {
       pen.fillStyle = fills[slice.activity];
-      pen.fillRect(x, row.top, width > 3 ? width - 0.75 : width, row.height);
+      pen.fillRect(x, row.top, width > 7 ? width - 0.75 : width, row.height);
       if (
         row.stream !== "compute" ||
         slice.microbatch < 0 ||
@@ -135,7 +135,7 @@ class Gantt {
     pen.fillStyle = ink("card");
     this.inView(
       row.layers,
-      (_, x, width) => width > 4 && pen.fillRect(x - 0.4, row.top + 0.8 * row.height, 0.8, 0.2 * row.height),
+      (_, x, width) => width > 7 && pen.fillRect(x - 0.4, row.top + 0.8 * row.height, 0.8, 0.2 * row.height),
     );
     if (!this.showsCriticalPath || row.stream !== "compute") return;
     const { tick_s: tick } = this.page;

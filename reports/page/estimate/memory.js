@@ -23,7 +23,11 @@ const MEMORY_SERIES = [OVERHEAD, ...MEMORY_KINDS];
 function samplesOf(page, lane) {
   const { memory } = page.estimate.ranks[lane.entry];
   const floor = memory.peak_device_bytes - memory.peak_allocated_bytes;
-  return lane.memory.map(([tick, ...held]) => ({ time: tick * page.tick_s, held: [floor, ...held] }));
+  const samples = lane.memory.map(([tick, ...held]) => ({
+    time: tick * page.tick_s,
+    held: [floor, ...held],
+  }));
+  return samples.concat(samples.slice(-1).map(({ held }) => ({ time: page.estimate.step_time_s, held })));
 }
 
 /**
@@ -80,10 +84,11 @@ function tensorTable(tensors) {
   return sortableTable(
     "Largest tensors at the peak",
     [
-      { title: "Tensor", value: (row) => (row.block ? `${row.block}: ${row.name}` : row.name), colour },
+      { title: "Tensor", value: (row) => (row.block ? `${row.block}: ${row.name}` : row.name) },
+      { title: "Size", value: (row) => row.bytes, format: formatBytes },
+      { title: "Kind", value: (row) => row.kind, colour },
       { title: "Shape", value: (row) => `${row.dtype}\u00a0[${row.shape.join(",\u00a0")}]` },
       { title: "Count", value: (row) => row.count, format: formatCount },
-      { title: "Size", value: (row) => row.bytes, format: formatBytes },
     ],
     tensors,
   );

@@ -8,6 +8,7 @@ import { sortableTable } from "../shared/table.js";
 /** @import {Tip} from "../shared/controls.js" */
 /** @import {AxisGroups, EstimatePage} from "./data.d.ts" */
 
+const MOST_COLOURED_RANKS = 512;
 const GROUP_COLOURS = ["blue", "orange", "green", "pink", "sky", "red", "yellow"];
 
 /**
@@ -37,11 +38,11 @@ function nodeLayout({ gpus_per_node: gpus, drawn_ranks: ranks }, width) {
   const across = gpus <= 2 ? gpus : Math.ceil(gpus / 2);
   const down = Math.ceil(gpus / across);
   for (let cell = 30; ; cell--) {
-    const gap = Math.ceil(cell / 3);
+    const gap = Math.max(1, Math.round(cell / 3));
     const [nodeWidth, nodeHeight] = [across * cell + gap, down * cell + gap];
     const columns = 2 ** Math.floor(Math.log2(Math.max(1, (width + gap) / nodeWidth)));
     const height = Math.ceil(nodes / columns) * nodeHeight - gap;
-    if (cell > 2 && (height > 380 || (columns < 2 && nodes > 1))) continue;
+    if (cell > 2 && (height > 300 || (columns < 2 && nodes > 1))) continue;
     const corners = Array.from({ length: ranks }, (_, rank) => {
       const [node, slot] = [Math.floor(rank / gpus), rank % gpus];
       return {
@@ -103,15 +104,17 @@ class NodeMap {
   draw(width) {
     const { cell, height, corners } = (this.layout = nodeLayout(this.page, width));
     const { pen, ink } = freshCanvas(this.canvas, width, height);
-    const [grey, text, ...fills] = ["grey", "ink", ...GROUP_COLOURS].map(ink);
+    const [grey, text, ...fills] = ["muted", "ink", ...GROUP_COLOURS].map(ink);
     const side = cell - (cell > 10 ? 2 : cell > 3 ? 1 : 0);
+    const isLarge = corners.length > MOST_COLOURED_RANKS;
     pen.textAlign = "center";
     pen.font = pen.font.replace("12px", "11px");
     corners.forEach(({ x, y }, rank) => {
       const group = this.groups[rank];
       const isChosen = group >= 0 && group === this.groups[this.rank];
-      pen.globalAlpha = isChosen || group < 0 ? 1 : 0.3;
-      pen.fillStyle = group < 0 ? grey : fills[group % fills.length];
+      const isPlain = group < 0 || (isLarge && !isChosen);
+      pen.globalAlpha = isChosen ? 1 : 0.3;
+      pen.fillStyle = isPlain ? grey : isLarge ? fills[1] : fills[group % fills.length];
       pen.fillRect(x, y, side, side);
       if (side < 7 * String(corners.length - 1).length + 2) return;
       pen.globalAlpha = 1;
@@ -150,7 +153,8 @@ export function nodesSection(page) {
   if (page.axes.length === 0) return null;
   const map = new NodeMap(page);
   const buttons = page.axes.map(({ axis }) => html("button", {}, `${axis} groups`));
-  oneOf(buttons, 0, (index) => map.showAxis(page.axes[index]));
+  const spans = page.axes.map((axis) => axis.domains);
+  oneOf(buttons, spans.indexOf(Math.max(...spans)), (index) => map.showAxis(page.axes[index]));
   const ranks = box(
     "stack",
     box("row", ...buttons),
@@ -168,5 +172,9 @@ export function nodesSection(page) {
       "A domain is a node, or the nodes that NVLink joins. Rates are one way. Busy time includes hidden transfers.",
     ),
   );
-  return section("nodes", "Ranks on nodes", box(page.drawn_ranks > 1024 ? "stack" : "columns", ranks, links));
+  return section(
+    "nodes",
+    "Ranks on nodes",
+    box(page.drawn_ranks > MOST_COLOURED_RANKS ? "stack" : "columns", ranks, links),
+  );
 }

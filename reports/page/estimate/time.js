@@ -7,10 +7,16 @@ import { timeParts } from "../shared/result.js";
 /** @import {Bar} from "../shared/bars.js" */
 /** @import {EstimatePage} from "./data.d.ts" */
 
-const MOST_OPS = 14;
+const MOST_OPS = 12;
 
 /** @type {Record<string, string>} */
-const PASS_COLOURS = { forward: "blue", replay: "green", backward: "orange", optimizer: "sky" };
+const PASS_COLOURS = {
+  forward: "blue",
+  replay: "yellow",
+  backward: "orange",
+  "weight gradient": "green",
+  optimizer: "sky",
+};
 
 /**
  * @param {Bar["parts"]} parts
@@ -41,9 +47,11 @@ function byAxis({ lanes, estimate }) {
 function byOp({ estimate }) {
   /** @type {Map<string, Record<string, number>>} */
   const times = new Map();
-  for (const { name, pass, count, time_s: time } of estimate.ops ?? []) {
+  for (const op of estimate.ops ?? []) {
+    const name = op.name.replace(/ \(.*gradient\)$/, "");
+    const pass = op.name.endsWith("(weight gradient)") ? "weight gradient" : op.pass;
     const passes = times.get(name) ?? {};
-    times.set(name, { ...passes, [pass]: (passes[pass] ?? 0) + count * time });
+    times.set(name, { ...passes, [pass]: (passes[pass] ?? 0) + op.count * op.time_s });
   }
   const bars = [...times]
     .map(([name, passes]) => ({ name, passes, total: sum(Object.values(passes)) }))
@@ -65,7 +73,7 @@ function byOp({ estimate }) {
 function alongCriticalPath({ critical_parts: parts, estimate }) {
   const coloured = parts.map(({ what, time_s: value }) => ({ name: what, value, colour: "muted" }));
   return sharesOfStep(
-    coloured.filter((part) => part.value > 0),
+    coloured.filter((part) => part.value >= 0.0005 * estimate.step_time_s),
     estimate.step_time_s,
   );
 }
@@ -81,7 +89,7 @@ export function timeSection(page) {
     note("The longest ops, each over all its calls on the first rank that runs it."),
   );
   if (hasPath) {
-    (page.lanes.length > MOST_OPS + 6 ? ops : axes).append(
+    (page.lanes.length > 10 ? ops : axes).append(
       html("h3", {}, "Along the critical path"),
       alongCriticalPath(page),
     );

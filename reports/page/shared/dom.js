@@ -99,5 +99,4 @@ export function pageData() {
 /** @param {Child[]} children */
 export function showPage(...children) {
   document.querySelector("main")?.replaceChildren(...html("div", {}, ...children).childNodes);
-  performance.mark("drawn");
 }

@@ -6,9 +6,13 @@ class FittedChart extends HTMLElement {
   /** @type {(width: number) => Element} */
   draw = () => this;
 
+  /** Draws once every chart has measured itself, as each measure after a change costs a layout. */
   redraw = () => {
-    const chart = this.draw(Math.max(this.clientWidth, 60));
-    if (chart !== this.firstChild) this.replaceChildren(chart);
+    const width = Math.max(this.clientWidth, 60);
+    queueMicrotask(() => {
+      const chart = this.draw(width);
+      if (chart !== this.firstChild) this.replaceChildren(chart);
+    });
   };
 
   connectedCallback() {
