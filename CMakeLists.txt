@@ -3,6 +3,7 @@ project(rankcast VERSION 0.1.0 DESCRIPTION "A simulator of distributed training"
 
 option(RANKCAST_TESTS "Build the tests" ON)
 option(RANKCAST_BENCH "Build the benchmarks" OFF)
+option(RANKCAST_PYTHON "Build the Python package" OFF)
 option(RANKCAST_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -37,6 +38,14 @@ set_property(SOURCE cli/help.cpp PROPERTY COMPILE_DEFINITIONS RANKCAST_VERSION="
 
 add_executable(rankcast cli/main.cpp)
 target_link_libraries(rankcast PRIVATE rankcast_cli rankcast_warnings)
+
+add_subdirectory(api)
+if(RANKCAST_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(RANKCAST_TESTS)
   enable_testing()

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/memory_files.h"
 #include "base/text.h"
 
 namespace rankcast {
@@ -94,6 +95,10 @@ void replace(const fs::path& target, const fs::file_status& old, std::string_vie
 }  // namespace
 
 void write_atomically(const fs::path& path, std::string_view content) {
+  if (std::string* held = MemoryFiles::find(path)) {
+    *held = content;
+    return;
+  }
   try {
     if (path == "-" || path == "/dev/stdout" || path == "/dev/stderr") {
       std::fflush(nullptr);

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/embedding.h"
 
 namespace rankcast::cli {
 namespace {
@@ -26,12 +27,17 @@ std::string_view environment(const char* name) {
 }
 
 bool is_decorated(int descriptor) {
-  return isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  return Embedding::current() == nullptr && isatty(descriptor) != 0 && environment("NO_COLOR").empty() &&
+         environment("TERM") != "dumb";
 }
 
 }  // namespace
 
 void print(std::string_view text) {
+  if (Embedding* embedding = Embedding::current()) {
+    embedding->output += text;
+    return;
+  }
   if (write_to(stdout, text)) return;
   if (errno == EPIPE) std::_Exit(0);
   const std::string reason = std::generic_category().message(errno);
@@ -39,13 +45,22 @@ void print(std::string_view text) {
 }
 
 void warn(std::string_view message) {
+  if (Embedding* embedding = Embedding::current()) {
+    embedding->warnings.emplace_back(message);
+    return;
+  }
   write_to(stderr,
            fmt::format("{} {}\n", stderr_is_decorated() ? "\x1b[33mwarning:\x1b[0m" : "warning:", message));
 }
 
-void print_error(std::string_view message) { write_to(stderr, fmt::format("rankcast: {}\n", message)); }
+void print_error(std::string_view message) {
+  if (Embedding::current() != nullptr) return warn(message);
+  write_to(stderr, fmt::format("rankcast: {}\n", message));
+}
 
-void print_progress(std::string_view text) { write_to(stderr, text); }
+void print_progress(std::string_view text) {
+  if (Embedding::current() == nullptr) write_to(stderr, text);
+}
 
 bool stdout_is_decorated() { return is_decorated(STDOUT_FILENO); }
 bool stderr_is_decorated() { return is_decorated(STDERR_FILENO); }

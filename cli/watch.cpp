@@ -1,5 +1,5 @@
 // rankcast watch: the ETA and the health of a run, from its log.
-#include "runs/monitor/watch.h"
+#include "cli/watch.h"
 
 #include <chrono>
 #include <csignal>
@@ -15,6 +15,7 @@
 #include "cli/watch_output.h"
 #include "reports/watch_page.h"
 #include "reports/watch_report.h"
+#include "runs/monitor/watch.h"
 
 namespace rankcast::cli {
 namespace {
@@ -71,28 +72,6 @@ Totals totals(const Arguments& arguments) {
          "the ETA counts by one measure; give only one of --total-steps, --total-samples and --total-tokens");
   }
   return given;
-}
-
-MonitorOptions monitor_options(const Arguments& arguments) {
-  MonitorOptions monitor{.totals = totals(arguments), .alert_frequency = alert_frequency(arguments)};
-  if (const Node* rule = arguments.find("rule")) monitor.rule = as_enum<DivergenceRule>(*rule);
-  if (const Node* silence = arguments.find("stall-after")) monitor.stall_after = as_duration(*silence);
-
-  const auto setting = [&](std::string_view name) {
-    const Node* value = arguments.find(name);
-    if (value != nullptr && monitor.rule != DivergenceRule::Classic) {
-      fail(value->place(), "this is a setting of the classic rule; add --rule classic, or leave it out");
-    }
-    return value;
-  };
-  ClassicSettings& classic = monitor.classic;
-  if (const Node* size = setting("window-size")) classic.window_size = as_int(*size, 2, kLargestWindow);
-  if (const Node* share = setting("frequency-threshold"))
-    classic.frequency_threshold = as_number(*share, 0, 1);
-  if (const Node* height = setting("magnitude-threshold"))
-    classic.magnitude_threshold = as_number(*height, 0, 1);
-  if (const Node* slope = setting("slope-threshold")) classic.slope_threshold = as_number(*slope);
-  return monitor;
 }
 
 LogOptions log_options(const Arguments& arguments) {
@@ -210,6 +189,28 @@ Status run(const Arguments& arguments) {
 }
 
 }  // namespace
+
+MonitorOptions monitor_options(const Arguments& arguments) {
+  MonitorOptions monitor{.totals = totals(arguments), .alert_frequency = alert_frequency(arguments)};
+  if (const Node* rule = arguments.find("rule")) monitor.rule = as_enum<DivergenceRule>(*rule);
+  if (const Node* silence = arguments.find("stall-after")) monitor.stall_after = as_duration(*silence);
+
+  const auto setting = [&](std::string_view name) {
+    const Node* value = arguments.find(name);
+    if (value != nullptr && monitor.rule != DivergenceRule::Classic) {
+      fail(value->place(), "this is a setting of the classic rule; add --rule classic, or leave it out");
+    }
+    return value;
+  };
+  ClassicSettings& classic = monitor.classic;
+  if (const Node* size = setting("window-size")) classic.window_size = as_int(*size, 2, kLargestWindow);
+  if (const Node* share = setting("frequency-threshold"))
+    classic.frequency_threshold = as_number(*share, 0, 1);
+  if (const Node* height = setting("magnitude-threshold"))
+    classic.magnitude_threshold = as_number(*height, 0, 1);
+  if (const Node* slope = setting("slope-threshold")) classic.slope_threshold = as_number(*slope);
+  return monitor;
+}
 
 Command watch_command() {
   return {.name = "watch",

@@ -5,6 +5,11 @@ build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev li
   libtbb-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev)
 
+has_conda_compiler() { [[ -n ${CONDA_PREFIX:-} ]] && compgen -G "$CONDA_PREFIX/bin/*-conda-*-c++" >/dev/null; }
+
+# The libraries of environment.yml come before the system's.
+if has_conda_compiler; then export CMAKE_PREFIX_PATH=$CONDA_PREFIX${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}; fi
+
 as_root() {
   if ((EUID == 0)); then
     "$@"
@@ -18,7 +23,7 @@ as_root() {
 
 # In a conda environment that has a compiler, or without apt, CMake reports whatever is missing.
 install_missing() {
-  if [[ -n ${CONDA_PREFIX:-} && ${CXX:-} == *conda* ]] || ! command -v apt-get >/dev/null; then return; fi
+  if has_conda_compiler || ! command -v apt-get >/dev/null; then return; fi
   local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace rankcast {
 namespace {
@@ -55,7 +56,8 @@ class Liveness {
         storages_(storages),
         first_(program.tensors.size(), kNone),
         last_(first_),
-        loops_(1) {}
+        loops_(1),
+        has_forward_(program.blocks.size()) {}
 
   std::vector<MemoryEvent> events() && {
     find_uses();
@@ -66,7 +68,7 @@ class Liveness {
       if (storages_.of[tensor] == tensor) add_lifetime(tensor);
     }
     std::ranges::stable_sort(timed_, {}, [](const Timed& each) {
-      return 2 * each.position + (each.change == Change::Free ? 1 : 0);
+      return std::tuple(each.position, each.takes_over, each.change == Change::Free);
     });
     for (const Timed& each : timed_) {
       const Op& op = op_at(each.position);
@@ -80,6 +82,7 @@ class Liveness {
     int position;
     Change change;
     TensorId storage;
+    bool takes_over = false;  // it is the memory that the op has just freed
   };
 
   [[nodiscard]] const Op& op_at(int position) const { return program_.ops[program_.order[position]]; }
@@ -88,6 +91,7 @@ class Liveness {
   void find_uses() {
     for (int position = 0; position < std::ssize(program_.order); ++position) {
       const Op& op = op_at(position);
+      if (op.phase == Phase::Forward) has_forward_[op.block] = true;
       if (op.phase == Phase::Offload || op.phase == Phase::Reload) {
         add_offload(op);
         continue;
@@ -178,8 +182,21 @@ class Liveness {
     return position;
   }
 
+  /// A program's parameters lie in a block without ops, and it has one microbatch. So, as in PyTorch, each
+  /// gradient is kept from where the backward computes it, and not claimed with those of its block.
+  [[nodiscard]] bool is_kept_as_computed(TensorId storage) const {
+    const Tensor& tensor = program_.tensors[storage];
+    return tensor.lazy && !has_forward_[tensor.block] && program_.blocks[tensor.block].copies == 1 &&
+           first_[storage] != kNone && loop_at(first_[storage]) == 0;
+  }
+
   void add_lifetime(TensorId storage) {
     const Tensor& tensor = program_.tensors[storage];
+    if (is_kept_as_computed(storage)) {
+      timed_.push_back({first_[storage], Change::Allocate, storage, true});
+      events_.push_back({tensor.block, Phase::Drop, Change::Free, storage});
+      return;
+    }
     if (is_state(tensor.role) || tensor.role == Role::Input) {
       events_.push_back(
           {tensor.block, tensor.lazy ? Phase::Claim : Phase::Resident, Change::Allocate, storage});
@@ -199,7 +216,8 @@ class Liveness {
   std::vector<int> first_;  // by storage: the position of the op that makes it
   std::vector<int> last_;
   std::vector<TensorId> results_;
-  std::vector<Loop> loops_;  // the first stands for the outside
+  std::vector<Loop> loops_;        // the first stands for the outside
+  std::vector<bool> has_forward_;  // by block
   std::vector<Timed> timed_;
   std::vector<MemoryEvent> events_;
 };

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # One test program a layer, from the folder of the same name.
-foreach(layer base model cluster job sim runs plan reports cli)
+foreach(layer base model cluster job sim runs plan reports cli api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()

@@ -1,0 +1,25 @@
+# Everything that scripts/build, scripts/test and pip install need, for a machine without root.
+name: rankcast
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - git
+  - cli11
+  - eigen 3.4.*
+  - fmt >=9,<12  # 12 drops fmt::localtime, and fmt::format from its light header
+  - libboost-devel
+  - nlohmann_json
+  - tbb-devel
+  - tomlplusplus
+  - yaml-cpp
+  - gtest
+  - gmock
+  # The Python package.
+  - python >=3.10
+  - pip
+  - pybind11
+  - scikit-build-core

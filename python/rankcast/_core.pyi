@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+from typing import TypeAlias
+
+_Inputs: TypeAlias = Sequence[tuple[bytes, str | None]]
+_Options: TypeAlias = Sequence[tuple[str, str]]
+_Answer: TypeAlias = tuple[str, str, list[str], bool]
+
+def version() -> str: ...
+def estimate(inputs: _Inputs, options: _Options, html: bool, /) -> _Answer: ...
+def plan(inputs: _Inputs, options: _Options, html: bool, /) -> _Answer: ...
+def compare(inputs: _Inputs, options: _Options, html: bool, /) -> _Answer: ...
+def validate(inputs: _Inputs, options: _Options, html: bool, /) -> _Answer: ...
+
+class LossMonitor:
+    def __init__(self, options: _Options, /) -> None: ...
+    def add(
+        self,
+        step: int | None,
+        loss: float | None,
+        grad_norm: float | None,
+        step_time_s: float | None,
+        clock_s: float | None,
+        samples: int | None,
+        tokens: int | None,
+        total_steps: int | None,
+        /,
+    ) -> list[tuple[str, int, str]]: ...
+    def json(self) -> str: ...
+    def line(self) -> str: ...

@@ -1,0 +1,96 @@
+"""A program under construction: its tensors and ops, as the job file writes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from rankcast._error import Error
+
+_DTYPES = {
+    torch.float64: "fp64",
+    torch.float32: "fp32",
+    torch.bfloat16: "bf16",
+    torch.float16: "fp16",
+    torch.float8_e4m3fn: "fp8",
+    torch.float8_e5m2: "fp8",
+    torch.int64: "int64",
+    torch.int32: "int32",
+    torch.int16: "int16",
+    torch.int8: "int8",
+    torch.uint8: "uint8",
+    torch.bool: "bool",
+    torch.complex64: "fp64",  # of the same width
+}
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    if dtype not in _DTYPES:
+        raise Error(f"programs have no type like {dtype}; convert the tensor to another")
+    return _DTYPES[dtype]
+
+
+@dataclass(frozen=True)
+class Value:
+    """A tensor of the program, with the fake tensor that tells its type."""
+
+    name: str
+    fake: torch.Tensor
+    trained: bool  # a gradient flows through it
+
+    @property
+    def shape(self) -> list[int]:
+        return list(self.fake.shape)
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.tensors: dict[str, dict[str, Any]] = {}
+        self.ops: list[dict[str, Any]] = []
+        self.scope = ""  # the path of the module that is running
+        self.tracks_gradients = True
+        self._uses: dict[str, int] = {}
+
+    def _fresh(self, name: str) -> str:
+        self._uses[name] = count = self._uses.get(name, 0) + 1
+        return name if count == 1 else f"{name}#{count}"
+
+    def tensor(self, name: str, fake: torch.Tensor, kind: str = "input") -> Value:
+        name = self._fresh(name)
+        self.tensors[name] = {"shape": list(fake.shape), "dtype": dtype_name(fake.dtype), "kind": kind}
+        return Value(name, fake, kind == "parameter")
+
+    def many(
+        self,
+        op: str,
+        inputs: Sequence[Value],
+        results: Sequence[torch.Tensor],
+        label: str = "",
+        **attributes: Any,
+    ) -> list[Value]:
+        names = [self._fresh(f"{self.scope}:{label or op}".lstrip(":")) for _ in results]
+        self.ops.append({"op": op, "in": [value.name for value in inputs], "out": names, **attributes})
+        trained = self.tracks_gradients and any(value.trained for value in inputs)
+        return [
+            Value(name, fake, trained and (fake.is_floating_point() or fake.is_complex()))
+            for name, fake in zip(names, results, strict=True)
+        ]
+
+    def one(
+        self, op: str, inputs: Sequence[Value], result: torch.Tensor, label: str = "", **attributes: Any
+    ) -> Value:
+        return self.many(op, inputs, [result], label, **attributes)[0]
+
+    def prune(self, results: Sequence[Value]) -> None:
+        """Drops the ops and inputs that no result needs: a program would keep their outputs to the end."""
+        needed = {value.name for value in results}
+        kept = []
+        for op in reversed(self.ops):
+            if needed.intersection(op["out"]):
+                needed.update(op["in"])
+                kept.append(op)
+        self.ops = kept[::-1]
+        self.tensors = {
+            name: each for name, each in self.tensors.items() if name in needed or each["kind"] != "input"
+        }

@@ -1,0 +1,280 @@
+"""Captured modules against PyTorch's own counts of FLOPs, memory and collectives."""
+
+import collections
+import json
+from unittest import mock
+
+import pytest
+
+import rankcast
+
+torch = pytest.importorskip("torch")
+
+from torch import nn
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.distributed._tools.mem_tracker import MemTracker
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.tensor import Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.debug import CommDebugMode
+from torch.nn import functional
+from torch.testing._internal.distributed.fake_pg import FakeStore
+from torch.utils.flop_counter import FlopCounterMode
+
+from rankcast.torch import Cost, capture
+
+
+class Classifier(nn.Module):
+    def __init__(self, *layers):
+        super().__init__()
+        self.body = nn.Sequential(*layers)
+
+    def forward(self, x, labels):
+        return functional.cross_entropy(self.body(x), labels)
+
+
+def labelled(*shape):
+    return {"x": torch.zeros(shape), "labels": torch.zeros(shape[0], dtype=torch.long)}
+
+
+def mlp():
+    layers = nn.Linear(192, 768), nn.GELU(), nn.Linear(768, 320), nn.ReLU(), nn.Linear(320, 10)
+    return Classifier(*layers), labelled(4096, 192)
+
+
+class Residual(nn.Module):
+    def __init__(self, before, after, stride):
+        super().__init__()
+        self.main = nn.Sequential(
+            nn.Conv2d(before, after, 3, stride, 1, bias=False),
+            nn.BatchNorm2d(after),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(after, after, 3, 1, 1, bias=False),
+            nn.BatchNorm2d(after),
+        )
+        projection = nn.Sequential(nn.Conv2d(before, after, 1, stride, bias=False), nn.BatchNorm2d(after))
+        self.skip = projection if stride > 1 else nn.Identity()
+
+    def forward(self, x):
+        y = self.main(x)
+        y += self.skip(x)
+        return y.relu_()
+
+
+def resnet():
+    stem = nn.Conv2d(3, 64, 7, 2, 3), nn.BatchNorm2d(64), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1)
+    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(128, 10)
+    return Classifier(*stem, Residual(64, 64, 1), Residual(64, 128, 2), *head), labelled(32, 3, 96, 128)
+
+
+def vit():
+    transformers = pytest.importorskip("transformers")
+    config = transformers.ViTConfig(
+        hidden_size=192,
+        num_hidden_layers=2,
+        num_attention_heads=3,
+        intermediate_size=768,
+        attn_implementation="eager",
+    )
+    inputs = {"pixel_values": torch.zeros(16, 3, 224, 224), "labels": torch.zeros(16, dtype=torch.long)}
+    with mock.patch.object(transformers.PreTrainedModel, "init_weights"):  # which reads the fake weights
+        return transformers.ViTForImageClassification(config), inputs
+
+
+def llama(attention="eager", **sizes):
+    transformers = pytest.importorskip("transformers")
+    small = {
+        "hidden_size": 256,
+        "intermediate_size": 688,
+        "num_attention_heads": 8,
+        "num_key_value_heads": 2,
+        "vocab_size": 2000,
+    }
+    config = transformers.LlamaConfig(
+        num_hidden_layers=2, use_cache=False, attn_implementation=attention, **small | sizes
+    )
+    tokens = torch.zeros(4, 384, dtype=torch.long)
+    return transformers.LlamaForCausalLM(config), {"input_ids": tokens, "labels": tokens.clone()}
+
+
+def loss_of(output):
+    return getattr(output, "loss", output)
+
+
+def estimated(program, **options):
+    return rankcast.estimate(program, gpu="h100", gpus=1, **options)
+
+
+def measured(build):
+    """The FLOPs of a step, and the peak of two: the optimizer makes its state in the first."""
+    with FakeTensorMode():
+        module, inputs = build()
+        with FlopCounterMode(display=False) as counter:
+            loss_of(module(**inputs)).backward()
+        module.zero_grad()
+        optimizer = torch.optim.AdamW(module.parameters(), foreach=True)
+        tracker = MemTracker()
+        tracker.track_external(module, optimizer, *inputs.values())
+        with tracker:
+            for _ in range(2):
+                loss_of(module(**inputs)).backward()
+                optimizer.step()
+                optimizer.zero_grad()
+                tracker.reset_mod_stats()
+    return counter.get_total_flops(), tracker.get_tracker_snapshot("peak")[torch.device("cpu")]["Total"]
+
+
+@pytest.mark.parametrize("build", [mlp, resnet, vit, llama])
+def test_flops_and_memory_are_those_of_pytorch(build):
+    with torch.device("meta"):
+        module, inputs = build()
+    result = estimated(capture(module, inputs))
+    flops, peak = measured(build)
+    print(f"{build.__name__}: memory {result.peak_allocated_bytes / peak - 1:+.2%}")
+    assert result.model_flops == flops
+    assert result.peak_allocated_bytes == pytest.approx(peak, rel=0.05)
+
+
+def test_wide_tied_model_needs_no_memory_and_keeps_its_attention_causal():
+    with torch.device("meta"):
+        module, inputs = llama(
+            "sdpa", hidden_size=8192, intermediate_size=28672, vocab_size=128256, tie_word_embeddings=True
+        )
+    program = capture(module.bfloat16(), inputs)
+    assert estimated(program).parameters == pytest.approx(module.num_parameters(), abs=2048)
+    assert [op.is_causal for op in program.program.ops if op.op == "attention"] == [True, True]
+
+
+class Block(nn.Module):
+    """The norm comes first, so that the block's input has a gradient."""
+
+    def __init__(self, **layers):
+        super().__init__()
+        self.norm = nn.LayerNorm(64)
+        for name, (before, after) in layers.items():
+            self.add_module(name, nn.Linear(before, after, bias=False))
+
+
+class FeedForward(Block):
+    def __init__(self):
+        super().__init__(up=(64, 256), down=(256, 64))
+
+    def forward(self, x):
+        return self.down(functional.gelu(self.up(self.norm(x))))
+
+
+class Attention(Block):
+    def __init__(self):
+        super().__init__(qkv=(64, 384), down=(128, 64))
+
+    def forward(self, x):
+        q, k, v = self.qkv(self.norm(x)).unflatten(-1, (8, 48)).transpose(1, 2).chunk(3, -1)
+        return self.down(((q @ k.mT).softmax(-1) @ v).transpose(1, 2).flatten(2))
+
+
+@pytest.fixture
+def mesh():
+    torch.distributed.init_process_group("fake", rank=0, world_size=4, store=FakeStore())
+    yield init_device_mesh("cpu", (4,), mesh_dim_names=("tp",))
+    torch.distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("sequence_parallel", [False, True])
+@pytest.mark.parametrize(("block", "column"), [(FeedForward, "up"), (Attention, "qkv")])
+def test_collectives_are_those_of_dtensor(mesh, block, column, sequence_parallel):
+    from torch.distributed.tensor.parallel import (
+        ColwiseParallel,
+        RowwiseParallel,
+        SequenceParallel,
+        parallelize_module,
+    )
+
+    module, x = block(), torch.zeros(2, 24, 64)
+    between = Shard(1) if sequence_parallel else Replicate()
+    placements = {"x": between, f"{column}.weight": Shard(0), "down.weight": Shard(1), "down": between}
+    placements["norm"] = Replicate()  # as ColwiseParallel gathers its input, and keeps it for the backward
+    result = rankcast.estimate(capture(module, x, mesh, placements), gpu="h100")
+
+    styles = {
+        column: ColwiseParallel(input_layouts=between, use_local_output=False),
+        "down": RowwiseParallel(output_layouts=between),
+    }
+    parallelize_module(module, mesh, styles | ({"norm": SequenceParallel()} if sequence_parallel else {}))
+    local = distribute_tensor(x, mesh, [between], src_data_rank=None).to_local().requires_grad_()
+    with CommDebugMode() as log:
+        module(local).sum().backward()
+    theirs = {
+        str(op).split(".")[1].removesuffix("_tensor").removesuffix("_into"): count
+        for op, count in log.get_comm_counts().items()
+    }
+    ours = collections.Counter()
+    for use in result.collectives:
+        if use.bytes == x.nbytes:
+            ours[use.op] += use.count
+    assert ours == theirs
+
+
+@torch.library.custom_op("tests::scan", mutates_args=())
+def scan(x: torch.Tensor) -> torch.Tensor:
+    return x.clone()
+
+
+scan.register_fake(torch.empty_like)
+
+
+class Scanner(nn.Linear):
+    def forward(self, x):
+        return scan(super().forward(x))
+
+
+def test_op_without_a_rule_is_named_and_takes_a_cost():
+    module, x = nn.Sequential(Scanner(8, 16)), torch.zeros(4, 8)
+    with pytest.raises(rankcast.Error, match=r"op tests.scan in 0 has no rule.*costs="):
+        capture(module, x)
+    program = capture(module, x, costs={"tests.scan": lambda y: Cost(flops=10 * y.numel())})
+    assert estimated(program).model_flops == 2 * (2 * 4 * 8 * 16) + 3 * (10 * 4 * 16)
+
+
+class Assorted(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.line = nn.Conv1d(6, 16, 3, padding="same")
+        self.layer = nn.TransformerEncoderLayer(16, 2, 40, batch_first=True)
+        self.mix = nn.Parameter(torch.zeros(16, 5))
+
+    def forward(self, x):
+        y = self.layer(self.line(x).permute(0, 2, 1))
+        y = torch.stack([torch.sin(part) for part in y.unbind(1)], 1)
+        return torch.einsum("...T,Tn->...n", y, self.mix).masked_fill(x[:, 0, :, None] > 0, 0).max(-1).values
+
+
+def test_assorted_layers_have_the_flops_of_pytorch():
+    module, x = Assorted(), torch.zeros(3, 6, 20)
+    with (
+        torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH),
+        FlopCounterMode(display=False) as counter,
+    ):
+        module(x).mean().backward()
+    assert estimated(capture(module, x)).model_flops == counter.get_total_flops()
+
+
+def test_frozen_module_predicts_and_a_saved_program_means_the_same(tmp_path):
+    program = capture(nn.Linear(8, 16).requires_grad_(False), torch.zeros(4, 8))
+    program.save(tmp_path / "program.json")
+    assert json.loads((tmp_path / "program.json").read_text())["training"]["mode"] == "predict"
+    assert (
+        estimated(tmp_path / "program.json").model_flops == estimated(program).model_flops == 2 * 4 * 8 * 16
+    )
+
+
+@pytest.mark.parametrize(
+    ("mesh", "placements", "message"),
+    [
+        (None, {"weight": Shard(0)}, "need a mesh"),
+        ((2,), {"wieght": Shard(0)}, "no parameter, input or module is called wieght"),
+        ((2, 2), {"weight": Shard(0)}, "give one for each"),
+        ((2,), {"weight": Shard(2)}, "cannot be placed"),
+    ],
+)
+def test_bad_placements_are_refused(mesh, placements, message):
+    with pytest.raises(rankcast.Error, match=message):
+        capture(nn.Linear(8, 16), torch.zeros(4, 8), mesh, placements)

@@ -1,0 +1,144 @@
+"""The package's functions against the command, which the build or the wheel puts on the PATH."""
+
+import html
+import json
+import os
+import pickle
+import re
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+import rankcast
+
+ROOT = Path(__file__).parents[2]
+JOB = {
+    "model": "llama-3-8b",
+    "cluster": {"gpu": "h100", "gpus": 8},
+    "training": {"framework": "megatron", "seq_len": 4096, "global_batch": 32},
+}
+
+
+def command(*words):
+    return subprocess.run(["rankcast", *map(str, words)], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture
+def job_file(tmp_path):
+    path = tmp_path / "job.json"
+    path.write_text(json.dumps(JOB))
+    return path
+
+
+def test_dict_path_and_keywords_give_the_json_of_the_command(job_file):
+    expected = json.loads(command("estimate", job_file, "--tp", 2, "--format", "json").stdout)
+    flags = {"model": "llama-3-8b", **JOB["cluster"], **JOB["training"]}
+    for result in (
+        rankcast.estimate(JOB, tp=2),
+        rankcast.estimate(job_file, set={"parallel.tp": 2}),
+        rankcast.estimate(**JOB, parallel={"tp": 2}),
+        rankcast.estimate(**flags, tp=2, pp=None),
+    ):
+        assert result.to_dict() == expected
+    assert result.ranks[0].memory.peak_device_bytes == result["peak_device_bytes"]
+    assert rankcast.estimate(result.job).step_time_s == result.step_time_s
+    assert f"{result}\n" == command("estimate", job_file, "--tp", 2).stdout
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+def test_keywords_take_lists_switches_and_maps():
+    lora = {"rank": 8, "targets": ["q", "v"]}
+    result = rankcast.estimate(JOB, pp=2, layers_per_stage=[15, 17], per_rank=True, set={"lora": lora})
+    assert result.job.parallel.layers_per_stage == [15, 17]
+    assert result.job.training.lora.targets == ["q", "v"]
+    assert len(result.ranks) == 8
+    assert not rankcast.estimate(JOB, zero=0, require_fit=True).passed
+
+
+def test_launch_script_is_a_job(tmp_path, job_file):
+    script = tmp_path / "train.sh"
+    script.write_text(command("export", job_file, "--tp", 4, "--to", "megatron").stdout)
+    assert rankcast.estimate(script, gpu="h100", gpus=8).job.parallel.tp == 4
+
+
+@pytest.mark.parametrize(("name", "value"), [("tp", 3), ("gpu", "h10"), ("seq_lne", 8), ("zero", "two")])
+def test_bad_input_has_the_message_of_the_command(job_file, name, value):
+    with pytest.raises(rankcast.Error) as caught:
+        rankcast.estimate(job_file, **{name: value})
+    assert f"rankcast: {caught.value}\n" == command("estimate", job_file, f"--{name}", value).stderr
+
+
+@pytest.mark.parametrize(
+    "job", [42, {"model": object()}, {(1, 2): 3}, {"model": "\ud800"}, os.fsdecode(b"\xff.yaml")]
+)
+def test_what_is_no_job_raises_the_same_error(job):
+    with pytest.raises(rankcast.Error):
+        rankcast.estimate(job)
+
+
+def test_notebook_gets_the_page_of_the_command(job_file, tmp_path):
+    command("estimate", job_file, "--html", tmp_path / "page.html")
+    frame = re.search(r'srcdoc="([^"]*)"', rankcast.estimate(JOB)._repr_html_())
+    assert html.unescape(frame[1]) == (tmp_path / "page.html").read_text()
+
+
+def test_rows_make_a_data_frame():
+    pandas = pytest.importorskip("pandas")
+    result = rankcast.estimate(JOB, pp=4)
+    ranks = pandas.DataFrame(result.rows())
+    assert ranks["memory.peak_device_bytes"].max() == result.peak_device_bytes
+    assert set(pandas.DataFrame(result.rows("collectives"))["axis"]) == {"dp", "pp"}
+    assert rankcast.estimate(JOB, pp=ranks["stage"].max() + 1) == result
+
+
+def test_validate_scores_runs_in_dicts():
+    time_s = rankcast.estimate(JOB, tp=2).step_time_s
+    job = JOB | {"parallel": {"tp": 2}}
+    runs = [
+        {"id": f"run {n}", "suite": "mine", "job": job, "measured": {"step_time_s": time_s / 1.25}}
+        for n in range(2)
+    ]
+    result = rankcast.validate(*runs, per_run=True)
+    assert [(row["suite"], row["runs"]) for row in result.rows()] == [("mine", 2)]
+    assert [row["time_error"] for row in result.rows("runs")] == pytest.approx([0.25, 0.25])
+
+
+def test_compare_gives_an_estimate_for_each_variant():
+    result = rankcast.compare(JOB, vary={"tp": [1, 2, 4]})
+    assert [row["parallel.tp"] for row in result.rows()] == [1, 2, 4]
+    assert result.results[1].step_time_s == rankcast.estimate(JOB, tp=2).step_time_s
+    assert len(rankcast.compare(JOB, JOB | {"model": "llama-2-7b"}).results) == 2
+
+
+def test_plan_gives_layouts_that_fit_best_first():
+    result = rankcast.plan(JOB, top=3, pp=1, cp=1)
+    times = [plan.step_time_s for plan in result.plans]
+    assert len(times) == 3
+    assert times == sorted(times)
+    assert rankcast.estimate(result.plans[0].job).verdict == "fits"
+    assert "<html" in result.html()
+
+
+def test_search_lets_other_threads_run_and_ends_on_ctrl_c(request):
+    timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])  # it needs the GIL
+    request.addfinalizer(timer.cancel)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        rankcast.plan(
+            model="deepseek-v3", gpu="h100", gpus=2048, seq_len=4096, global_batch=15360, exhaustive=True
+        )
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_examples_of_the_docs_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert examples
+    names = {}
+    for example in examples:
+        for module in re.findall(r"^(?:import|from) (\w+)", example, re.MULTILINE):
+            pytest.importorskip(module)
+        exec(example, names)

@@ -1,0 +1,60 @@
+"""The profiler, on the CPU."""
+
+import csv
+import json
+
+import pytest
+
+import rankcast
+
+pytest.importorskip("torch")
+
+from rankcast import profile
+
+MODEL = {
+    "base": "llama-3-8b",
+    "layers": 2,
+    "hidden": 64,
+    "heads": 4,
+    "kv_heads": 2,
+    "head_dim": 16,
+    "ffn_hidden": 96,
+    "vocab": 256,
+}
+JOB = {
+    "model": MODEL,
+    "cluster": {"gpu": "h100", "gpus": 1},
+    "training": {"framework": "fsdp", "seq_len": 48},
+    "parallel": {"zero": 0},
+}
+
+
+@pytest.fixture
+def job_file(tmp_path):
+    path = tmp_path / "job.json"
+    path.write_text(json.dumps(JOB))
+    return path
+
+
+def test_estimate_takes_every_kernel_time_from_the_file(job_file, tmp_path):
+    times = tmp_path / "times.csv"
+    assert profile.main([str(job_file), "-o", str(times), "--device", "cpu", "--samples", "3"]) == 0
+    rows = list(csv.DictReader(times.read_text().splitlines()))
+    assert {row["kind"] for row in rows} == {"gemm", "attention", "streaming"}
+
+    result = rankcast.estimate(job_file, profile=times, ops=True)
+    assert result.measured_share == pytest.approx(1)
+    (attention,) = (row for row in rows if row["pass"] == "fwd")
+    (op,) = (op for op in result.ops if op.op == "attention" and op["pass"] == "forward")
+    assert op.time_s == pytest.approx(float(attention["time_us"]) * 1e-6)
+
+
+@pytest.mark.parametrize(
+    "words", [["--device", "abacus"], ["--samples", "0"], ["--set", "tp=3"], ["-o", "job.json"]]
+)
+def test_bad_input_is_a_message_and_writes_nothing(job_file, words, monkeypatch, capsys):
+    monkeypatch.chdir(job_file.parent)
+    assert profile.main(["job.json", "--device", "cpu", *words]) == 2
+    assert capsys.readouterr().err.startswith("rankcast: ")
+    assert list(job_file.parent.iterdir()) == [job_file]
+    assert json.loads(job_file.read_text()) == JOB
