@@ -132,10 +132,13 @@ def test_search_lets_other_threads_run_and_ends_on_ctrl_c(request):
         )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if "```python" in page.read_text()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_of_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     assert examples
     names = {}
     for example in examples:
