@@ -46,6 +46,8 @@ class Pricing {
     double inside = 1;
     double network = 1;
     double latency = 1;
+    double ring_latency = 1;
+    double send = 1;
   };
 
   Pricing(const Cluster& cluster, const Footprint& group, const Collective& collective, Conditions conditions)
@@ -124,7 +126,7 @@ class Pricing {
     const double hops = (real(group_->ranks - group_->domains) * local_hop()) +
                         (real(group_->domains - 1) * network_hop(network_->ring_hop_us, group_->switches));
     const double rate = std::min(ring_inside_rate(), ring_outside_rate());
-    return pipe(network_launch() + (passes(collective_.op) * hops), ring_bytes(*group_, collective_) / rate,
+    return pipe(network_launch() + (passes(collective_.op) * hops * conditions_.ring_latency), ring_bytes(*group_, collective_) / rate,
                 network_->ramp);
   }
 
@@ -179,7 +181,7 @@ class Pricing {
       rate = std::min(rate, group_->outside.value / cluster_->network.oversubscription);
     const double latency =
         network_launch() + (link_->launch_us * 1e-6) + network_hop(network_->ring_hop_us, direct_switches());
-    return std::max(inside, latency + (bytes_ / (rate * network_->send_share * conditions_.network)));
+    return std::max(inside, latency + (bytes_ / (rate * network_->send_share * conditions_.send)));
   }
 
   const Cluster* cluster_;
@@ -209,7 +211,7 @@ Seconds sustained_time(const Cluster& cluster, const Footprint& footprint, const
   const NetworkModel& network = cluster.network.model;
   const Pricing::Conditions conditions{.inside = cluster.gpu().link.sustained_bandwidth,
                                        .network = network.sustained_bandwidth,
-                                       .latency = network.sustained_latency};
+                                       .latency = network.sustained_latency, .ring_latency = network.sustained_ring_latency, .send = network.sustained_send};
   return Pricing(cluster, footprint, collective, conditions).time();
 }
 

@@ -92,7 +92,7 @@ struct Behaviour {
   bool widens_gradients = false;       // 16-bit gradients are copied to fp32 for the update
   double update_scratch_bytes = 0;     // for each weight of the shard
   double publish_scratch_bytes = 0;    // for each weight, while updated shards are gathered
-  double bucket_copy_bytes = 0;  // for each weight, where gradients are copied into buckets of their own
+  bool copies_into_buckets = false;  // gradients are held a second time, as the backward makes them
   double optimizer_passes = 1;   // over its state
   Bytes bucket;                  // the most that one reduction carries; 0: no limit
   Bytes reduction_buffer;        // held throughout where there are replicas
@@ -105,7 +105,7 @@ struct Behaviour {
   bool unpacks_weights = false;  // out of one buffer after a gather
   std::int64_t gathers_a_layer = 1;
   double shard_bandwidth = 1;  // the share of the links' rate that its gathers and reductions of units reach
-  bool pipeline_defers_reduction = false;
+  bool defers_reduction = false;  // whole gradients add up until a step's last backward
 
   // Communication.
   bool hides_tp_gradients = false;  // a column layer's backward collectives run beside its matmuls
@@ -120,7 +120,6 @@ struct Behaviour {
   double launch_factor = 1;     // on that, for a variant that compiles its kernels
   double exposed_launch = 0;    // the share of a launch that the GPU loses even with the host ahead
   double collective_launch_us = 0;
-  double microbatch_host_us = 0;  // for each chunk and pass
   double step_host_us = 0;        // in which the GPU has nothing to do
   double router_launches = 1;
   double expert_launches = 0;  // for each local expert and matmul

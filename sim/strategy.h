@@ -12,9 +12,9 @@ inline DType compute_dtype(const Job& job) {
   return job.training.precision == DType::Fp8 ? DType::Bf16 : job.training.precision;
 }
 
-/// Under a pipeline some frameworks keep whole gradients until a chunk's last backward.
+
 inline bool reduces_every_microbatch(const Job& job) {
-  return job.parallel.zero >= 2 && !(job.parallel.pp > 1 && job.behaviour.pipeline_defers_reduction);
+  return job.parallel.zero >= 2 && !job.behaviour.defers_reduction;
 }
 
 /// Under a pipeline, weights that are not resharded after the forward stay whole for the step.

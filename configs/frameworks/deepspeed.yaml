@@ -27,7 +27,7 @@ behaviour:
   widens_gradients: true
   bucket: 1 GB
   reduction_buffer: 1 GB
-  gathers_a_layer: 4
+  gathers_a_layer: 3
   keeps_stage_output: true
   overlap_slowdown: 0.25
   syncs_each_microbatch: true
@@ -57,6 +57,8 @@ variants:
     defaults: {zero: 3}
   - when: {zero: 3}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  - when: {compile: true}
+    behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, launch_factor: 0.5}
 
 refuses:
   - when: {zero: [2, 3], pp: {above: 1}}

@@ -47,10 +47,10 @@ behaviour:
   dispatch_passes: 2
   extra_saved_routed: 1
   stranded_large: 0.3
-  stranded_usual: 0.3
+  stranded_usual: 0.15
   stranded_resting: 0.01
   held_collectives: 0.1
-  pinned_cache: 0.3
+  pinned_cache: 0.25
   time_error: 0.08
   memory_error: 0.05
 
@@ -69,7 +69,7 @@ variants:
   - when: {master_weights: false, precision: fp16}
     defaults: {grad_dtype: fp16, optimizer_state_dtype: fp16}
   - when: {zero: 0}
-    behaviour: {bucket: 25 MiB, bucket_copy_bytes: 4}
+    behaviour: {bucket: 25 MiB, copies_into_buckets: true}
   - when: {compile: true}
     behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, launch_factor: 0.5}
 

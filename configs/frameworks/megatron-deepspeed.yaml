@@ -9,7 +9,8 @@ behaviour:
   scatters_gradients: false
   bucket: 1 GB
   keeps_stage_output: true
-  shard_bandwidth: 0.1  # ZeRO-3 as of 2021, tensor by tensor
+  gathers_a_layer: 3
+  shard_bandwidth: 0.12  # ZeRO-3 as of 2021, tensor by tensor
 
 variants:
   # The bf16 optimizer shards its fp32 state whatever the configuration says.
@@ -20,6 +21,9 @@ variants:
     defaults: {grad_dtype: bf16}
   - when: {zero: 3}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  # The bf16 optimizer keeps the 16-bit gradients beside its fp32 sums.
+  - when: {precision: bf16, zero: 1}
+    behaviour: {copies_into_buckets: true}
 
 refuses:
   - when: {zero: [2, 3], pp: {above: 1}}

@@ -44,7 +44,7 @@ behaviour:
   stranded_usual: 0.1
   stranded_resting: 0.02
   held_collectives: 0.05
-  pinned_cache: 0.3
+  pinned_cache: 0.25
   time_error: 0.06
   memory_error: 0.03
 
@@ -79,6 +79,9 @@ variants:
     defaults: {lora.targets: all}
   - when: {generation: {below: 90}}
     behaviour: {workspace: 4 MiB}
+  # Blackwell needs no transposed copy.
+  - when: {generation: {above: 99}, fp8_recipe: tensorwise}
+    behaviour: {fp8_weight_cache: 1}
 
 refuses:
   - when: {experts: true, tp: {above: 1}, sequence_parallel: false, mode: train}

@@ -23,6 +23,7 @@ behaviour:
   accumulation: after_backward
   scatters_gradients: false
   publish_scratch_bytes: 4
+  bucket: 200 MiB
   gather_buffers: 2
   hides_tp_gradients: true
   keeps_stage_output: true
@@ -41,7 +42,7 @@ behaviour:
   stranded_usual: 0.18
   stranded_resting: 0.03
   held_collectives: 0.5
-  pinned_cache: 0.35
+  pinned_cache: 0.42
   time_error: 0.08
   memory_error: 0.05
   idle_communicators: 14
@@ -52,7 +53,9 @@ variants:
   - when: {tp: {above: 1}}
     defaults: {sequence_parallel: true}
   - when: {zero: 0}
-    behaviour: {bucket: 50 MB, bucket_copy_bytes: 2}
+    behaviour: {copies_into_buckets: true}
+  - when: {zero: 1}
+    behaviour: {bucket: 0 B}
 
 refuses:
   - when: {kv_heads: {below: tp}}

@@ -10,7 +10,7 @@ behaviour:
   update_scratch_bytes: 0
   optimizer_passes: 1
   unpacks_weights: true
-  pipeline_defers_reduction: true
+  
   fp8_gathers: true
   stranded_large: 0.15
   stranded_usual: 0.05
@@ -30,6 +30,8 @@ variants:
     defaults: {overlap.pp: true}
   - when: {schedule: dualpipe-v, ep: {above: 1}}
     defaults: {overlap.ep: true}
+  - when: {pp: {above: 1}}
+    behaviour: {defers_reduction: true}
 
 refuses:
   - when: {kv_heads: {below: tp}}

@@ -57,11 +57,14 @@ variants:
       lazy_gradients: false
       widens_gradients: true
       bucket: 1 GB
-      bucket_copy_bytes: 0
+      copies_into_buckets: false
       reduction_buffer: 1 GB
       root_unit: false
       packs_gradients: false
-      gathers_a_layer: 4
+      gathers_a_layer: 3
+  # The Trainer runs all but the last microbatch under no_sync.
+  - when: {engine: fsdp, grad_accum: {above: 1}}
+    behaviour: {defers_reduction: true}
 
 refuses:
   - when: {engine: ddp, zero: {above: 0}}
@@ -135,3 +138,8 @@ needs_fork:
   - when: {overlap.ep: true}
     reason: it does not hide expert traffic
     remedy: use overlap.ep = false
+
+warns:
+  - when: {engine: fsdp, grad_accum: {above: 1}}
+    reason: it keeps whole gradients on every GPU while it accumulates
+    remedy: use grad_accum = 1 or engine = deepspeed to shard them

@@ -12,7 +12,7 @@ board: {gpus: 8, kind: nvswitch, bandwidth: 300 GB/s, host_memory: 2 TiB,
         network: infiniband, nics: 8, nic_bandwidth: 200 Gb/s}
 model:
   gemm: {efficiency: 0.88, tile_overhead: 157, small_tile: 0.3, partial_wave: 0.4,
-         bandwidth_share: 0.76, launch_us: 4.0, odd_rows: 0.25, even_rows: 0.45}
+         bandwidth_share: 0.76, launch_us: 4.0, odd_rows: 0.25, even_rows: 0.45, ragged_rows: 0.85}
   flash1: {forward: 0.3, backward: 0.26, forward_overhead: 80, backward_overhead: 80,
            narrow_head: 1, launch_us: 4}
   flash2: {forward: 0.6, backward: 0.65, forward_overhead: 290, backward_overhead: 256,

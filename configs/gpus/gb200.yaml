@@ -1,5 +1,6 @@
 description: NVIDIA GB200, 186 GB, four a node and 72 on one NVLink domain
 base: b200-sxm-180gb
+family: gb200
 multiprocessors: 152
 memory: 188730 MiB
 memory_bandwidth: 8000 GB/s

@@ -10,3 +10,4 @@ all_to_all_share: 0.75
 send_share: 0.75
 sustained_bandwidth: 0.5
 sustained_latency: 1
+sustained_ring_latency: 5

@@ -95,6 +95,7 @@ struct Tensor {
   bool boundary = false;   // it passes between blocks that may follow one another in any order
   bool result = false;     // nothing reads it, and it lives to the end
   bool frozen = false;
+  bool is_table = false;  // of an embedding or an output head
   bool on_host = false;
   bool lazy = false;           // an accumulator that lives from `Phase::Claim` to `Phase::Drop`
   AxisList replicas;           // of a parameter: the axes over which ZeRO may shard its state
@@ -163,6 +164,7 @@ struct Op {
   bool fused = false;              // the forward is part of a neighbour's kernel
   bool backward = false;
   bool replay = false;
+  bool grouped = false;  // a matmul of experts, whose groups of rows are uneven
   bool syncs_host = false;  // the host waits for the result
   int gradient_of = kNone;  // of a `PerInput` backward op: the forward input that it differentiates
   Checkpoint checkpoint;
@@ -200,6 +202,7 @@ struct Block {
   std::int64_t opens_loop = 0;  // above 0, a loop of this many rounds begins after the block
   bool closes_loop = false;     // a loop ends before it
   int loop = 0;                 // blocks of one loop's body share this number; outside all loops it is 0
+  bool is_layer = false;
   std::int64_t copies = 1;      // of the parameters that it owns
 };
 

@@ -13,7 +13,9 @@ TensorId vocabulary_table(Builder& b, std::string_view name) {
   const std::int64_t multiple = b.behaviour.vocab_multiple;
   const std::int64_t rows =
       multiple > 1 ? round_up(b.model.vocab, multiple * b.job.parallel.tp) : b.model.vocab;
-  return b.weight(name, {rows, embedding_width(b.model)}, {b.axes.tp});
+  const TensorId table = b.weight(name, {rows, embedding_width(b.model)}, {b.axes.tp});
+  b.program.tensors[b.program.tensors[table].parameter].is_table = true;
+  return table;
 }
 
 /// A microbatch of token numbers, as the data loader hands it over.
@@ -47,7 +49,7 @@ TensorId token_losses(Builder& b, TensorId logits, TensorId labels, const LossPa
       b.add("cross_entropy", "loss", {logits, labels}, {"bsv,bs->bs", {{b.shape_of(labels), DType::Fp32}}});
   op.passes = passes.forward;
   op.backward_passes = passes.backward;
-  op.launches = passes.launches;
+  op.launches = passes.launches * b.job.training.loss_chunks;
   op.backward_in_place = passes.in_place;
   return op.output();
 }
@@ -93,6 +95,7 @@ TensorId score(Builder& b, TensorId x, TensorId table) {
   Op& op = b.add("matmul", "logits", {input, matrix},
                  {"bsk,vk->bsv", {b.with_width(input, b.shape_of(table)[0])}});
   op.leader = 1;
+  op.launches = b.job.training.loss_chunks;
   const TensorId product = op.output();
   const TensorId logits = b.model.masked_lm_head
                               ? b.add_bias(product, {"logits", b.shape_of(table)[0], Split::Columns})

@@ -42,6 +42,7 @@ TensorId add_layers(Builder& b, TensorId x, TransformerBlocks& blocks) {
       const std::size_t slot = TransformerBlocks::index_of(kind, recomputed);
       if (blocks.by_kind[slot] != 0 || !(recomputed ? some_recomputed : some_kept)) continue;
       blocks.layers.push_back(blocks.by_kind[slot] = b.open_block(kLayerNames[some_kept ? slot : slot % 4]));
+      b.program.blocks.back().is_layer = true;
       b.set_recompute(recomputed ? training.recompute : Recompute::None);
       x = hand_over(b, layer(b, x, kind));
     }

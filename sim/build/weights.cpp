@@ -101,9 +101,9 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
 /// fire.
 void Builder::add_placeholder_gradient(TensorId weight) {
   if (!behaviour.placeholder_gradients || !trains(job) || job.training.lora) return;
-  const Tensor source = program.tensors[weight];
+  const Tensor source = program.tensors[program.tensors[weight].parameter];
   // All layers of a stage share theirs; the head's is on its own stage only.
-  const BlockId owner = program.blocks.back().name == "head" ? static_cast<BlockId>(program.blocks.size()) - 1 : 0;
+  const BlockId owner = source.is_table ? static_cast<BlockId>(program.blocks.size()) - 1 : 0;
   const auto is_same = [&](const Tensor& other) {
     return other.name == kPlaceholder && other.shape == source.shape &&
            other.layout.dims == source.layout.dims;
@@ -135,6 +135,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   Op& op = add("matmul", linear.name, {input, matrix},
                {linear.experts ? "opqeck,e.kn->opqecn" : "bsk,kn->bsn", {result}, experts});
   op.leader = 1;
+  op.grouped = linear.experts;
   op.backward_passes = behaviour.fp8_cast_passes;  // of the cast of its output's gradient
   if (linear.experts) op.launches += behaviour.expert_launches * static_cast<double>(experts);
   if (matmuls_++ % 2 == 0) keep_latest();

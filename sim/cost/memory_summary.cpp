@@ -46,6 +46,12 @@ EnumSet<Pool> pools_of(const Job& job, const Tensor& tensor, Phase born, bool is
   return pools;
 }
 
+/// Where a layer is gathered and reduced module by module, only one module's weights and gradients are whole at a time.
+std::int64_t pieces_of(const Job& job, const Program& program, const Tensor& tensor, Phase born) {
+  const bool is_whole_unit = born == Phase::Gather || (tensor.role == Role::Gradient && tensor.parameter != kNone);
+  return job.parallel.zero == 3 && is_whole_unit && program.blocks[tensor.block].is_layer ? job.behaviour.gathers_a_layer : 1;
+}
+
 void add_to_pool(MemorySummary& summary, Pool pool, Bytes change) {
   const auto index = static_cast<std::size_t>(pool);
   summary.pool_net[index] += change;
@@ -91,8 +97,8 @@ MemoryLedger::MemoryLedger(const Job& job, const Lowered& lowered, const Counts&
   entries_.reserve(counts.sizes.size());
   for (TensorId id = 0; id < std::ssize(counts.sizes); ++id) {
     const Tensor& tensor = lowered.program.tensors[id];
-    const Bytes size =
-        job.behaviour.ideal ? counts.sizes[id] : Bytes{round_up(counts.sizes[id].value, kBlockRounding)};
+    const Bytes held = counts.sizes[id] / pieces_of(job, lowered.program, tensor, born[id]);
+    const Bytes size = job.behaviour.ideal ? held : Bytes{round_up(held.value, kBlockRounding)};
     entries_.push_back({tensor.on_host ? Bytes{} : size, size, lowered.storages.kinds[id],
                         pools_of(job, tensor, born[id], counts.sizes[id] > usual)});
   }

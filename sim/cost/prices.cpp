@@ -19,6 +19,17 @@ double slowest_of(std::int64_t gpus, double spread) {
   return 1 + spread * std::sqrt(2 * std::log(static_cast<double>(gpus)));
 }
 
+/// Finer scales cost the matmul some speed. The figure for MXFP8 follows from measured runs that differ only in their
+/// recipe; the other two are estimates.
+double speed_of(Fp8Recipe recipe) {
+  switch (recipe) {
+    case Fp8Recipe::Mx: return 0.92;
+    case Fp8Recipe::Rowwise: return 0.9;
+    case Fp8Recipe::Blockwise: return 0.88;
+    default: return 1;
+  }
+}
+
 /// How many of `bins` equally likely places `draws` throws are expected to hit.
 double places_hit(double bins, double draws) { return bins * (1 - std::pow(1 - 1 / bins, draws)); }
 
@@ -89,8 +100,9 @@ class Pricer {
     if (streaming != nullptr && op.phase < Phase::Pack && op.phase > Phase::Unpack) {
       streaming->traffic = scaled(streaming->traffic, behaviour_.elementwise_passes);
     }
-    const bool is_grouped = op.kernel == KernelClass::Contraction && counts_.shapes[op.input()].size() > 4;
-    return sustained_time(gpu_, kernel) * (is_grouped ? slowest_ / behaviour_.expert_matmul_speed : slowest_);
+    const auto* const gemm = std::get_if<Gemm>(&kernel);
+    const double scaling = gemm != nullptr && gemm->dtype == DType::Fp8 ? speed_of(job_.training.fp8_recipe) : 1;
+    return sustained_time(gpu_, kernel) * (slowest_ / scaling / (op.grouped ? behaviour_.expert_matmul_speed : 1));
   }
 
   [[nodiscard]] bool is_expert_traffic(OpId id) const {
@@ -181,6 +193,7 @@ class Pricer {
     section.span = section.span.then(span_of(op, cost));
     section.wire += cost.wire;
     section.tally.compute += cost.compute;
+    if (op.time) section.tally.measured += cost.compute;
     if (op.replay) section.tally.recompute += cost.compute;
     if (op.phase >= Phase::Prepare) section.tally.optimizer += cost.compute;
     if (instruction.kind == Kind::HostCopy) section.tally.expose(Lowered::kHost, cost.exposed, false);

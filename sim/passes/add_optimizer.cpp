@@ -17,10 +17,8 @@ double moments_of(Optimizer optimizer, const Shape& shape) {
     case Optimizer::Adam8bit:
       return 2;
     case Optimizer::Lion:
-    case Optimizer::Sgd:
-      return 1;
     case Optimizer::Muon:
-      return is_matrix ? 1 : 2;  // vectors stay with Adam
+    case Optimizer::Sgd: return 1;
     case Optimizer::Adafactor:   // a matrix keeps the means of its rows and of its columns
       return is_matrix
                  ? 1 / static_cast<double>(shape.back()) + 1 / static_cast<double>(shape[shape.size() - 2])
@@ -32,7 +30,7 @@ double moments_of(Optimizer optimizer, const Shape& shape) {
 /// Five Newton-Schulz rounds on an m x n matrix with m <= n take 4 m^2 n + 2 m^3 FLOPs each
 /// (arXiv:2502.16982).
 Flops orthogonalisation_flops(const Shape& shape) {
-  if (shape.size() < 2) return {};
+  
   const auto [m, n] = std::minmax(shape.back(), shape[shape.size() - 2]);
   const double for_each_weight =
       5 * static_cast<double>(m) * (4 + 2 * static_cast<double>(m) / static_cast<double>(n));
@@ -178,36 +176,55 @@ class OptimizerBuilder {
     return id;
   }
 
-  void update(TensorId parameter) {
+  /// The moments, and a master copy of a 16-bit weight.
+  Operands add_states(TensorId parameter, Optimizer optimizer) {
     const Training& training = job_.training;
     const Tensor weight = program_.tensors[parameter];
-    const bool sharded = job_.parallel.zero >= 1;
-    const bool on_host = offloads(Offload::Optimizer);
-    const TensorId gradient = synchronised(parameter);
-    if (!on_host) add_scratch(parameter, update_scratch_bytes(job_), sharded);
-    if (on_host && !reduces_every_microbatch(job_)) copy_across_host_link(gradient, Phase::Update);
-
-    if (behaviour_.bucket_copy_bytes > 0 && !weight.replicas.empty() && job_.model) {
-      const TensorId copy = state(parameter, Role::Workspace, DType::Uint8, false);
-      program_.tensors[copy].share = behaviour_.bucket_copy_bytes;
+    const DType moment = optimizer == Optimizer::Adam8bit ? DType::Int8 : training.optimizer_state_dtype;
+    Operands states{whole_operand(program_, add_state(parameter, moment, moments_of(optimizer, weight.shape)))};
+    if (training.master_weights && bytes_of(weight.dtype) < bytes_of(DType::Fp32)) {
+      states.push_back(whole_operand(program_, add_state(parameter, DType::Fp32, 1)));
     }
+    return states;
+  }
 
-    const DType moment =
-        training.optimizer == Optimizer::Adam8bit ? DType::Int8 : training.optimizer_state_dtype;
-    const TensorId moments = add_state(parameter, moment, moments_of(training.optimizer, weight.shape));
-    const bool has_master = training.master_weights && bytes_of(weight.dtype) < bytes_of(DType::Fp32);
-    const TensorId master = has_master ? add_state(parameter, DType::Fp32, 1) : kNone;
-    const TensorId updated = state(parameter, Role::Scratch, weight.dtype, sharded);
+  /// Muon leaves vectors and the vocabulary's tables to Adam.
+  [[nodiscard]] Optimizer optimizer_of(const Tensor& weight) const {
+    const bool is_matrix = weight.shape.size() >= 2 && !weight.is_table;
+    return job_.training.optimizer == Optimizer::Muon && !is_matrix ? Optimizer::Adam : job_.training.optimizer;
+  }
+
+  /// Returns the updated shard.
+  TensorId step(TensorId parameter, TensorId gradient) {
+    const Tensor weight = program_.tensors[parameter];
+    const Optimizer optimizer = optimizer_of(weight);
+    const Operands states = add_states(parameter, optimizer);
+    const TensorId updated = state(parameter, Role::Scratch, weight.dtype, job_.parallel.zero >= 1);
     program_.tensors[updated].home = parameter;
-    Op& op = add("update", Phase::Update, {gradient, moments}, updated);
-    if (has_master) op.inputs.push_back(whole_operand(program_, master));
-    op.passes = 2 * behaviour_.optimizer_passes;  // each operand is read and written
-    if (training.optimizer == Optimizer::Muon) op.flops = orthogonalisation_flops(weight.shape);
+    Op& op = add("update", Phase::Update, {gradient}, updated);
+    for (const Operand& each : states) op.inputs.push_back(each);
+    // Each operand is read and written.
+    op.passes = offloads(Offload::Optimizer) ? 2 : 2 * behaviour_.optimizer_passes;
+    if (optimizer == Optimizer::Muon) op.flops = orthogonalisation_flops(weight.shape);
+    return updated;
+  }
 
-    if (on_host && !weight.on_host) copy_across_host_link(updated, Phase::Update);
-    if (!sharded || job_.parallel.zero == 3 || weight.replicas.empty()) return;
+  void publish(TensorId parameter, TensorId updated) {
     add_scratch(parameter, behaviour_.publish_scratch_bytes, false);
-    add("identity", Phase::Publish, {updated}, state(parameter, Role::Scratch, weight.dtype, false));
+    add("identity", Phase::Publish, {updated}, state(parameter, Role::Scratch, program_.tensors[parameter].dtype, false));
+  }
+
+  void update(TensorId parameter) {
+    const Tensor weight = program_.tensors[parameter];
+    const int zero = job_.parallel.zero;
+    const bool on_host = offloads(Offload::Optimizer);
+    if (behaviour_.copies_into_buckets && !weight.replicas.empty() && job_.model) state(parameter, Role::Workspace, weight.dtype, false);
+    const TensorId gradient = synchronised(parameter);
+    if (!on_host) add_scratch(parameter, update_scratch_bytes(job_), zero >= 1);
+    if (on_host && !reduces_every_microbatch(job_)) copy_across_host_link(gradient, Phase::Update);
+    const TensorId updated = step(parameter, gradient);
+    if (on_host && !weight.on_host) copy_across_host_link(updated, Phase::Update);
+    if ((zero == 1 || zero == 2) && !weight.replicas.empty()) publish(parameter, updated);
   }
 
   Program program_;

@@ -149,6 +149,7 @@ class Differentiator {
     op.launches = forward.launches;
     op.scored_share = forward.scored_share;
     op.groups = forward.groups;
+    op.grouped = forward.grouped;
     if (op.passes == 0) op.kernel = KernelClass::View;
     for (const Operand& output : forward.outputs) {
       if (gradients_[output.tensor] != kNone)

@@ -94,7 +94,7 @@ std::string describe_peak(const Job& job, const Lowered& lowered, SectionId sect
   if (action == nullptr || job.program) return std::string(name_of(phase));
   if (phase == Phase::Resident) return fmt::format("receiving microbatch {}", action->microbatch);
   const std::string_view block = lowered.program.blocks[block_of(section)].name;
-  const bool is_layer = block.ends_with("layer");
+  const bool is_layer = lowered.program.blocks[block_of(section)].is_layer;
   const std::string_view article = !is_layer ? "the" : block.starts_with('e') ? "an" : "a";
   return fmt::format("{} of {} {}, microbatch {}", name_of(phase), article, block, action->microbatch);
 }

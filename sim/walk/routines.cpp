@@ -218,7 +218,7 @@ class Routines::Writer {
     if (!runs.empty() && !is_root(runs.back().block)) retire(runs.back().block);
     for (const Run& each : runs) {
       if (!is_root(each.block)) continue;
-      reduce(each.block, kNone);
+      if (reduces_every_microbatch(job_)) reduce(each.block, kNone);
       close(each.block, kNone);
     }
     for (const Run& each : runs) {
@@ -264,7 +264,7 @@ Routine Routines::start(std::span<const Run> holdings, BlockId first) const {
 
 Routine Routines::action(const Chunk& chunk, Work work, const Occasion& occasion) const {
   Writer writer(*this, occasion);
-  writer.host(Span::host(microseconds(job_.behaviour.microbatch_host_us)));
+  
   if (work == Work::Forward) {
     writer.forward(chunk);
   } else {
