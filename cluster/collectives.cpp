@@ -126,8 +126,8 @@ class Pricing {
     const double hops = (real(group_->ranks - group_->domains) * local_hop()) +
                         (real(group_->domains - 1) * network_hop(network_->ring_hop_us, group_->switches));
     const double rate = std::min(ring_inside_rate(), ring_outside_rate());
-    return pipe(network_launch() + (passes(collective_.op) * hops * conditions_.ring_latency), ring_bytes(*group_, collective_) / rate,
-                network_->ramp);
+    return pipe(network_launch() + (passes(collective_.op) * hops * conditions_.ring_latency),
+                ring_bytes(*group_, collective_) / rate, network_->ramp);
   }
 
   /// Reduces inside each domain, then up and down two binary trees of domains.
@@ -211,7 +211,9 @@ Seconds sustained_time(const Cluster& cluster, const Footprint& footprint, const
   const NetworkModel& network = cluster.network.model;
   const Pricing::Conditions conditions{.inside = cluster.gpu().link.sustained_bandwidth,
                                        .network = network.sustained_bandwidth,
-                                       .latency = network.sustained_latency, .ring_latency = network.sustained_ring_latency, .send = network.sustained_send};
+                                       .latency = network.sustained_latency,
+                                       .ring_latency = network.sustained_ring_latency,
+                                       .send = network.sustained_send};
   return Pricing(cluster, footprint, collective, conditions).time();
 }
 

@@ -28,8 +28,8 @@ struct GemmModel {
   double partial_wave = 1;   // how fully a last, partial wave is paid for
   double bandwidth_share = 1;
   double launch_us = 0;
-  double odd_rows = 1;   // share of the speed that is left where rows have an odd length
-  double even_rows = 1;  // and an even length that is no multiple of 16 bytes
+  double odd_rows = 1;     // share of the speed that is left where rows have an odd length
+  double even_rows = 1;    // and an even length that is no multiple of 16 bytes
   double ragged_rows = 1;  // and a multiple of 16 bytes only; the loss fades up to a cache line of 128
   friend bool operator==(const GemmModel&, const GemmModel&) = default;
 };

@@ -57,10 +57,11 @@ double aligned_speed(const GemmModel& model, const Gemm& gemm, DType type) {
   return lengths % 2 == 0 ? model.even_rows : model.odd_rows;
 }
 
-/// Rows that straddle cache lines keep the tensor cores waiting (arXiv:2401.14489). Each halving of the alignment
-/// from 128 bytes to 16 costs a third of the loss.
+/// Rows that straddle cache lines keep the tensor cores waiting (arXiv:2401.14489). Each halving of the
+/// alignment from 128 bytes to 16 costs a third of the loss.
 double ragged_speed(const GemmModel& model, const Gemm& gemm, DType type) {
-  const auto row = static_cast<std::uint64_t>(bytes_of(type, gemm.n | (gemm.transposed ? gemm.m : gemm.k)).value);
+  const auto row =
+      static_cast<std::uint64_t>(bytes_of(type, gemm.n | (gemm.transposed ? gemm.m : gemm.k)).value);
   const int halvings = 7 - std::clamp(std::countr_zero(row), 4, 7);
   return 1 - ((1 - model.ragged_rows) * halvings / 3);
 }
@@ -98,7 +99,8 @@ Seconds time_of(const Gpu& gpu, const Gemm& gemm, const Sustained& speed) {
   const GemmModel& tensor_cores = type == DType::Fp8 ? gpu.fp8_gemm : gpu.gemm;
   const GemmModel model = type == DType::Fp32 ? fp32_model(tensor_cores) : tensor_cores;
   const double clock = type == DType::Fp8 ? speed.fp8_matmul : speed.matmul;
-  const double rate = rate_for(gpu, gemm.dtype).value * model.efficiency * clock * ragged_speed(model, gemm, type);
+  const double rate =
+      rate_for(gpu, gemm.dtype).value * model.efficiency * clock * ragged_speed(model, gemm, type);
   const double compute = 2 * tiled_elements(gpu, model, gemm) * (real(gemm.k) + model.tile_overhead) / rate;
   const double memory = seconds_to_move(gpu, gemm.traffic.real(), model.bandwidth_share * speed.streaming);
   return microseconds(model.launch_us) +

@@ -81,9 +81,9 @@ struct NetworkModel {
   double ring_share = 1;
   double all_to_all_share = 1;
   double send_share = 1;
-  double sustained_bandwidth = 1;  // what a training step gets of all these rates
-  double sustained_send = 1;  // the same for a send, which has its path to itself
-  double sustained_latency = 1;    // the factor on the latencies
+  double sustained_bandwidth = 1;     // what a training step gets of all these rates
+  double sustained_send = 1;          // the same for a send, which has its path to itself
+  double sustained_latency = 1;       // the factor on the latencies
   double sustained_ring_latency = 1;  // a further one on a ring's hops, each of which waits for the slowest
   friend bool operator==(const NetworkModel&, const NetworkModel&) = default;
 };

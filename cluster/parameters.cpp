@@ -61,7 +61,7 @@ class GpuTable {
     add<Part, &GemmModel::launch_us>(part, "launch_us", kMicroseconds);
     add<Part, &GemmModel::odd_rows>(part, "odd_rows", kShare);
     add<Part, &GemmModel::even_rows>(part, "even_rows", kShare);
-add<Part, &GemmModel::ragged_rows>(part, "ragged_rows", kShare);
+    add<Part, &GemmModel::ragged_rows>(part, "ragged_rows", kShare);
   }
 
   template <auto Part>
@@ -122,8 +122,8 @@ constexpr std::array kNetworkParameters{
     of_network<&NetworkModel::send_share>("send_share", kShare),
     of_network<&NetworkModel::sustained_bandwidth>("sustained_bandwidth", kFactor),
     of_network<&NetworkModel::sustained_latency>("sustained_latency", kFactor),
-of_network<&NetworkModel::sustained_ring_latency>("sustained_ring_latency", kFactor),
-of_network<&NetworkModel::sustained_send>("sustained_send", kFactor),
+    of_network<&NetworkModel::sustained_ring_latency>("sustained_ring_latency", kFactor),
+    of_network<&NetworkModel::sustained_send>("sustained_send", kFactor),
 };
 
 template <class Owner>

@@ -92,12 +92,12 @@ struct Behaviour {
   bool widens_gradients = false;       // 16-bit gradients are copied to fp32 for the update
   double update_scratch_bytes = 0;     // for each weight of the shard
   double publish_scratch_bytes = 0;    // for each weight, while updated shards are gathered
-  bool copies_into_buckets = false;  // gradients are held a second time, as the backward makes them
-  double optimizer_passes = 1;   // over its state
-  Bytes bucket;                  // the most that one reduction carries; 0: no limit
-  Bytes reduction_buffer;        // held throughout where there are replicas
-  double gather_buffers = 0;     // whole hidden states that sequence parallelism gathers into
-  Bytes workspace;               // of kernel libraries, beyond cuBLAS's
+  bool copies_into_buckets = false;    // gradients are held a second time, as the backward makes them
+  double optimizer_passes = 1;         // over its state
+  Bytes bucket;                        // the most that one reduction carries; 0: no limit
+  Bytes reduction_buffer;              // held throughout where there are replicas
+  double gather_buffers = 0;           // whole hidden states that sequence parallelism gathers into
+  Bytes workspace;                     // of kernel libraries, beyond cuBLAS's
 
   // Sharded weights and gradients.
   bool root_unit = false;        // the embedding and the head stay whole for a microbatch
@@ -120,7 +120,7 @@ struct Behaviour {
   double launch_factor = 1;     // on that, for a variant that compiles its kernels
   double exposed_launch = 0;    // the share of a launch that the GPU loses even with the host ahead
   double collective_launch_us = 0;
-  double step_host_us = 0;        // in which the GPU has nothing to do
+  double step_host_us = 0;  // in which the GPU has nothing to do
   double router_launches = 1;
   double expert_launches = 0;  // for each local expert and matmul
 

@@ -12,9 +12,16 @@ inline DType compute_dtype(const Job& job) {
   return job.training.precision == DType::Fp8 ? DType::Bf16 : job.training.precision;
 }
 
-
 inline bool reduces_every_microbatch(const Job& job) {
   return job.parallel.zero >= 2 && !job.behaviour.defers_reduction;
+}
+
+/// Where the stored weight is the master copy, the update follows it to the host, as under FSDP's CPU
+/// offload.
+inline bool updates_on_host(const Job& job) {
+  const EnumSet<Offload> offload = job.training.offload;
+  return offload.contains(Offload::Optimizer) ||
+         (offload.contains(Offload::Parameters) && job.behaviour.fp32_weights);
 }
 
 /// Under a pipeline, weights that are not resharded after the forward stay whole for the step.

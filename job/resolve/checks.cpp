@@ -176,13 +176,16 @@ void warn_of_idle_keys(Draft& draft) {
   }
   const Parallel& p = draft.job.parallel;
   if (draft.job.model->moe && t.moe_imbalance != 1 && (p.ep == 1 || t.moe_capacity_factor)) {
-    draft.warn("moe_imbalance has no effect with ep = 1 or a capacity factor: every rank then has the same load");
+    draft.warn(
+        "moe_imbalance has no effect with ep = 1 or a capacity factor: every rank then has the same load");
   }
-  if (!draft.job.model->moe && (t.recompute_modules.contains(Module::Moe) || t.recompute_modules.contains(Module::MoeAct))) {
+  if (!draft.job.model->moe &&
+      (t.recompute_modules.contains(Module::Moe) || t.recompute_modules.contains(Module::MoeAct))) {
     draft.warn("recompute_modules moe and moe_act have no effect: the model has no experts");
   }
   if (t.fp8_recipe != Fp8Recipe::Tensorwise && t.precision != DType::Fp8) {
-    draft.warn("fp8_recipe = {} has no effect with precision = {}", name_of(t.fp8_recipe), name_of(t.precision));
+    draft.warn("fp8_recipe = {} has no effect with precision = {}", name_of(t.fp8_recipe),
+               name_of(t.precision));
   }
 }
 

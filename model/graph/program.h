@@ -164,7 +164,7 @@ struct Op {
   bool fused = false;              // the forward is part of a neighbour's kernel
   bool backward = false;
   bool replay = false;
-  bool grouped = false;  // a matmul of experts, whose groups of rows are uneven
+  bool grouped = false;     // a matmul of experts, whose groups of rows are uneven
   bool syncs_host = false;  // the host waits for the result
   int gradient_of = kNone;  // of a `PerInput` backward op: the forward input that it differentiates
   Checkpoint checkpoint;
@@ -203,7 +203,7 @@ struct Block {
   bool closes_loop = false;     // a loop ends before it
   int loop = 0;                 // blocks of one loop's body share this number; outside all loops it is 0
   bool is_layer = false;
-  std::int64_t copies = 1;      // of the parameters that it owns
+  std::int64_t copies = 1;  // of the parameters that it owns
 };
 
 /// Names are views: of literals, or of the document that the program was read from.

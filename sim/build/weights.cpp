@@ -109,8 +109,8 @@ void Builder::add_placeholder_gradient(TensorId weight) {
            other.layout.dims == source.layout.dims;
   };
   if (std::ranges::any_of(program.tensors, is_same)) return;
-  program.add({kPlaceholder, source.shape, compute_dtype(job), Role::Workspace, owner,
-               {0, source.layout.dims}});
+  program.add(
+      {kPlaceholder, source.shape, compute_dtype(job), Role::Workspace, owner, {0, source.layout.dims}});
   if (source.shape.size() > 2) program.tensors.back().share = 1 / static_cast<double>(source.shape[1]);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/cost/kernel_of.h"
+#include "sim/strategy.h"
 
 namespace rankcast {
 namespace {
@@ -95,7 +96,7 @@ class Counter {
     }
     const std::optional<Kernel> kernel = kernel_of(job_, program_, op, counts_.shapes);
     if (!kernel && !op.time) return {};
-    if (op.phase == Phase::Update && job_.training.offload.contains(Offload::Optimizer)) {
+    if (op.phase == Phase::Update && updates_on_host(job_)) {
       return {.kind = Kind::HostUpdate, .bytes = std::get<Streaming>(*kernel).traffic};
     }
     return {.kind = Kind::Compute,

@@ -46,10 +46,14 @@ EnumSet<Pool> pools_of(const Job& job, const Tensor& tensor, Phase born, bool is
   return pools;
 }
 
-/// Where a layer is gathered and reduced module by module, only one module's weights and gradients are whole at a time.
+/// Where a layer is gathered and reduced module by module, only one module's weights and gradients are whole
+/// at a time.
 std::int64_t pieces_of(const Job& job, const Program& program, const Tensor& tensor, Phase born) {
-  const bool is_whole_unit = born == Phase::Gather || (tensor.role == Role::Gradient && tensor.parameter != kNone);
-  return job.parallel.zero == 3 && is_whole_unit && program.blocks[tensor.block].is_layer ? job.behaviour.gathers_a_layer : 1;
+  const bool is_whole_unit =
+      born == Phase::Gather || (tensor.role == Role::Gradient && tensor.parameter != kNone);
+  return job.parallel.zero == 3 && is_whole_unit && program.blocks[tensor.block].is_layer
+             ? job.behaviour.gathers_a_layer
+             : 1;
 }
 
 void add_to_pool(MemorySummary& summary, Pool pool, Bytes change) {

@@ -19,14 +19,18 @@ double slowest_of(std::int64_t gpus, double spread) {
   return 1 + spread * std::sqrt(2 * std::log(static_cast<double>(gpus)));
 }
 
-/// Finer scales cost the matmul some speed. The figure for MXFP8 follows from measured runs that differ only in their
-/// recipe; the other two are estimates.
+/// Finer scales cost the matmul some speed. The figure for MXFP8 follows from measured runs that differ only
+/// in their recipe; the other two are estimates.
 double speed_of(Fp8Recipe recipe) {
   switch (recipe) {
-    case Fp8Recipe::Mx: return 0.92;
-    case Fp8Recipe::Rowwise: return 0.9;
-    case Fp8Recipe::Blockwise: return 0.88;
-    default: return 1;
+    case Fp8Recipe::Mx:
+      return 0.92;
+    case Fp8Recipe::Rowwise:
+      return 0.9;
+    case Fp8Recipe::Blockwise:
+      return 0.88;
+    default:
+      return 1;
   }
 }
 
@@ -101,8 +105,10 @@ class Pricer {
       streaming->traffic = scaled(streaming->traffic, behaviour_.elementwise_passes);
     }
     const auto* const gemm = std::get_if<Gemm>(&kernel);
-    const double scaling = gemm != nullptr && gemm->dtype == DType::Fp8 ? speed_of(job_.training.fp8_recipe) : 1;
-    return sustained_time(gpu_, kernel) * (slowest_ / scaling / (op.grouped ? behaviour_.expert_matmul_speed : 1));
+    const double scaling =
+        gemm != nullptr && gemm->dtype == DType::Fp8 ? speed_of(job_.training.fp8_recipe) : 1;
+    return sustained_time(gpu_, kernel) *
+           (slowest_ / scaling / (op.grouped ? behaviour_.expert_matmul_speed : 1));
   }
 
   [[nodiscard]] bool is_expert_traffic(OpId id) const {

@@ -22,7 +22,7 @@ struct Span {
   /// The GPU cannot start what the host has not issued.
   static Span kernel(Seconds issue, Seconds run) { return {issue, run, issue + run}; }
   static Span gpu(Seconds run) { return {{}, run}; }
-  
+
   /// The host waits for the GPU.
   static Span sync() { return {{}, {}, {}, {}}; }
 

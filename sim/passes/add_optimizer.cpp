@@ -18,8 +18,9 @@ double moments_of(Optimizer optimizer, const Shape& shape) {
       return 2;
     case Optimizer::Lion:
     case Optimizer::Muon:
-    case Optimizer::Sgd: return 1;
-    case Optimizer::Adafactor:   // a matrix keeps the means of its rows and of its columns
+    case Optimizer::Sgd:
+      return 1;
+    case Optimizer::Adafactor:  // a matrix keeps the means of its rows and of its columns
       return is_matrix
                  ? 1 / static_cast<double>(shape.back()) + 1 / static_cast<double>(shape[shape.size() - 2])
                  : 1;
@@ -30,7 +31,6 @@ double moments_of(Optimizer optimizer, const Shape& shape) {
 /// Five Newton-Schulz rounds on an m x n matrix with m <= n take 4 m^2 n + 2 m^3 FLOPs each
 /// (arXiv:2502.16982).
 Flops orthogonalisation_flops(const Shape& shape) {
-  
   const auto [m, n] = std::minmax(shape.back(), shape[shape.size() - 2]);
   const double for_each_weight =
       5 * static_cast<double>(m) * (4 + 2 * static_cast<double>(m) / static_cast<double>(n));
@@ -67,8 +67,6 @@ class OptimizerBuilder {
   }
 
  private:
-  [[nodiscard]] bool offloads(Offload what) const { return job_.training.offload.contains(what); }
-
   /// A tensor with the shape of a parameter, whole on each replica or sharded over them.
   TensorId state(TensorId parameter, Role role, DType dtype, bool sharded) {
     const TensorId id = program_.derive(parameter, role);
@@ -100,7 +98,7 @@ class OptimizerBuilder {
                                                               : job_.training.grad_dtype;
     const TensorId id = state(parameter, Role::Accumulator, dtype, sharded);
     program_.tensors[id].lazy = behaviour_.lazy_gradients;
-    program_.tensors[id].on_host = sharded && offloads(Offload::Optimizer);
+    program_.tensors[id].on_host = sharded && updates_on_host(job_);
     return accumulators_[parameter] = id;
   }
 
@@ -143,7 +141,7 @@ class OptimizerBuilder {
     Op& pack = add("clone", Phase::Pack, {gradient}, packed);
     pack.in_place = pack.fused = in_place;
     add("accumulate", Phase::Reduce, {packed}, accumulators_[parameter]).fused = true;
-    if (offloads(Offload::Optimizer)) copy_across_host_link(accumulators_[parameter], Phase::Reduce);
+    if (updates_on_host(job_)) copy_across_host_link(accumulators_[parameter], Phase::Reduce);
     add("hold", Phase::Retire, {packed}, kNone);
   }
 
@@ -172,7 +170,7 @@ class OptimizerBuilder {
   TensorId add_state(TensorId parameter, DType dtype, double share) {
     const TensorId id = state(parameter, Role::OptimizerState, dtype, job_.parallel.zero >= 1);
     program_.tensors[id].share = share;
-    program_.tensors[id].on_host = offloads(Offload::Optimizer);
+    program_.tensors[id].on_host = updates_on_host(job_);
     return id;
   }
 
@@ -181,7 +179,8 @@ class OptimizerBuilder {
     const Training& training = job_.training;
     const Tensor weight = program_.tensors[parameter];
     const DType moment = optimizer == Optimizer::Adam8bit ? DType::Int8 : training.optimizer_state_dtype;
-    Operands states{whole_operand(program_, add_state(parameter, moment, moments_of(optimizer, weight.shape)))};
+    Operands states{
+        whole_operand(program_, add_state(parameter, moment, moments_of(optimizer, weight.shape)))};
     if (training.master_weights && bytes_of(weight.dtype) < bytes_of(DType::Fp32)) {
       states.push_back(whole_operand(program_, add_state(parameter, DType::Fp32, 1)));
     }
@@ -191,7 +190,8 @@ class OptimizerBuilder {
   /// Muon leaves vectors and the vocabulary's tables to Adam.
   [[nodiscard]] Optimizer optimizer_of(const Tensor& weight) const {
     const bool is_matrix = weight.shape.size() >= 2 && !weight.is_table;
-    return job_.training.optimizer == Optimizer::Muon && !is_matrix ? Optimizer::Adam : job_.training.optimizer;
+    return job_.training.optimizer == Optimizer::Muon && !is_matrix ? Optimizer::Adam
+                                                                    : job_.training.optimizer;
   }
 
   /// Returns the updated shard.
@@ -204,21 +204,23 @@ class OptimizerBuilder {
     Op& op = add("update", Phase::Update, {gradient}, updated);
     for (const Operand& each : states) op.inputs.push_back(each);
     // Each operand is read and written.
-    op.passes = offloads(Offload::Optimizer) ? 2 : 2 * behaviour_.optimizer_passes;
+    op.passes = updates_on_host(job_) ? 2 : 2 * behaviour_.optimizer_passes;
     if (optimizer == Optimizer::Muon) op.flops = orthogonalisation_flops(weight.shape);
     return updated;
   }
 
   void publish(TensorId parameter, TensorId updated) {
     add_scratch(parameter, behaviour_.publish_scratch_bytes, false);
-    add("identity", Phase::Publish, {updated}, state(parameter, Role::Scratch, program_.tensors[parameter].dtype, false));
+    add("identity", Phase::Publish, {updated},
+        state(parameter, Role::Scratch, program_.tensors[parameter].dtype, false));
   }
 
   void update(TensorId parameter) {
     const Tensor weight = program_.tensors[parameter];
     const int zero = job_.parallel.zero;
-    const bool on_host = offloads(Offload::Optimizer);
-    if (behaviour_.copies_into_buckets && !weight.replicas.empty() && job_.model) state(parameter, Role::Workspace, weight.dtype, false);
+    const bool on_host = updates_on_host(job_);
+    if (behaviour_.copies_into_buckets && !weight.replicas.empty() && job_.model)
+      state(parameter, Role::Workspace, weight.dtype, false);
     const TensorId gradient = synchronised(parameter);
     if (!on_host) add_scratch(parameter, update_scratch_bytes(job_), zero >= 1);
     if (on_host && !reduces_every_microbatch(job_)) copy_across_host_link(gradient, Phase::Update);

@@ -264,7 +264,7 @@ Routine Routines::start(std::span<const Run> holdings, BlockId first) const {
 
 Routine Routines::action(const Chunk& chunk, Work work, const Occasion& occasion) const {
   Writer writer(*this, occasion);
-  
+
   if (work == Work::Forward) {
     writer.forward(chunk);
   } else {
