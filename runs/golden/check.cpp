@@ -21,7 +21,7 @@ Names with_loss(Names names) {
   return names;
 }
 
-Agreement count_misses(const Pairing& pairing, std::optional<double> margin) {
+Agreement count_misses(const StepPairing& pairing, std::optional<double> margin) {
   Agreement outcome{.misses_allowed = margin ? pairing.misses_allowed : 0};
   for (const ValuePair& pair : pairing.pairs) {
     const bool matches = margin ? pair.within(*margin) : pair.value == pair.golden;
@@ -73,7 +73,7 @@ MetricCheck check_metric(const std::string& name, const RunHistory& run, const G
                          const CheckSettings& settings) {
   const Tolerance tolerance = tolerance_of(name, golden.layout, settings.margins);
   MetricCheck metric{.name = name, .margin = tolerance.margin, .failure = absence_of(name, run, golden)};
-  const Pairing pairing = metric.failure.empty() ? pair_values(run, golden, name) : Pairing{};
+  const StepPairing pairing = metric.failure.empty() ? pair_values(run, golden, name) : StepPairing{};
   if (tolerance.exact) metric.exact = count_misses(pairing, std::nullopt);
   if (tolerance.margin) metric.approximate = count_misses(pairing, tolerance.margin);
   metric.compared = std::ssize(pairing.pairs);

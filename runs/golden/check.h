@@ -31,7 +31,7 @@ struct MetricCheck {
   std::optional<Agreement> approximate;
   std::optional<double> margin;
   std::int64_t compared = 0;
-  std::string summary;              // see `Pairing`
+  std::string summary;              // see `StepPairing`
   std::optional<ValuePair> widest;  // the pair that deviates most
   std::string failure;              // at which step and by how much; empty if the metric passes
 

@@ -9,9 +9,9 @@
 namespace rankcast {
 namespace {
 
-Pairing pair_by_position(const RunHistory& run, const GoldenMetric& metric) {
+StepPairing pair_by_position(const RunHistory& run, const GoldenMetric& metric) {
   const std::vector<std::int64_t> steps = run.steps_of(metric.name);
-  Pairing pairing;
+  StepPairing pairing;
   for (const GoldenSample& sample : metric.samples) {
     if (sample.at >= std::ssize(steps)) break;
     const std::int64_t step = steps[sample.at];
@@ -21,8 +21,8 @@ Pairing pair_by_position(const RunHistory& run, const GoldenMetric& metric) {
   return pairing;
 }
 
-Pairing pair_by_step(const RunHistory& run, const GoldenMetric& metric) {
-  Pairing pairing;
+StepPairing pair_by_step(const RunHistory& run, const GoldenMetric& metric) {
+  StepPairing pairing;
   for (const GoldenSample& sample : metric.samples) {
     if (run.hides(metric.name, sample.at)) continue;
     const std::optional<double> value = run.value_at(metric.name, sample.at, sample.value);
@@ -41,7 +41,7 @@ std::optional<double> golden_mean_time(const GoldenValues& golden) {
   return times.empty() ? std::nullopt : std::optional(mean_after_warm_up(times));
 }
 
-Pairing pair_mean_times(const Series& times, const GoldenValues& golden) {
+StepPairing pair_mean_times(const Series& times, const GoldenValues& golden) {
   const std::optional<double> mean = golden_mean_time(golden);
   if (!mean) return {};
   return {.pairs = {{.value = mean_after_warm_up(times), .golden = *mean, .relative_to_run = true}},
@@ -66,7 +66,7 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-Pairing pair_median_times(const RunHistory& run, const GoldenMetric& metric) {
+StepPairing pair_median_times(const RunHistory& run, const GoldenMetric& metric) {
   const std::vector<GoldenSample> samples = steady_samples(metric.samples);
   if (samples.empty()) return {};
   std::vector<double> measured;
@@ -113,7 +113,7 @@ bool ValuePair::within(double margin) const {
   return std::abs(value - golden) <= std::max(tolerance, kSmallestTolerance);
 }
 
-Pairing pair_values(const RunHistory& run, const GoldenValues& golden, std::string_view metric) {
+StepPairing pair_values(const RunHistory& run, const GoldenValues& golden, std::string_view metric) {
   const bool list = golden.layout == GoldenLayout::List;
   if (metric != kTimeMetric) return (list ? pair_by_position : pair_by_step)(run, *golden.find(metric));
   return list ? pair_mean_times(*run.scalars.find(metric), golden)

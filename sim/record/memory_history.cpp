@@ -42,6 +42,8 @@ void settle(const Workload& workload, const MemoryLedger& ledger, std::vector<st
 }
 
 std::string name_in_list(const Tensor& tensor) {
+  if (tensor.role == Role::OptimizerState)
+    return fmt::format("{} ({})", tensor.name, tensor.share == 1 ? "state" : "moments");
   if (tensor.role == Role::Gradient) return fmt::format("{} (gradient)", tensor.name);
   if (tensor.role == Role::Replayed) return fmt::format("{} (recomputed)", tensor.name);
   return std::string(tensor.name);

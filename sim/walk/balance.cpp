@@ -1,6 +1,7 @@
 #include "sim/walk/balance.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 namespace rankcast {
@@ -13,29 +14,60 @@ Seconds block_time(const Workload& workload, BlockId block) {
   return time;
 }
 
-// Each layer goes to the stage with the least work, and there to the lightest chunk. A tie goes to the later
-// one, which holds fewer microbatches.
-std::vector<int> balance_layers(const Job& job, const Workload& workload, const Schedule& schedule) {
+namespace {
+
+/// The time of each layer in model order. With `recompute_layers`, of one that is not recomputed.
+std::vector<Seconds> layer_times(const Job& job, const Workload& workload) {
   const TransformerBlocks& blocks = *workload.lowered.blocks;
-  const LayerKind usual = layer_kind(*job.model, job.model->layers - 1);
-  const Seconds layer = block_time(workload, std::max(blocks.layer(usual, false), blocks.layer(usual, true)));
+  std::vector<Seconds> times;
+  for (int layer = 0; layer < job.model->layers; ++layer) {
+    const LayerKind kind = layer_kind(*job.model, layer);
+    const BlockId kept = blocks.layer(kind, false);
+    times.push_back(
+        block_time(workload, kept != TransformerBlocks::kRuntime ? kept : blocks.layer(kind, true)));
+  }
+  return times;
+}
+
+/// Each layer goes to the stage with the least work, and there to the lightest chunk. A tie goes to the later
+/// one, which holds fewer microbatches. `weights` are the times of a layer in each chunk.
+std::vector<int> deal(int count, const Schedule& schedule, std::vector<Seconds> chunk_load,
+                      const std::vector<Seconds>& weights) {
   std::vector<int> layers(schedule.chunks);
-  std::vector<double> chunk_load(schedule.chunks);  // in layers
-  chunk_load.front() += block_time(workload, blocks.embedding) / layer;
-  chunk_load.back() += block_time(workload, blocks.head) / layer;
-  std::vector<double> stage_load(schedule.actions.size());
+  std::vector<Seconds> stage_load(schedule.actions.size());
   for (int chunk = 0; chunk < schedule.chunks; ++chunk)
     stage_load[schedule.stage_of[chunk]] += chunk_load[chunk];
-
-  for (int dealt = 0; dealt < job.model->layers; ++dealt) {
+  for (int dealt = 0; dealt < count; ++dealt) {
     const int chunk = std::ranges::min(std::views::iota(0, schedule.chunks), {}, [&](int each) {
-      return std::tuple(stage_load[schedule.stage_of[each]], chunk_load[each], -each);
+      return std::tuple(stage_load[schedule.stage_of[each]] + weights[each], chunk_load[each], -each);
     });
     ++layers[chunk];
-    ++chunk_load[chunk];
-    ++stage_load[schedule.stage_of[chunk]];
+    chunk_load[chunk] += weights[chunk];
+    stage_load[schedule.stage_of[chunk]] += weights[chunk];
   }
   return layers;
+}
+
+}  // namespace
+
+// Which layers a chunk gets depends on the deal, so a first deal with equal layers tells a second what they
+// weigh.
+std::vector<int> balance_layers(const Job& job, const Workload& workload, const Schedule& schedule) {
+  const TransformerBlocks& blocks = *workload.lowered.blocks;
+  const std::vector<Seconds> times = layer_times(job, workload);
+  std::vector<Seconds> ends(schedule.chunks);
+  ends.front() += block_time(workload, blocks.embedding);
+  ends.back() += block_time(workload, blocks.head);
+  std::vector<Seconds> weights(schedule.chunks, times.back());
+  std::vector<int> even = deal(job.model->layers, schedule, ends, weights);
+  if (std::ranges::count(times, times.back()) == std::ssize(times)) return even;
+
+  auto first = times.begin();
+  for (int chunk = 0; chunk < schedule.chunks; first += even[chunk++]) {
+    if (even[chunk] > 0)
+      weights[chunk] = std::reduce(first, first + even[chunk]) / static_cast<double>(even[chunk]);
+  }
+  return deal(job.model->layers, schedule, ends, weights);
 }
 
 }  // namespace rankcast

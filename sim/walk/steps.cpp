@@ -9,6 +9,10 @@ namespace {
 /// time that they share.
 constexpr double kContention = 0.5;
 
+/// A short transfer may cost more than its share, as its kernel spins until its peers arrive. One that runs
+/// throughout slows compute by 40% at worst, and by 19% on average (arXiv:2507.03114).
+constexpr double kMostSlowdown = 0.3;
+
 class Compiler {
  public:
   Compiler(const Job& job, const Workload& workload, int stage, Merging merging)
@@ -156,7 +160,8 @@ class Compiler {
     if (item_->beside == kNone || job_.behaviour.ideal) return {};
     const SectionPrice& hidden = prices(lane).section(item_->section);
     const SectionPrice& beside = prices(lane).section(item_->beside);
-    return std::min(hidden.wire, beside.tally.compute) * job_.behaviour.overlap_slowdown +
+    return std::min(hidden.wire * job_.behaviour.overlap_slowdown,
+                    beside.tally.compute * std::min(kMostSlowdown, job_.behaviour.overlap_slowdown)) +
            std::min(hidden.network, beside.network) * kContention;
   }
 
