@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/calibrate_inputs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output_file.h"
 #include "cli/run_arguments.h"
 #include "job/calibration/file.h"
 #include "reports/calibration_report.h"
@@ -16,7 +18,7 @@ namespace {
 
 std::vector<Option> options() {
   using enum Option::Kind;
-  return {
+  std::vector<Option> all{
       {"output", Value, "CAL.yaml", "Write the fitted values here, for --calibration", {"o"}},
       {"from-scratch", Switch, "",
        "Start from the presets and not from the shipped values, and write a complete calibration"},
@@ -26,13 +28,8 @@ std::vector<Option> options() {
       weight_option(),
       per_run_option(),
   };
-}
-
-Measurements read_measurements(const Arguments& arguments) {
-  Measurements measurements;
-  for (const std::string& file : arguments.operands)
-    std::ranges::move(parse_runs(read_text(file), file), std::back_inserter(measurements.runs));
-  return measurements;
+  std::ranges::move(log_job_options(), std::back_inserter(all));
+  return all;
 }
 
 Status cross_validate(const Arguments& arguments, const Node& kind, const Measurements& measurements,
@@ -40,6 +37,10 @@ Status cross_validate(const Arguments& arguments, const Node& kind, const Measur
   constexpr std::array<std::string_view, 3> kKinds{"suite", "sweep", "few"};
   if (const Node* output = arguments.find("output"))
     fail(output->place(), "--cross-validate writes no calibration; leave one of the two out");
+  if (!measurements.kernels.empty() || !measurements.collectives.empty()) {
+    fail(kind.place(),
+         "this takes only measured runs; a fit on benchmarks always reports its held-out error");
+  }
   const std::string_view chosen = kKinds.at(as_choice(kind, kKinds));
   if (chosen == "few") {
     print(render_gains(gains_from_few_runs(measurements.runs, settings), arguments.format));
@@ -56,12 +57,17 @@ std::string title_of(const Measurements& measurements, const FitSettings& settin
   if (settings.from_scratch)
     return "The values of all fitted parameters, written by rankcast calibrate --from-scratch.";
   return fmt::format(
-      "Fitted by rankcast calibrate on {} runs. Name this file with --calibration, or as a job's "
-      "calibration.",
-      measurements.runs.size());
+      "Fitted by rankcast calibrate. Runs: {}, kernel times: {}, collective times: {}.\nName this file with "
+      "--calibration, or as a job's calibration.",
+      measurements.runs.size(), measurements.kernels.size(), measurements.collectives.size());
 }
 
 Status run(const Arguments& arguments) {
+  check_output(arguments, "output");
+  if (const Node* listing = arguments.find("per-run");
+      listing != nullptr && !arguments.has("cross-validate")) {
+    fail(listing->place(), "this lists cross-validated runs; add --cross-validate, or use rankcast validate");
+  }
   const Measurements measurements = read_measurements(arguments);
   FitSettings settings{.from_scratch = arguments.has("from-scratch"),
                        .weights = suite_weights(arguments, measurements.runs)};
@@ -71,13 +77,15 @@ Status run(const Arguments& arguments) {
 
   const CalibrationResult result = calibrate(measurements, settings);
   for (const std::string& warning : result.warnings) warn(warning);
-  if (result.changes.empty())
+  if (result.changes.empty() && result.benchmarks.empty()) {
     fail({},
-         "these measurements determine no parameter, so nothing is written; add a run with its step_time_s");
+         "these measurements determine no parameter, so nothing is written; add a run with its step time, or "
+         "benchmarks of more sizes");
+  }
   const Node* output = arguments.find("output");
   if (output != nullptr)
     write_atomically(output->scalar(), to_yaml(*result.calibration, title_of(measurements, settings)));
-  if (output == nullptr || output->scalar() != "-") print(render_calibration(result, arguments.format));
+  if (!writes_to_stdout(arguments, "output")) print(render_calibration(result, arguments.format));
   if (output == nullptr) warn("nothing was written; add -o CAL.yaml to keep these values");
   return Status::Done;
 }
@@ -86,9 +94,11 @@ Status run(const Arguments& arguments) {
 
 Command calibrate_command() {
   return {.name = "calibrate",
-          .summary = "Fit the model to your machines, from measured runs, nccl-tests logs or kernel times",
+          .summary = "Fit the model to your machines, from runs, logs, nccl-tests or kernel times",
           .operands = "FILE...",
           .examples = {"rankcast calibrate my-runs.jsonl -o site.yaml",
+                       "rankcast calibrate train.log --job job.yaml -o site.yaml",
+                       "rankcast calibrate all_reduce.log gemm.csv --cluster aws-p5 -o site.yaml",
                        "rankcast calibrate runs/*.jsonl --cross-validate suite"},
           .options = options,
           .run = run};

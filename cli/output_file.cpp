@@ -21,7 +21,7 @@ void check_output(const Arguments& arguments, std::string_view option) {
          excerpt(output->scalar()));
   }
   std::vector<std::string> inputs = arguments.operands;
-  for (const std::string_view name : {"model", "program", "cluster", "job"}) {
+  for (const std::string_view name : {"model", "program", "cluster", "job", "calibration", "profile"}) {
     if (const Node* input = arguments.find(name)) inputs.push_back(input->scalar());
   }
   for (const std::string& input : inputs) {

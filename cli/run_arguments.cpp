@@ -1,4 +1,4 @@
-// Reads the weights of suites.
+// Reads the weights of suites, and finds the job of a log.
 #include "cli/run_arguments.h"
 
 #include <algorithm>
@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/console.h"
+#include "cli/job_arguments.h"
+#include "job/loader.h"
 
 namespace rankcast::cli {
 
@@ -15,6 +17,29 @@ Option weight_option() {
 }
 
 Option per_run_option() { return {"per-run", Option::Kind::Switch, "", "List every run with its errors"}; }
+
+std::vector<Option> log_job_options() {
+  using enum Option::Kind;
+  const std::string group = "What ran";
+  return {
+      {"job",
+       Value,
+       "JOB",
+       "The job file or launch script (default: the arguments that the log lists)",
+       {},
+       group},
+      {"gpu", Value, "GPU", "The GPU, where the files do not tell it", {}, group},
+      {"cluster", Value, "CLUSTER", "A cluster preset or file", {}, group},
+      {"set", Repeated, "KEY=VALUE", "Set any key of the job, such as cluster.network.kind=efa", {}, group}};
+}
+
+std::optional<Job> job_of_log(const Arguments& arguments, const std::string& log) {
+  const Node* job = arguments.find("job");
+  if (job == nullptr && overrides_of(arguments).empty()) return std::nullopt;
+  if (job == nullptr && log == "-") fail({}, "a job cannot be looked for in standard input; add --job JOB");
+  const auto [document, folder] = job_document(arguments, job != nullptr ? job->scalar() : log);
+  return load_job(document, folder);
+}
 
 SuiteWeights suite_weights(const Arguments& arguments, std::span<const MeasuredRun> runs) {
   std::vector<std::string_view> suites;

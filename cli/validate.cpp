@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output_file.h"
 #include "cli/run_arguments.h"
 #include "job/calibration/file.h"
 #include "reports/validation_report.h"
@@ -14,10 +15,12 @@ namespace {
 std::vector<Option> options() {
   return {{"calibration", Option::Kind::Value, "FILE", "Estimate every run with these fitted parameters"},
           per_run_option(),
-          weight_option()};
+          weight_option(),
+          html_option()};
 }
 
 Status run(const Arguments& arguments) {
+  check_output(arguments, "html");
   std::vector<MeasuredRun> runs = arguments.operands.empty() ? shipped_runs() : std::vector<MeasuredRun>();
   for (const std::string& file : arguments.operands)
     std::ranges::move(parse_runs(read_text(file), file), std::back_inserter(runs));
@@ -26,7 +29,10 @@ Status run(const Arguments& arguments) {
   const Validation validation =
       score(predict(runs, calibration != nullptr ? read_calibration(*calibration) : nullptr), weights);
   warn_of_refusals(validation);
-  print(render_validation(validation, arguments.format, arguments.has("per-run")));
+  if (const Node* page = arguments.find("html"))
+    write_atomically(page->scalar(), validation_page(validation));
+  if (!writes_to_stdout(arguments, "html"))
+    print(render_validation(validation, arguments.format, arguments.has("per-run")));
   return Status::Done;
 }
 

@@ -11,8 +11,10 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/output_file.h"
+#include "cli/run_arguments.h"
 #include "cli/watch_alerts.h"
 #include "cli/watch_output.h"
+#include "plan/validate/logged_run.h"
 #include "reports/watch_page.h"
 #include "reports/watch_report.h"
 #include "runs/monitor/watch.h"
@@ -56,6 +58,15 @@ std::vector<Option> options() {
        rules},
   };
   std::ranges::move(alert_options(), std::back_inserter(all));
+  std::ranges::move(log_job_options(), std::back_inserter(all));
+  const std::string job = all.back().group;
+  all.push_back({"calibration", Value, "FILE", "Predict with these fitted parameters", {}, job});
+  all.push_back({"save-run",
+                 Value,
+                 "RUNS.jsonl",
+                 "Add the job and what was measured to a file for calibrate",
+                 {},
+                 job});
   return all;
 }
 
@@ -172,6 +183,14 @@ class Session {
   Watch watch_;
 };
 
+/// Where the command line names a job, or completes the one in the log.
+std::optional<Estimate> prediction_for(const Arguments& arguments) {
+  if (const std::optional<Job> job = job_of_log(arguments, arguments.operands.front())) return estimate(*job);
+  if (const Node* file = arguments.find("save-run"))
+    fail(file->place(), "a measured run needs its job; add --job JOB");
+  return std::nullopt;
+}
+
 Status run(const Arguments& arguments) {
   std::error_code error;
   const std::string& path = arguments.operands.front();
@@ -179,12 +198,18 @@ Status run(const Arguments& arguments) {
     warn(fmt::format("{} does not exist yet; waiting for it", path));
   }
   check_output(arguments, "html");
+  check_output(arguments, "save-run");
+  const std::optional<Estimate> prediction = prediction_for(arguments);
   Session session(arguments);
-  const WatchResult result = session.run();
+  WatchResult result = session.run();
+  const MeasuredRun measured =
+      prediction ? logged_run(result, prediction->job, result.warnings) : MeasuredRun{};
   for (const std::string& warning : result.warnings) warn(warning);
+  if (const Node* file = arguments.find("save-run")) save_run(measured, file->scalar());
   if (const Node* page = arguments.find("html")) write_atomically(page->scalar(), watch_page(result));
   if (!arguments.has("annotate") && !writes_to_stdout(arguments, "html"))
-    print(render_watch(result, arguments.format, std::chrono::system_clock::now()));
+    print(render_watch(result, arguments.format, std::chrono::system_clock::now(),
+                       prediction ? &*prediction : nullptr));
   return session.failed() ? Status::CheckFailed : Status::Done;
 }
 
@@ -217,6 +242,7 @@ Command watch_command() {
           .summary = "Follow a run's log: ETA, divergence and alerts",
           .operands = "LOG",
           .examples = {"rankcast watch train.log", "rankcast watch train.log --follow --webhook",
+                       "rankcast watch train.log --job job.yaml --save-run my-runs.jsonl",
                        "torchrun train.py 2>&1 | rankcast watch - --annotate --every 10",
                        "rankcast watch my.log --pattern 'it {step} * loss={loss}' --total-steps 50000"},
           .options = options,

@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "cluster/timings/kernel_profile.h"
 #include "job/keys/table.h"
 #include "model/transformer_reader.h"
 
@@ -18,6 +19,7 @@ Node to_node(const Job& job) {
   }
   if (job.run) document.set("run", *job.run);
   if (job.calibration) document.set("calibration", *job.calibration);
+  if (job.profile) document.set("profile", Node::text(job.profile->file()));
   return document;
 }
 

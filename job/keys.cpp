@@ -24,6 +24,7 @@ std::vector<KeyInfo> gather_keys() {
       {"parallel.overlap", Kind::Map, "Communication that is hidden under compute"},
       {"search", Kind::Map, "The values that plan tries for a key"},
       {"run", Kind::Map, "What bears on the whole run but not on a step"},
+      {"profile", Kind::Any, "A CSV file of measured kernel times, which take the model's place"},
       {"calibration", Kind::Any, "Fitted parameters, or a file that holds them"},
   };
   const auto add = [&](const KeyInfo& key) {

@@ -4,6 +4,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "cluster/timings/kernel_profile.h"
 #include "job/calibration/file.h"
 #include "job/keys.h"
 #include "job/keys/notation.h"
@@ -56,6 +57,7 @@ struct Sections {
   const Node* search = nullptr;
   const Node* run = nullptr;
   const Node* calibration = nullptr;
+  const Node* profile = nullptr;
 };
 
 void check_format(const Node* format) {
@@ -83,10 +85,10 @@ Sections read_sections(const Node& document) {
   }
   Fields fields(document);
   check_format(fields.optional("format"));
-  const Sections sections{fields.optional("model"),    fields.optional("program"),
-                          fields.optional("cluster"),  fields.optional("training"),
-                          fields.optional("parallel"), fields.optional("search"),
-                          fields.optional("run"),      fields.optional("calibration")};
+  const Sections sections{
+      fields.optional("model"),    fields.optional("program"),     fields.optional("cluster"),
+      fields.optional("training"), fields.optional("parallel"),    fields.optional("search"),
+      fields.optional("run"),      fields.optional("calibration"), fields.optional("profile")};
   try {
     fields.finish();
   } catch (const InputError&) {
@@ -163,6 +165,11 @@ JobSpec read_job(const Node& document, const std::filesystem::path& folder) {
       read_cluster(*sections.cluster, folder_of(*sections.cluster, folder), origin.defaults, origin.warnings);
   spec.calibration->apply(cluster);
   job.cluster = std::make_shared<const Cluster>(std::move(cluster));
+  if (sections.profile != nullptr) {
+    job.profile = std::make_shared<const KernelProfile>(
+        existing_file(*sections.profile, folder_of(*sections.profile, folder)), job.cluster->gpu(),
+        origin.warnings);
+  }
   job.search = shared(sections.search);
   job.run = shared(sections.run);
 

@@ -32,12 +32,28 @@ Table error_table(const Validation& before, const Validation& after) {
   const auto cell = [](const std::optional<ErrorScore>& errors) {
     return errors ? format_percent(errors->mean) : "";
   };
-  const auto add_row = [&](const Score& was, const Score& is) {
+  const auto add_row = [&](const SuiteScore& was, const SuiteScore& is) {
     table.rows.push_back({is.suite, std::to_string(is.runs), cell(was.time), cell(is.time), cell(was.memory),
                           cell(is.memory)});
   };
   for (std::size_t i = 0; i < after.suites.size(); ++i) add_row(before.suites[i], after.suites[i]);
   if (after.suites.size() > 1) add_row(before.overall, after.overall);
+  return table;
+}
+
+Table benchmark_table(std::span<const BenchmarkFit> fits) {
+  Table table{.columns = {{"owner", Align::Left},
+                          {"model", Align::Left},
+                          {"timings"},
+                          {"before"},
+                          {"after"},
+                          {"held out"},
+                          {"", Align::Left}}};
+  for (const BenchmarkFit& fit : fits) {
+    table.rows.push_back({fit.owner, fit.model, std::to_string(fit.timings), format_percent(fit.before),
+                          format_percent(fit.after), format_percent(fit.held_out),
+                          fit.changes.empty() ? "no clear gain: defaults kept" : ""});
+  }
   return table;
 }
 
@@ -57,6 +73,12 @@ std::string as_json(const CalibrationResult& result) {
     json.field("fitted_on", name_of(parameter.evidence)).field("measurements", change.observations);
     json.field("unit", parameter.unit).field("meaning", parameter.meaning).end_object();
   }
+  json.end_array().key("benchmarks").begin_array();
+  for (const BenchmarkFit& fit : result.benchmarks) {
+    json.begin_object().field("owner", fit.owner).field("model", fit.model).field("timings", fit.timings);
+    json.field("before", fit.before).field("after", fit.after).field("held_out", fit.held_out);
+    json.field("taken", !fit.changes.empty()).end_object();
+  }
   json.end_array();
   for (const auto& [key, scores] : {std::pair{"before", &result.before}, {"after", &result.after}}) {
     if (!*scores) continue;
@@ -74,12 +96,17 @@ std::string render_calibration(const CalibrationResult& result, Format format) {
   if (format == Format::Json) return as_json(result);
   if (format == Format::Csv) return render(change_table(result.changes, format), format);
   Sheet sheet(format);
-  sheet.heading("Fitted parameters");
-  sheet.table(change_table(result.changes, format));
-  sheet.gap();
-  sheet.line(
-      "spread: how far the value may still be off. Parameters that the data does not determine keep their "
-      "defaults.");
+  if (!result.changes.empty()) {
+    sheet.heading("Fitted parameters");
+    sheet.table(change_table(result.changes, format));
+    sheet.gap();
+    sheet.line(
+        "spread: how far the value may still be off. What the data does not determine keeps its default.");
+  }
+  if (!result.benchmarks.empty()) {
+    sheet.heading("Mean error on the benchmarks");
+    sheet.table(benchmark_table(result.benchmarks));
+  }
   if (result.before && result.after) {
     sheet.heading("Mean error on the runs that were fitted");
     sheet.table(error_table(*result.before, *result.after));

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/html_page.h"
 #include "reports/sheet.h"
 
 namespace rankcast {
@@ -15,7 +16,7 @@ struct Figure {
   std::optional<double> value;
 };
 
-std::vector<Figure> figures_of(const Score& score) {
+std::vector<Figure> figures_of(const SuiteScore& score) {
   const auto of = [](const std::optional<ErrorScore>& errors, double ErrorScore::* field) {
     return errors ? std::optional((*errors).*field) : std::nullopt;
   };
@@ -49,7 +50,7 @@ std::vector<Figure> figures_of(const Outcome& outcome) {
 
 bool fits(const Outcome& outcome) { return outcome.prediction && outcome.prediction->fits; }
 
-void write_score(JsonWriter& json, const Score& score) {
+void write_score(JsonWriter& json, const SuiteScore& score) {
   json.begin_object()
       .field("suite", score.suite)
       .field("weight", score.weight)
@@ -97,10 +98,6 @@ Table run_csv(const Validation& validation) {
   return table;
 }
 
-std::string signed_percent(std::optional<double> error) {
-  return error ? fmt::format("{:+.1f}%", 100 * *error) : "";
-}
-
 std::string verdict_cell(const Outcome& outcome) {
   if (!outcome.prediction) return "refused";
   return fmt::format("{}{}", fits(outcome) ? "fits" : "oom",
@@ -139,7 +136,7 @@ std::string as_sheet(const Validation& validation, Format format, bool per_run) 
       "fit, oom: right verdicts on runs that finished, and that did not. regret: throughput lost by "
       "launching a sweep's "
       "predicted best. Overall, each suite weighs the same.");
-  if (std::ranges::any_of(validation.suites, [](const Score& suite) { return suite.weight < 1; })) {
+  if (std::ranges::any_of(validation.suites, [](const SuiteScore& suite) { return suite.weight < 1; })) {
     sheet.line("A suite in brackets has a lowered weight, and is not part of the overall figures.");
   }
   if (per_run) {
@@ -154,6 +151,10 @@ std::string as_sheet(const Validation& validation, Format format, bool per_run) 
 
 }  // namespace
 
+std::string signed_percent(std::optional<double> error) {
+  return error ? fmt::format("{:+.1f}%", 100 * *error) : "";
+}
+
 std::string share_cell(std::optional<double> share, Format format) {
   if (!share) return "";
   return format == Format::Csv ? fmt::format("{:.6g}", *share) : format_percent(*share);
@@ -161,15 +162,16 @@ std::string share_cell(std::optional<double> share, Format format) {
 
 Table suite_table(const Validation& validation, Format format) {
   const bool is_csv = format == Format::Csv;
-  const bool shows_refused =
-      is_csv || std::ranges::any_of(validation.suites, [](const Score& suite) { return suite.refused > 0; });
+  const bool shows_refused = is_csv || std::ranges::any_of(validation.suites, [](const SuiteScore& suite) {
+                               return suite.refused > 0;
+                             });
   Table table{.columns = {{"suite", Align::Left}, {"runs"}}};
   if (shows_refused) table.columns.push_back({"refused"});
   for (const Figure& figure : figures_of(validation.overall)) {
     if (is_csv || !figure.title.empty())
       table.columns.push_back({std::string(is_csv ? figure.key : figure.title)});
   }
-  const auto add_row = [&](const Score& score) {
+  const auto add_row = [&](const SuiteScore& score) {
     auto& row = table.rows.emplace_back(std::vector{
         score.weight < 1 && !is_csv ? '(' + score.suite + ')' : score.suite, std::to_string(score.runs)});
     if (shows_refused) row.push_back(std::to_string(score.refused));
@@ -184,8 +186,12 @@ Table suite_table(const Validation& validation, Format format) {
 
 void write_scores(JsonWriter& json, const Validation& validation) {
   json.key("suites").begin_array();
-  for (const Score& suite : validation.suites) write_score(json, suite);
+  for (const SuiteScore& suite : validation.suites) write_score(json, suite);
   write_score(json.end_array().key("overall"), validation.overall);
+}
+
+std::string validation_page(const Validation& validation) {
+  return html_page("validate", "Predicted against measured", as_json(validation, /*per_run=*/true));
 }
 
 std::string render_validation(const Validation& validation, Format format, bool per_run) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "reports/prediction_report.h"
 
 namespace rankcast {
 namespace {
@@ -96,27 +97,26 @@ std::string cell(const std::optional<Quantity<Tag, Number>>& quantity) {
   return quantity ? fmt::format("{}", quantity->value) : "";
 }
 
-std::string watch_csv(const WatchResult& result) {
+Table watch_csv(const WatchResult& result) {
   const RunStatus& status = result.status;
   const auto first = std::ranges::find_if(result.alerts, needs_attention, &Alert::kind);
   const bool alerted = first != result.alerts.end();
-  return render(Table{.columns = {{"log_format"},
-                                  {"records"},
-                                  {"last_step"},
-                                  {"total_steps"},
-                                  {"last_loss"},
-                                  {"step_time_s"},
-                                  {"eta_s"},
-                                  {"peak_allocated_bytes"},
-                                  {"peak_reserved_bytes"},
-                                  {"first_alert"},
-                                  {"first_alert_step"}},
-                      .rows = {{result.log_format, std::to_string(status.records), cell(status.last_step),
-                                cell(status.total_steps), cell(status.last_loss), cell(status.step_time),
-                                cell(status.eta), cell(status.peak_allocated), cell(status.peak_reserved),
-                                std::string(alerted ? name_of(first->kind) : ""),
-                                alerted ? std::to_string(first->step) : ""}}},
-                Format::Csv);
+  return Table{.columns = {{"log_format"},
+                           {"records"},
+                           {"last_step"},
+                           {"total_steps"},
+                           {"last_loss"},
+                           {"step_time_s"},
+                           {"eta_s"},
+                           {"peak_allocated_bytes"},
+                           {"peak_reserved_bytes"},
+                           {"first_alert"},
+                           {"first_alert_step"}},
+               .rows = {{result.log_format, std::to_string(status.records), cell(status.last_step),
+                         cell(status.total_steps), cell(status.last_loss), cell(status.step_time),
+                         cell(status.eta), cell(status.peak_allocated), cell(status.peak_reserved),
+                         std::string(alerted ? name_of(first->kind) : ""),
+                         alerted ? std::to_string(first->step) : ""}}};
 }
 
 }  // namespace
@@ -167,11 +167,19 @@ std::string status_line(const RunStatus& status, WallTime now) {
   return joined(parts, " | ");
 }
 
-std::string render_watch(const WatchResult& result, Format format, WallTime now) {
-  if (format == Format::Csv) return watch_csv(result);
-  if (format != Format::Json) return watch_text(result, format, now);
+std::string render_watch(const WatchResult& result, Format format, WallTime now, const Estimate* prediction) {
+  if (format == Format::Csv) {
+    Table table = watch_csv(result);
+    if (prediction != nullptr) add_prediction_columns(table, result.status, *prediction);
+    return render(table, format);
+  }
+  if (format != Format::Json) {
+    return watch_text(result, format, now) +
+           (prediction != nullptr ? '\n' + render(prediction_table(result.status, *prediction), format) : "");
+  }
   JsonWriter json;
   write_watch_fields(json.begin_object().field("format", 1), result);
+  if (prediction != nullptr) write_prediction(json.key("prediction"), result.status, *prediction);
   return json.end_object().text() + '\n';
 }
 

@@ -10,10 +10,14 @@
 
 namespace rankcast {
 
+struct Estimate;
+
 using WallTime = std::chrono::system_clock::time_point;
 
 /// The ETA's date is counted from `now`. JSON and CSV hold no date, so they depend on the log alone.
-std::string render_watch(const WatchResult& result, Format format, WallTime now);
+/// A `prediction` is set beside what was measured.
+std::string render_watch(const WatchResult& result, Format format, WallTime now,
+                         const Estimate* prediction = nullptr);
 
 /// The keys of the JSON report, into an object that is open.
 void write_watch_fields(JsonWriter& json, const WatchResult& result);

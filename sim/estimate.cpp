@@ -188,7 +188,8 @@ Estimate simulate(Job job, const Workload& workload, Schedule schedule, const Es
   Timeline timeline = walk(job, workload, script, workload.folded ? Merging::All : Merging::None);
 
   Estimate estimate{.step_time = timeline.step_time};
-  if (timeline.measured > Seconds{}) estimate.measured_share = timeline.measured / timeline.kernels;
+  if (timeline.measured > Seconds{} || (job.profile && timeline.kernels > Seconds{}))
+    estimate.measured_share = timeline.measured / timeline.kernels;
   keep_used_axes(workload.lowered, timeline, estimate);
   estimate.ranks = list_ranks(job, workload,
                               describe_classes(job, workload, script, std::move(timeline), std::move(memory)),

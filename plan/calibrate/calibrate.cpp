@@ -14,6 +14,8 @@ namespace {
 constexpr double kImplausibleFactor = 3;  // no calibration explains a run that is this far off
 constexpr double kContradiction = 1.1;    // between two measurements of one job
 constexpr double kPoorFit = 0.1;
+constexpr double kPoorBenchmarkFit = 0.4;
+constexpr std::size_t kFewestTimings = 4;
 
 /// The runs that a fit can learn from, with a warning for each of the others.
 Runs plausible_runs(const Validation& before, std::vector<std::string>& warnings) {
@@ -51,13 +53,48 @@ void warn_of_contradictions(const Runs& runs, std::vector<std::string>& warnings
 }
 
 void warn_of_poor_fit(const Validation& after, std::vector<std::string>& warnings) {
-  const Score& overall = after.overall;
+  const SuiteScore& overall = after.overall;
   if (!overall.time || overall.time->mean <= kPoorFit) return;
   const WorstCase& worst = overall.worst_times.front();
   warnings.push_back(
       fmt::format("no plausible values explain these runs: {} is still {:+.0f}% off; check that each job "
                   "says what was run",
                   excerpt(worst.id), 100 * worst.error));
+}
+
+void warn_of_bounds(CalibrationResult& result) {
+  for (const Change& change : result.changes) {
+    if (!change.at_bound() || change.after == change.before) continue;
+    result.warnings.push_back(
+        fmt::format("{} of {} stops at its limit of {}; check the hardware that was stated",
+                    change.parameter->name, change.owner, change.after));
+  }
+}
+
+void take(std::span<const Change> changes, CalibrationResult& result) {
+  result.calibration = with_changes(*result.calibration, changes);
+  result.changes.insert(result.changes.end(), changes.begin(), changes.end());
+}
+
+/// A user's benchmarks that the fitted model still misses are of other hardware, or contradict each other.
+void take(std::vector<BenchmarkFit> fits, const FitSettings& settings, CalibrationResult& result) {
+  for (BenchmarkFit& fit : fits) {
+    if (!settings.from_scratch && fit.timings < kFewestTimings) {
+      result.warnings.push_back(
+          fmt::format("{} keeps its {} model: a fit needs {} timings of different sizes, and has {}",
+                      fit.owner, fit.model, kFewestTimings, fit.timings));
+      continue;
+    }
+    if (!settings.from_scratch && fit.held_out > kPoorBenchmarkFit) {
+      result.warnings.push_back(
+          fmt::format("{} keeps its {} model: the best fit still misses these timings by {:.0f}%; check "
+                      "their unit, and the hardware that was stated",
+                      fit.owner, fit.model, 100 * fit.held_out));
+      continue;
+    }
+    take(fit.changes, result);
+    result.benchmarks.push_back(std::move(fit));
+  }
 }
 
 void calibrate_on_runs(std::span<const MeasuredRun> all, const FitSettings& settings,
@@ -68,9 +105,10 @@ void calibrate_on_runs(std::span<const MeasuredRun> all, const FitSettings& sett
     runs = plausible_runs(*result.before, result.warnings);
     warn_of_contradictions(runs, result.warnings);
   }
-  const std::vector<Change> changes = fit_runs(runs, result.calibration, settings);
-  result.calibration = with_changes(*result.calibration, changes);
-  result.changes.insert(result.changes.end(), changes.begin(), changes.end());
+  std::vector<Change> changes = RunFit(runs, Evidence::RunTime, result.calibration, settings).changes();
+  std::ranges::copy(RunFit(runs, Evidence::RunMemory, result.calibration, settings).changes(),
+                    std::back_inserter(changes));
+  take(changes, result);
   result.after = score(predict(all, result.calibration), settings.weights);
   if (!settings.from_scratch && !changes.empty()) warn_of_poor_fit(*result.after, result.warnings);
 }
@@ -93,13 +131,6 @@ Calibration starting_point(const FitSettings& settings, std::span<const Evidence
   return start;
 }
 
-std::vector<Change> fit_runs(const Runs& runs, const std::shared_ptr<const Calibration>& base,
-                             const FitSettings& settings) {
-  std::vector<Change> changes = RunFit(runs, Evidence::RunTime, base, settings).changes();
-  std::ranges::copy(RunFit(runs, Evidence::RunMemory, base, settings).changes(), std::back_inserter(changes));
-  return changes;
-}
-
 std::shared_ptr<const Calibration> with_changes(Calibration calibration, std::span<const Change> changes) {
   apply_changes(changes, calibration);
   return std::make_shared<const Calibration>(std::move(calibration));
@@ -114,8 +145,13 @@ Runs addresses_of(std::span<const MeasuredRun> runs) {
 CalibrationResult calibrate(const Measurements& measurements, const FitSettings& settings) {
   std::vector<Evidence> evidence;
   if (!measurements.runs.empty()) evidence = {Evidence::RunTime, Evidence::RunMemory};
+  if (!measurements.kernels.empty()) evidence.push_back(Evidence::Kernels);
+  if (!measurements.collectives.empty()) evidence.push_back(Evidence::Collectives);
   CalibrationResult result{.calibration = with_changes(starting_point(settings, evidence), {})};
+  take(fit_kernels(measurements.kernels, *result.calibration, settings.pull), settings, result);
+  take(fit_collectives(measurements.collectives, *result.calibration, settings.pull), settings, result);
   if (!measurements.runs.empty()) calibrate_on_runs(measurements.runs, settings, result);
+  if (!settings.from_scratch) warn_of_bounds(result);
   return result;
 }
 

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "plan/calibrate/benchmark_fit.h"
 #include "plan/calibrate/run_fit.h"
 
 namespace rankcast {
 
 struct Measurements {
+  std::vector<KernelTime> kernels;
+  std::vector<CollectiveTime> collectives;
   std::vector<MeasuredRun> runs;
 };
 
@@ -18,6 +21,7 @@ struct Measurements {
 struct CalibrationResult {
   std::shared_ptr<const Calibration> calibration;
   std::vector<Change> changes;
+  std::vector<BenchmarkFit> benchmarks;
   std::optional<Validation> before;  // of the runs, if there are any
   std::optional<Validation> after;
   std::vector<std::string> warnings;
@@ -29,10 +33,6 @@ CalibrationResult calibrate(const Measurements& measurements, const FitSettings&
 
 /// What a fit on `evidence` starts from.
 Calibration starting_point(const FitSettings& settings, std::span<const Evidence> evidence);
-
-/// `base` with the changes that runs make to it.
-std::vector<Change> fit_runs(const Runs& runs, const std::shared_ptr<const Calibration>& base,
-                             const FitSettings& settings);
 
 std::shared_ptr<const Calibration> with_changes(Calibration calibration, std::span<const Change> changes);
 

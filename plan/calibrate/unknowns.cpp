@@ -36,7 +36,7 @@ double Unknowns::moved(std::size_t unknown, double value, std::span<const double
 }
 
 std::vector<Change> Unknowns::changes(const Problem& problem, const Solution& solution) const {
-  std::vector<std::size_t> counts(entries_.size());
+  std::vector<std::size_t> counts(problem.unknowns.size());
   for (std::size_t i = 0; i < solution.slopes.size(); ++i) {
     const Observation& observation = problem.observations[i];
     for (std::size_t k = 0; k < solution.slopes[i].size(); ++k) {

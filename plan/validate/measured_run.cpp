@@ -118,6 +118,25 @@ class RunReader {
   std::vector<MeasuredRun> runs_;
 };
 
+std::string to_json_line(const MeasuredRun& run) {
+  const Measured& measured = run.measured;
+  JsonWriter json;
+  json.begin_object()
+      .field("id", run.id)
+      .field("source", run.source)
+      .field("job", run.job)
+      .key("measured")
+      .begin_object();
+  const auto write = [&](std::string_view key, const auto& value) {
+    if (value) json.field(key, *value);
+  };
+  write("step_time_s", measured.step_time);
+  write("peak_allocated_bytes", measured.peak_allocated);
+  write("peak_reserved_bytes", measured.peak_reserved);
+  write("memory_rank", measured.memory_rank);
+  return json.field("oom", measured.oom).end_object().end_object().text() + '\n';
+}
+
 }  // namespace
 
 bool Measured::has_memory() const {
@@ -140,23 +159,15 @@ std::vector<MeasuredRun> shipped_runs() {
   return parse_runs(embedded_text(kShippedFile).value_or(""), kShippedFile);
 }
 
-std::string to_json_line(const MeasuredRun& run) {
-  const Measured& measured = run.measured;
-  JsonWriter json;
-  json.begin_object()
-      .field("id", run.id)
-      .field("source", run.source)
-      .field("job", run.job)
-      .key("measured")
-      .begin_object();
-  const auto write = [&](std::string_view key, const auto& value) {
-    if (value) json.field(key, *value);
-  };
-  write("step_time_s", measured.step_time);
-  write("peak_allocated_bytes", measured.peak_allocated);
-  write("peak_reserved_bytes", measured.peak_reserved);
-  write("memory_rank", measured.memory_rank);
-  return json.field("oom", measured.oom).end_object().end_object().text() + '\n';
+void save_run(const MeasuredRun& run, const std::filesystem::path& file) {
+  if (!run.measured.step_time && !run.measured.has_memory())
+    fail(run.place, "this tells neither a step time nor memory, so there is no run to save");
+  std::error_code ignored;
+  std::string text =
+      std::filesystem::is_regular_file(file, ignored) ? std::string(trim(read_text(file))) : "";
+  if (!text.empty()) parse_runs(text += '\n', file);
+  const std::string line = to_json_line(run);
+  write_atomically(file, text.find(line) == std::string::npos ? text + line : text);
 }
 
 }  // namespace rankcast

@@ -42,7 +42,8 @@ std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem
 /// The selection of published runs that is compiled in.
 std::vector<MeasuredRun> shipped_runs();
 
-/// One line of such a file, with its line end.
-std::string to_json_line(const MeasuredRun& run);
+/// Adds a run to such a file, which need not exist yet, or prints it for "-". Refuses a file of anything
+/// else.
+void save_run(const MeasuredRun& run, const std::filesystem::path& file);
 
 }  // namespace rankcast

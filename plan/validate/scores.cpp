@@ -109,12 +109,12 @@ std::optional<double> mean_regret(const Group& suite) {
   return regret.value();
 }
 
-Score score_groups(std::string_view name, std::span<const Group> groups) {
-  Score score{.suite = std::string(name),
-              .time = score_errors(groups, &Outcome::time_error),
-              .memory = score_errors(groups, &Outcome::memory_error),
-              .worst_times = worst_cases(groups, &Outcome::time_error),
-              .worst_memory = worst_cases(groups, &Outcome::memory_error)};
+SuiteScore score_groups(std::string_view name, std::span<const Group> groups) {
+  SuiteScore score{.suite = std::string(name),
+                   .time = score_errors(groups, &Outcome::time_error),
+                   .memory = score_errors(groups, &Outcome::memory_error),
+                   .worst_times = worst_cases(groups, &Outcome::time_error),
+                   .worst_memory = worst_cases(groups, &Outcome::memory_error)};
   for (const Group& group : groups) {
     score.runs += group.size();
     score.refused +=
@@ -123,7 +123,7 @@ Score score_groups(std::string_view name, std::span<const Group> groups) {
   return score;
 }
 
-Score score_suite(std::string_view name, const Group& suite) {
+SuiteScore score_suite(std::string_view name, const Group& suite) {
   Mean fit;
   Mean oom;
   Mean in_range;
@@ -135,7 +135,7 @@ Score score_suite(std::string_view name, const Group& suite) {
     const auto [low, high] = prediction ? prediction->step_time_range : std::array<Seconds, 2>{};
     in_range.add(low <= *measured.step_time && *measured.step_time <= high ? 1 : 0);
   }
-  Score score = score_groups(name, std::span(&suite, 1));
+  SuiteScore score = score_groups(name, std::span(&suite, 1));
   score.fit = fit.value();
   score.oom = oom.value(kFewestFailures);
   score.regret = mean_regret(suite);
@@ -156,14 +156,15 @@ Validation score(std::vector<Outcome> outcomes, const SuiteWeights& weights) {
   for (const Outcome& outcome : validation.outcomes) suites[outcome.run->suite].push_back(&outcome);
   std::vector<Group> counted;
   for (const auto& [name, suite] : suites) {
-    Score& scored = validation.suites.emplace_back(score_suite(name, suite));
+    SuiteScore& scored = validation.suites.emplace_back(score_suite(name, suite));
     scored.weight = weight_of(weights, name);
     if (scored.weight >= 1) counted.push_back(suite);
   }
   validation.overall = score_groups("overall", counted);
-  for (const auto share : {&Score::fit, &Score::oom, &Score::regret, &Score::in_range}) {
+  for (const auto share : {&SuiteScore::fit, &SuiteScore::oom, &SuiteScore::regret, &SuiteScore::in_range}) {
     Mean mean;
-    for (const Score& suite : validation.suites) mean.add(suite.weight >= 1 ? suite.*share : std::nullopt);
+    for (const SuiteScore& suite : validation.suites)
+      mean.add(suite.weight >= 1 ? suite.*share : std::nullopt);
     validation.overall.*share = mean.value();
   }
   return validation;

@@ -29,7 +29,7 @@ struct WorstCase {
   double error = 0;
 };
 
-struct Score {
+struct SuiteScore {
   std::string suite;
   double weight = 1;
   std::size_t runs = 0;
@@ -46,9 +46,9 @@ struct Score {
 
 struct Validation {
   std::vector<Outcome> outcomes;
-  std::vector<Score> suites;  // by name
+  std::vector<SuiteScore> suites;  // by name
   /// Over the suites of full weight, each counting the same whatever its size.
-  Score overall;
+  SuiteScore overall;
 };
 
 Validation score(std::vector<Outcome> outcomes, const SuiteWeights& weights = {});

@@ -1,6 +1,7 @@
 // The keys of an estimate's JSON. Scripts rely on them: add freely, but rename none.
 #include "reports/estimate/json.h"
 
+#include "cluster/timings/kernel_times.h"
 #include "reports/estimate/figures.h"
 #include "reports/json_list.h"
 
@@ -76,6 +77,7 @@ void write_ops(JsonWriter& json, const std::vector<OpUse>& ops) {
     write_shapes(json, "input_shapes", op.input_shapes);
     write_shapes(json, "output_shapes", op.output_shapes);
     json.field("flops", op.flops).field("time_s", op.time);
+    json.field("kernel", op.kernel ? to_node(*op.kernel) : Node());
     write_collectives(json, "reshards", op.reshards);
     json.end_object();
   }

@@ -42,7 +42,7 @@ struct RunStatus {
   std::optional<std::int64_t> total_steps;
   std::optional<double> last_loss;
   std::optional<Seconds> step_time;
-  std::optional<Position> position;
+  std::optional<RunPosition> position;
   std::optional<Seconds> eta;
   std::optional<std::int64_t> global_batch;
   std::optional<std::int64_t> seq_len;

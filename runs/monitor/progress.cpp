@@ -43,24 +43,24 @@ bool Progress::add(const LogRecord& record) {
   return changed;
 }
 
-std::optional<Position> Progress::by_samples(std::int64_t total) const {
+std::optional<RunPosition> Progress::by_samples(std::int64_t total) const {
   const auto per_step = global_batch_ ? real(*global_batch_) : samples_.per_step;
   if (!per_step || !step_) return std::nullopt;
-  return Position{Measure::Samples, samples_.count.value_or(real(*step_) * *per_step), real(total),
-                  *per_step};
+  return RunPosition{Measure::Samples, samples_.count.value_or(real(*step_) * *per_step), real(total),
+                     *per_step};
 }
 
-std::optional<Position> Progress::by_tokens(std::int64_t total) const {
+std::optional<RunPosition> Progress::by_tokens(std::int64_t total) const {
   if (tokens_.count && tokens_.per_step)
-    return Position{Measure::Tokens, *tokens_.count, real(total), *tokens_.per_step};
+    return RunPosition{Measure::Tokens, *tokens_.count, real(total), *tokens_.per_step};
   const auto samples = by_samples(0);
   if (!samples || !seq_len_) return std::nullopt;
   const double length = real(*seq_len_);
-  return Position{Measure::Tokens, tokens_.count.value_or(samples->done * length), real(total),
-                  samples->per_step * length};
+  return RunPosition{Measure::Tokens, tokens_.count.value_or(samples->done * length), real(total),
+                     samples->per_step * length};
 }
 
-std::optional<Position> Progress::position() const {
+std::optional<RunPosition> Progress::position() const {
   if (given_.tokens) return by_tokens(*given_.tokens);
   if (given_.samples) return by_samples(*given_.samples);
   // Under a ramp the steps to come are longer than those so far, and a count of them would flatter.
@@ -70,7 +70,7 @@ std::optional<Position> Progress::position() const {
   }
   const auto total = total_steps();
   if (!step_ || !total) return std::nullopt;
-  return Position{Measure::Steps, real(*step_), real(*total)};
+  return RunPosition{Measure::Steps, real(*step_), real(*total)};
 }
 
 }  // namespace rankcast

@@ -23,7 +23,7 @@ struct Totals {
   std::optional<std::int64_t> tokens;
 };
 
-struct Position {
+struct RunPosition {
   Measure measure = Measure::Steps;
   double done = 0;
   double total = 0;
@@ -41,7 +41,7 @@ class Progress {
   bool add(const LogRecord& record);
 
   /// Absent where the total, or the count that it refers to, is not known.
-  [[nodiscard]] std::optional<Position> position() const;
+  [[nodiscard]] std::optional<RunPosition> position() const;
   [[nodiscard]] std::optional<std::int64_t> step() const { return step_; }
   [[nodiscard]] std::optional<std::int64_t> total_steps() const {
     return given_.steps ? given_.steps : logged_.steps;
@@ -59,8 +59,8 @@ class Progress {
     void add(std::int64_t at, std::int64_t value);
   };
 
-  [[nodiscard]] std::optional<Position> by_samples(std::int64_t total) const;
-  [[nodiscard]] std::optional<Position> by_tokens(std::int64_t total) const;
+  [[nodiscard]] std::optional<RunPosition> by_samples(std::int64_t total) const;
+  [[nodiscard]] std::optional<RunPosition> by_tokens(std::int64_t total) const;
 
   Totals given_;
   Totals logged_;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "cluster/timings/kernel_profile.h"
+
 namespace rankcast {
 namespace {
 
@@ -87,14 +89,20 @@ class Pricer {
     return prices_.hardware.links[lowered_.communicator_of[id]];
   }
 
+  /// Of one call, from the job's profile.
+  [[nodiscard]] std::optional<Seconds> measured_time(const Instruction& instruction) const {
+    return job_.profile && instruction.kernel ? job_.profile->time(gpu_, *instruction.kernel) : std::nullopt;
+  }
+
   [[nodiscard]] Cost kernel_cost(const Op& op, const Instruction& instruction) const {
     const auto calls = static_cast<double>(instruction.calls);
     const double speed = prices_.hardware.traits.speed;
     if (op.time) return {{}, *op.time * (calls / speed)};
     const Seconds issue =
         microseconds(behaviour_.kernel_launch_us) * (behaviour_.launch_factor * op.launches * calls);
-    return {issue,
-            kernel_time(op, *instruction.kernel) * (calls / speed) + issue * behaviour_.exposed_launch};
+    const std::optional<Seconds> measured = measured_time(instruction);
+    const Seconds each = measured ? *measured : kernel_time(op, *instruction.kernel);
+    return {issue, each * (calls / speed) + issue * behaviour_.exposed_launch};
   }
 
   [[nodiscard]] Seconds kernel_time(const Op& op, Kernel kernel) const {
@@ -199,7 +207,7 @@ class Pricer {
     section.span = section.span.then(span_of(op, cost));
     section.wire += cost.wire;
     section.tally.compute += cost.compute;
-    if (op.time) section.tally.measured += cost.compute;
+    if (op.time || measured_time(instruction)) section.tally.measured += cost.compute;
     if (op.replay) section.tally.recompute += cost.compute;
     if (op.phase >= Phase::Prepare) section.tally.optimizer += cost.compute;
     if (instruction.kind == Kind::HostCopy) section.tally.expose(Lowered::kHost, cost.exposed, false);

@@ -132,3 +132,17 @@ test("a log of one record has a page", () =>
     (page) => assertShows(figure(page, "loss"), 10.5),
     PHONE,
   ));
+
+test("a validation shows its scores, and hides a suite on a click", () =>
+  withPage(["validate"], async (page, json) => {
+    await assertShows(figure(page, "time_error"), json.overall.time_error);
+    await assertShows(figure(page, "memory_error"), json.overall.memory_error);
+    assert.deepEqual(
+      await column(page, "suites", 1),
+      json.suites.map((score) => score.suite),
+    );
+    const dots = page.locator("#time circle");
+    const all = await dots.count();
+    await page.locator("#time button.key").first().click();
+    assert.ok((await dots.count()) < all);
+  }));

@@ -1,0 +1,20 @@
+// A running job's step time and memory beside their prediction.
+#pragma once
+
+#include "base/json_writer.h"
+#include "reports/table.h"
+#include "runs/monitor/monitor.h"
+
+namespace rankcast {
+
+struct Estimate;
+
+Table prediction_table(const RunStatus& status, const Estimate& estimate);
+
+/// To a table of one row.
+void add_prediction_columns(Table& table, const RunStatus& status, const Estimate& estimate);
+
+/// One object.
+void write_prediction(JsonWriter& json, const RunStatus& status, const Estimate& estimate);
+
+}  // namespace rankcast
