@@ -62,6 +62,7 @@ variants:
       root_unit: false
       packs_gradients: false
       gathers_a_layer: 3
+      collective_launch_us: 1300
   # The Trainer runs all but the last microbatch under no_sync.
   - when: {engine: fsdp, grad_accum: {above: 1}}
     behaviour: {defers_reduction: true}

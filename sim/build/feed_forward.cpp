@@ -126,8 +126,10 @@ TensorId routed_experts(Builder& b, TensorId x) {
       b.dtype_of(x)};
   const TensorId tokens = regroup(b, {x, route(b, x)}, {"bs.,bs.->opq..", {by_rank}});
 
+  // DeepEP delivers tokens straight into the experts' buffer.
+  const double copies = parallel.moe_dispatcher == MoeDispatcher::DeepEp ? 0 : b.behaviour.extra_saved_routed;
   const Branch served = mlp(
-      b, b.keep_copies(dispatch(b, tokens), b.behaviour.extra_saved_routed),
+      b, b.keep_copies(dispatch(b, tokens), copies),
       {{"experts.gate", "experts.up", "experts.activation", "experts.down"}, b.model.moe->ffn_hidden, true});
   TensorId y = served.bias ? b.add_bias(served.sum, *served.bias) : served.sum;
   if (parallel.moe_dispatcher != MoeDispatcher::AllGather)

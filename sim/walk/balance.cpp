@@ -9,7 +9,7 @@ namespace rankcast {
 Seconds block_time(const Workload& workload, BlockId block) {
   Seconds time;
   for (const Phase phase : {Phase::Forward, Phase::Backward, Phase::Weights}) {
-    time += workload.prices_of(0, 0).section(section_of(block, phase)).span.gpu_to_gpu;
+    time += workload.prices_of(0, 0).section(section_of(block, phase), Pairing::Paired).span.gpu_to_gpu;
   }
   return time;
 }

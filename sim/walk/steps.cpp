@@ -154,14 +154,28 @@ class Compiler {
     }
   }
 
+  /// A transfer that a slow network holds back runs on fewer channels, and leaves more of the GPU to compute.
+  [[nodiscard]] double intensity(int lane) const {
+    Seconds weighted;
+    for (const OpId op : lowered_.ops[item_->section]) {
+      const int communicator = lowered_.communicator_of[op];
+      if (communicator == kNone) continue;
+      const Footprint& links = prices(lane).hardware.links[communicator];
+      weighted +=
+          prices(lane).cost(op).wire * (links.domains > 1 ? std::min(1.0, links.outside / links.inside) : 1);
+    }
+    return weighted > Seconds{} ? weighted / prices(lane).section(item_->section).wire : 0;
+  }
+
   /// What a hidden transfer costs the work beside it: multiprocessors and memory bandwidth, and a share of
   /// the NICs.
   [[nodiscard]] Seconds slowdown(int lane) const {
     if (item_->beside == kNone || job_.behaviour.ideal) return {};
     const SectionPrice& hidden = prices(lane).section(item_->section);
     const SectionPrice& beside = prices(lane).section(item_->beside);
-    return std::min(hidden.wire * job_.behaviour.overlap_slowdown,
-                    beside.tally.compute * std::min(kMostSlowdown, job_.behaviour.overlap_slowdown)) +
+    const double rate = job_.behaviour.overlap_slowdown;
+    return std::min(hidden.wire * rate, beside.tally.compute * std::min(kMostSlowdown, rate)) *
+               intensity(lane) +
            std::min(hidden.network, beside.network) * kContention;
   }
 
