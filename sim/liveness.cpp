@@ -1,6 +1,7 @@
 #include "sim/liveness.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -61,9 +62,10 @@ class Liveness {
 
   std::vector<MemoryEvent> events() && {
     find_uses();
-    for (std::size_t loop = 1; loop < loops_.size(); ++loop) {
-      for (const Interval& pass : std::array(loops_[loop].passes)) find_carries(loops_[loop], pass);
+    for (int loop = 1; loop < std::ssize(loops_); ++loop) {
+      for (const Interval& pass : loops_[loop].passes) find_carries(loop, pass);
     }
+    for (const auto& [use, relay] : relays_) add_free(use.second, relay);
     for (TensorId tensor = 0; tensor < std::ssize(program_.tensors); ++tensor) {
       if (storages_.of[tensor] == tensor) add_lifetime(tensor);
     }
@@ -83,6 +85,12 @@ class Liveness {
     Change change;
     TensorId storage;
     bool takes_over = false;  // it is the memory that the op has just freed
+  };
+
+  /// Frees the previous round's tensor, in a loop whose first round reads one that lives on.
+  struct Relay {
+    TensorId storage;
+    int loop;  // the innermost that hands it on
   };
 
   [[nodiscard]] const Op& op_at(int position) const { return program_.ops[program_.order[position]]; }
@@ -128,7 +136,7 @@ class Liveness {
     (begins ? pass.begin : pass.end) = position;
   }
 
-  void find_carries(Loop& loop, const Interval& pass) {
+  void find_carries(int loop, const Interval& pass) {
     if (pass.begin == kNone) return;
     const Operands& taken = op_at(pass.begin).inputs;
     const Operands& given = op_at(pass.end).inputs;
@@ -156,11 +164,16 @@ class Liveness {
 
   /// Each round allocates `given` and frees `taken`, which from the second round on is the previous round's
   /// `given`. That does not apply where the round that made a tensor also reads it last, in its backward.
-  void hand_over(Loop& loop, const Interval& pass, TensorId taken, TensorId given) {
+  void hand_over(int id, const Interval& pass, TensorId taken, TensorId given) {
+    Loop& loop = loops_[id];
     if (!interchangeable(taken, given) || !loop.holds(first_[given]) || loop.holds(last_[given])) return;
     const int last_use = last_use_in(loop, taken);
     if (last_use == kNone || loop.hands(given) || loop.hands(taken)) return;
     loop.handed.push_back(given);
+    if (const auto outer = relays_.find({taken, last_use}); outer != relays_.end()) {
+      outer->second.loop = id;
+      return;
+    }
     const Loop& parent = loops_[loop.parent];
     const bool is_fresh = loop.parent == 0 || parent.holds(first_[taken]) || parent.hands(taken);
     if (last_use == last_[taken] && is_fresh && !is_state(program_.tensors[taken].role)) {
@@ -169,8 +182,14 @@ class Liveness {
     }
     // The first round's tensor outlives the loop, so one round frees nothing: an extra allocation makes up
     // for it.
-    timed_.push_back({last_use, Change::Free, given});
+    relays_[{taken, last_use}] = {given, id};
     timed_.push_back({pass.holds(last_use) ? pass.begin : loop.passes[1].end, Change::Allocate, given});
+  }
+
+  void add_free(int position, const Relay& relay) {
+    for (int loop = loop_at(position); loop != relay.loop; loop = loops_[loop].parent)
+      position = loops_[loop].around(position).end;
+    timed_.push_back({position, Change::Free, relay.storage});
   }
 
   /// Moves one end of a lifetime out of the loops that do not hold the other end.
@@ -216,8 +235,9 @@ class Liveness {
   std::vector<int> first_;  // by storage: the position of the op that makes it
   std::vector<int> last_;
   std::vector<TensorId> results_;
-  std::vector<Loop> loops_;        // the first stands for the outside
-  std::vector<bool> has_forward_;  // by block
+  std::vector<Loop> loops_;                           // the first stands for the outside
+  std::vector<bool> has_forward_;                     // by block
+  std::map<std::pair<TensorId, int>, Relay> relays_;  // by the first round's tensor and its last use
   std::vector<Timed> timed_;
   std::vector<MemoryEvent> events_;
 };

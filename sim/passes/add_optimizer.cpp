@@ -116,7 +116,8 @@ class OptimizerBuilder {
       if (program_.tensors[op.input()].parameter == parameter)
         program_.tensors[op.input()].home = accumulator;
     }
-    if (how == Accumulation::AfterBackward) op.phase = Phase::Pack;
+    // The rounds of a loop add up as they go.
+    if (how == Accumulation::AfterBackward && program_.blocks[op.block].loop == 0) op.phase = Phase::Pack;
     op.fused = op.fused || (behaviour_.lazy_gradients && job_.training.grad_accum == 1);
     op.passes = 1.5;  // it also reads the accumulator
     program_.order.push_back(id);

@@ -10,8 +10,10 @@ constexpr std::int64_t kMostRepeatedSteps = 400'000'000;
 
 Burst& stream_of(Clocks& clocks, Slot slot) { return clocks.streams[slot == Slot::Host ? 1 : 0]; }
 
+/// A gap that is only rounding does not end a burst.
 void start_no_sooner(Burst& stream, Seconds time) {
-  if (time > stream.end) stream = {time, time};
+  if (time > stream.end * (1 + 1e-11)) stream.start = time;
+  stream.end = std::max(stream.end, time);
 }
 
 /// Tells whether one round of a loop moved every clock that matters by the same time. All later rounds then

@@ -22,7 +22,7 @@ class Compiler {
         stage_(stage),
         lanes_(workload.lanes.size()),
         merging_(merging),
-        by_section_(merging != Merging::None && lanes_ == 1),
+        by_section_(merging != Merging::None && lanes_ == 1 && workload.deliveries.empty()),
         pending_(lanes_),
         compiled_{{}, std::vector<Tally>(lanes_)} {}
 
