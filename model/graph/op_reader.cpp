@@ -9,6 +9,7 @@ namespace rankcast {
 namespace {
 
 constexpr double kMostFlops = 1e30;
+constexpr Seconds kLongestOp{1e6};
 constexpr std::int64_t kMostBytes = std::int64_t{1} << 56;
 
 constexpr auto kAliases = std::to_array<std::array<std::string_view, 2>>({
@@ -62,6 +63,22 @@ Bytes read_traffic(const Node& node) {
   return parse_number(as_text(node)) ? Bytes{as_integer(node, 0, kMostBytes)} : as_bytes(node);
 }
 
+/// So are FLOPs: 3e12, or 3 TFLOP.
+Flops read_flops(const Node& node) {
+  if (!as_text(node).ends_with("FLOP")) return {as_number(node, 0, kMostFlops)};
+  Node holder = Node::map();
+  const double flops =
+      as_flop_rate(holder.set(node.key(), Node::text(node.scalar() + "/s", node.place()))).value;
+  if (flops > kMostFlops) refuse_value(node, "is too large", "use at most 1e30");
+  return {flops};
+}
+
+std::optional<Seconds> read_time(const Node* node) {
+  if (node == nullptr) return std::nullopt;
+  if (as_seconds(*node) > kLongestOp) refuse_value(*node, "is too long for one op", "use at most 1e6 s");
+  return as_seconds(*node);
+}
+
 Saves read_saves(const Node& list, const Node& op) {
   Saves saves = 0;
   for (const Node& name : one_or_many(list)) {
@@ -89,10 +106,10 @@ void read_stated_cost(const Node& node, Fields& fields, Op& op) {
   if (flops == nullptr && bytes == nullptr && !op.time) {
     fail(node.place(), "custom op {} states no cost; give flops, bytes or time", op.name);
   }
-  if (flops != nullptr) op.flops = {as_number(*flops, 0, kMostFlops)};
+  if (flops != nullptr) op.flops = read_flops(*flops);
   if (bytes != nullptr) op.bytes = read_traffic(*bytes);
   const Node* backward = fields.optional("backward_flops");
-  op.backward_flops = {backward != nullptr ? as_number(*backward, 0, kMostFlops) : -1};
+  op.backward_flops = backward != nullptr ? read_flops(*backward) : Flops{-1};
   if (const Node* saves = fields.optional("saves")) op.saves = read_saves(*saves, node);
 }
 
@@ -140,8 +157,8 @@ OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs,
 
   Op& op = program.add(kind, as_text(names[0]), inputs, signature);
   for (std::size_t i = 0; i < names.size(); ++i) program.tensors[op.output(i)].name = as_text(names[i]);
-  if (const Node* time = fields.optional("time")) op.time = as_seconds(*time);
-  if (const Node* time = fields.optional("backward_time")) op.backward_time = as_seconds(*time);
+  op.time = read_time(fields.optional("time"));
+  op.backward_time = read_time(fields.optional("backward_time"));
   if (const Node* in_place = fields.optional("inplace"); in_place != nullptr && as_bool(*in_place)) {
     if (bytes_of(call.inputs[0].dtype, elements_of(call.inputs[0].shape)) !=
         bytes_of(signature.outputs[0].dtype, elements_of(signature.outputs[0].shape))) {
@@ -154,6 +171,28 @@ OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs,
     read_stated_cost(node, fields, op);
     if (node.find("rule") == nullptr) keep_parameters_whole(op, program);
   }
+  return program.order.back();
+}
+
+TensorId take_bias(const OpKind& kind, std::vector<TensorId>& inputs) {
+  if (inputs.size() != 3 || (kind.name != "linear" && kind.name != "conv2d")) return kNone;
+  const TensorId bias = inputs.back();
+  inputs.pop_back();
+  return bias;
+}
+
+OpId add_bias(const Node& node, TensorId bias, Program& program) {
+  const std::array inputs{program.ops.back().output(), bias};
+  const TensorType result = program.type_of(inputs[0]);
+  const std::size_t features = program.ops.back().is("conv2d") ? 1 : result.shape.size() - 1;
+  if (program.tensors[bias].shape != Shape{result.shape[features]}) {
+    fail(node.place(), "the bias has shape {}, but should be [{}]", to_text(program.tensors[bias].shape),
+         result.shape[features]);
+  }
+  const std::string dims = letters(result.shape.size());
+  Op& op = program.add(op_kind("add"), program.ops.back().name, inputs,
+                       {dims + "," + dims[features] + "->" + dims, {result}});
+  op.in_place = op.fused = true;
   return program.order.back();
 }
 

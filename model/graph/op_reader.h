@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/values.h"
 #include "model/graph/program.h"
@@ -15,5 +16,11 @@ std::span<const Node> one_or_many(const Node& node);
 
 /// Appends the op with its outputs, its attributes and its stated costs.
 OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs, Program& program);
+
+/// Takes the third input off a `linear` or a `conv2d`. Other ops have none.
+TensorId take_bias(const OpKind& kind, std::vector<TensorId>& inputs);
+
+/// Appends the addition of a bias to the latest op's result, as the epilogue of its kernel.
+OpId add_bias(const Node& node, TensorId bias, Program& program);
 
 }  // namespace rankcast

@@ -28,10 +28,22 @@ struct Nesting {
 };
 
 struct Carry {
-  const Node*
-      entry;  // its key names the tensor that the body reads, and its value the one that the body writes
+  const Node* entry;  // its key names what the body reads, and its value what the body writes
   TensorId first;
 };
+
+/// Leaves room for gradients, optimizer state and resharded copies, so that no sum of bytes overflows.
+void check_total_size(const Program& program, const Place& place) {
+  double bytes = 0;
+  for (const Tensor& tensor : program.tensors) {
+    bytes += bytes_of(tensor.dtype, elements_of(tensor.shape)).real() *
+             static_cast<double>(program.blocks[tensor.block].copies);
+  }
+  if (bytes > 0x1p56)
+    fail(place,
+         "the program's tensors hold {:.3g} bytes together, above the limit of 2^56; use smaller shapes",
+         bytes);
+}
 
 class Reader {
  public:
@@ -53,6 +65,7 @@ class Reader {
     check_loss(node, loss);
     mark_results();
     settle_parameters();
+    check_total_size(program_, node.place());
     if (!annotated_) split_batches();
     return std::move(program_);
   }
@@ -159,10 +172,12 @@ class Reader {
   void finish_op(MeshId mesh) {
     Op& op = program_.ops.back();
     op.placement.mesh = mesh;
-    for (const Operand& output : op.outputs) program_.tensors[output.tensor].layout.mesh = mesh;
     const bool reached =
         std::ranges::any_of(op.inputs, [&](const Operand& in) { return differentiable_[in.tensor]; });
-    differentiable_.resize(program_.tensors.size(), reached);
+    for (const Operand& output : op.outputs) {
+      program_.tensors[output.tensor].layout.mesh = mesh;
+      differentiable_.push_back(reached && is_floating(program_.tensors[output.tensor].dtype));
+    }
   }
 
   /// The tensor again, in the layout of `like`; with none, in its own but summed.
@@ -184,10 +199,15 @@ class Reader {
     }
     const MeshId mesh = place_on_mesh(stated_mesh(fields), inputs);
     const Node* mapping = fields.optional("dims_mapping");
-    const OpId id = read_op(node, fields, inputs, program_);
+    const TensorId bias = take_bias(read_op_kind(fields.required("op")), inputs);
+    OpId id = read_op(node, fields, inputs, program_);
     fields.finish();
     finish_op(mesh);
     check_backward_cost(program_.ops[id], node);
+    if (bias != kNone) {
+      id = add_bias(node, bias, program_);
+      finish_op(mesh);
+    }
 
     const std::span<const Node> names = one_or_many(fields.required("out"));
     for (std::size_t i = 0; i < names.size(); ++i) {

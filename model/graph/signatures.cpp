@@ -70,6 +70,14 @@ TensorType read_output(const Node& node, DType otherwise) {
   return {shape, dtype != nullptr ? as_enum<DType>(*dtype) : otherwise};
 }
 
+/// One output stands alone, or several in a list or by their names.
+std::span<const Node> listed_outputs(const Node& outputs) {
+  const std::vector<Node>& entries = outputs.is_map() ? as_map(outputs) : as_list(outputs);
+  const bool is_one =
+      outputs.is_map() ? outputs.find("shape") != nullptr : !entries.empty() && entries[0].is_scalar();
+  return is_one ? std::span(&outputs, 1) : std::span(entries);
+}
+
 /// Operands that share the first one's leading length are split with it, as a batch.
 std::string batch_rule(const TensorTypes& operands, std::int64_t batch) {
   std::string rule;
@@ -199,7 +207,7 @@ Signature custom(OpCall& call) {
   expect_inputs(call, 1, kMostOperands);
   const Node& outputs = call.attributes.required("outputs");
   Signature signature;
-  for (const Node& output : outputs.is_map() ? std::span(&outputs, 1) : std::span(as_list(outputs))) {
+  for (const Node& output : listed_outputs(outputs)) {
     signature.outputs.push_back(read_output(output, call.inputs[0].dtype));
   }
   if (signature.outputs.empty() || signature.outputs.size() > kMostOperands) {

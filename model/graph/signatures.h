@@ -42,11 +42,14 @@ Signature rms_norm(OpCall& call);
 Signature batch_norm(OpCall& call);
 Signature max_pool2d(OpCall& call);
 Signature avg_pool2d(OpCall& call);
+Signature adaptive_avg_pool2d(OpCall& call);
 Signature cross_entropy(OpCall& call);
 Signature mse_loss(OpCall& call);
 
 Signature reshape(OpCall& call);
 Signature flatten(OpCall& call);
+Signature squeeze(OpCall& call);
+Signature unsqueeze(OpCall& call);
 Signature transpose(OpCall& call);
 Signature permute(OpCall& call);
 Signature expand(OpCall& call);

@@ -27,27 +27,36 @@ TensorType without_last(TensorType type, std::size_t count) {
   return type;
 }
 
+constexpr std::int64_t kLongestWindow = 1 << 20;
+
 using Pair = std::array<std::int64_t, 2>;
 
 /// One number for both directions, or a height and a width.
 Pair read_pair(OpCall& call, std::string_view key, Pair otherwise, std::int64_t least) {
-  constexpr std::int64_t kMost = 1 << 20;
   const Node* node = call.attributes.optional(key);
   if (node == nullptr) return otherwise;
-  if (!node->is_list()) return {as_integer(*node, least, kMost), as_integer(*node, least, kMost)};
+  if (!node->is_list())
+    return {as_integer(*node, least, kLongestWindow), as_integer(*node, least, kLongestWindow)};
   if (node->children().size() != 2) fail(node->place(), "{} needs one number, or a height and a width", key);
-  return {as_integer(node->children()[0], least, kMost), as_integer(node->children()[1], least, kMost)};
+  return {as_integer(node->children()[0], least, kLongestWindow),
+          as_integer(node->children()[1], least, kLongestWindow)};
 }
 
 /// The image after a window has slid over it.
 Shape slide(OpCall& call, Pair window, Pair usual_stride) {
   const Pair stride = read_pair(call, "stride", usual_stride, 1);
-  const Pair padding = read_pair(call, "padding", {0, 0}, 0);
   const Pair dilation = read_pair(call, "dilation", {1, 1}, 1);
+  const Node* stated = call.attributes.optional("padding");
+  const std::string_view word = stated != nullptr ? stated->scalar() : std::string_view("valid");
   Shape shape = call.inputs[0].shape;
+  if (word == "same")
+    return {shape[0], shape[1], ceil_div(shape[2], stride[0]), ceil_div(shape[3], stride[1])};
+  const Pair padding = word == "valid" ? Pair{} : read_pair(call, "padding", {}, 0);
   for (std::size_t i = 0; i < 2; ++i) {
     const std::int64_t padded = shape[2 + i] + 2 * padding[i];
-    const std::int64_t reach = window[i] > padded ? window[i] : dilation[i] * (window[i] - 1) + 1;
+    if (window[i] > kLongestWindow)
+      fail(call.node.place(), "a window of {} is too long; use at most 2^20", window[i]);
+    const std::int64_t reach = dilation[i] * (window[i] - 1) + 1;
     if (reach > padded) {
       fail(call.node.place(), "a window of {} does not fit an image of {}; add padding", reach, padded);
     }
@@ -244,6 +253,15 @@ Signature max_pool2d(OpCall& call) {
 }
 
 Signature avg_pool2d(OpCall& call) { return {"bc..->bc..", {{pooled(call), call.inputs[0].dtype}}}; }
+
+Signature adaptive_avg_pool2d(OpCall& call) {
+  expect_inputs(call, 1, 1);
+  expect_rank(call, 0, 4, 4, "[batch, channels, height, width]");
+  call.attributes.required("output_size");
+  const Pair size = read_pair(call, "output_size", {}, 1);
+  const TensorType& image = call.inputs[0];
+  return {"bc..->bc..", {{{image.shape[0], image.shape[1], size[0], size[1]}, image.dtype}}};
+}
 
 /// The classes are the last dimension. Split, they leave a partial sum: the reduction of a
 /// vocabulary-parallel loss.

@@ -111,6 +111,28 @@ Signature flatten(OpCall& call) {
   return reshaped(call.inputs[0], shape);
 }
 
+Signature squeeze(OpCall& call) {
+  expect_inputs(call, 1, 1);
+  const Shape& input = call.inputs[0].shape;
+  const Node* only = call.attributes.optional("dim");
+  Shape shape;
+  for (std::size_t dim = 0; dim < input.size(); ++dim) {
+    if (input[dim] != 1 || (only != nullptr && read_dim(*only, input.size()) != dim))
+      shape.push_back(input[dim]);
+  }
+  return reshaped(call.inputs[0], shape);
+}
+
+Signature unsqueeze(OpCall& call) {
+  expect_inputs(call, 1, 1);
+  Shape shape = call.inputs[0].shape;
+  if (shape.size() == kMostDims)
+    fail(call.node.place(), "the result would have more than {} dimensions", kMostDims);
+  shape.insert(shape.begin() + static_cast<int>(read_dim(call.attributes.required("dim"), shape.size() + 1)),
+               1);
+  return reshaped(call.inputs[0], shape);
+}
+
 Signature transpose(OpCall& call) {
   expect_inputs(call, 1, 1);
   if (call.attributes.optional("dims") != nullptr) return permute(call);

@@ -16,46 +16,60 @@ void start_no_sooner(Burst& stream, Seconds time) {
   stream.end = std::max(stream.end, time);
 }
 
-/// Tells whether one round of a loop moved every clock that matters by the same time. All later rounds then
-/// do too, as no duration depends on when it starts.
-class Period {
+/// How far one round of a loop moved a lane.
+class Pace {
  public:
-  Period(std::span<const Clocks> before, std::span<const Clocks> after) {
-    for (std::size_t lane = 0; lane < after.size(); ++lane) {
-      shift_ = std::max(shift_, after[lane].gpu - before[lane].gpu);
-      noise_ = std::max(noise_, after[lane].gpu * 1e-13);
-    }
-    holds_ = std::ranges::equal(before, after,
-                                [&](const Clocks& a, const Clocks& b) { return is_periodic(a, b); });
+  Pace(const Clocks& before, const Clocks& after)
+      : before_(before), after_(after), shift_(after.gpu - before.gpu), noise_(after.gpu * 1e-13) {}
+
+  /// Whether it moved every clock that matters by the same time.
+  [[nodiscard]] bool is_even() const {
+    const bool host_stays_ahead = after_.host - before_.host < shift_ && before_.starved == after_.starved;
+    const auto bursts = [&](const Burst& a, const Burst& b) { return keeps_up(a, b); };
+    return (host_stays_ahead || is_shift(after_.host - before_.host)) &&
+           std::ranges::equal(before_.streams, after_.streams, bursts) &&
+           std::ranges::equal(before_.slots, after_.slots, bursts);
   }
 
-  [[nodiscard]] bool holds() const { return holds_; }
+  [[nodiscard]] bool equals(const Pace& other) const { return is_shift(other.shift_); }
+
+  /// A lane that did not wait for a quicker one never will.
+  [[nodiscard]] bool trails(const Pace& other) const {
+    return shift_ > other.shift_ && before_.bubble == after_.bubble;
+  }
 
  private:
-  [[nodiscard]] bool is_shifted(Seconds before, Seconds after) const {
-    return std::abs((after - before - shift_).value) <= noise_.value;
+  [[nodiscard]] bool is_shift(Seconds change) const {
+    return std::abs((change - shift_).value) <= noise_.value;
   }
 
   /// The start of a burst matters only while it lies ahead of the compute stream.
-  [[nodiscard]] bool is_periodic(const Burst& a, const Burst& b, const Clocks& before) const {
-    const bool is_over = a.end == b.end && a.end <= before.gpu;
-    return is_over || (is_shifted(a.end, b.end) &&
-                       (is_shifted(a.start, b.start) || (a.start == b.start && a.start <= before.gpu)));
+  [[nodiscard]] bool keeps_up(const Burst& a, const Burst& b) const {
+    const bool is_over = a.end == b.end && a.end <= before_.gpu;
+    return is_over || (is_shift(b.end - a.end) &&
+                       (is_shift(b.start - a.start) || (a.start == b.start && a.start <= before_.gpu)));
   }
 
-  [[nodiscard]] bool is_periodic(const Clocks& a, const Clocks& b) const {
-    if (a.gpu == b.gpu && a.host == b.host && a.mark == b.mark && a.streams[0].end == b.streams[0].end)
-      return true;
-    const bool host_stays_ahead = b.host - a.host < shift_ && a.starved == b.starved;
-    const auto bursts = [&](const Burst& x, const Burst& y) { return is_periodic(x, y, a); };
-    return is_shifted(a.gpu, b.gpu) && (host_stays_ahead || is_shifted(a.host, b.host)) &&
-           std::ranges::equal(a.streams, b.streams, bursts) && std::ranges::equal(a.slots, b.slots, bursts);
-  }
-
+  const Clocks& before_;
+  const Clocks& after_;
   Seconds shift_;
   Seconds noise_;
-  bool holds_ = false;
 };
+
+/// Whether all later rounds of a loop repeat the one that led from `before` to `after`. They do if no lane
+/// drifts from one that it waits for, as no duration depends on when it starts.
+bool is_periodic(std::span<const Step> body, std::span<const Clocks> before, std::span<const Clocks> after) {
+  const auto pace = [&](std::size_t lane) { return Pace(before[lane], after[lane]); };
+  for (std::size_t lane = 0; lane < after.size(); ++lane) {
+    if (!pace(lane).is_even()) return false;
+  }
+  return after.size() == 1 || std::ranges::all_of(body, [&](const Step& step) {
+           if (step.kind == Step::Kind::WaitFor)
+             return pace(step.lane).equals(pace(step.other)) || pace(step.lane).trails(pace(step.other));
+           const auto keeps_pace = [&](int lane) { return pace(lane).equals(pace(step.meeting->front())); };
+           return step.meeting == nullptr || std::ranges::all_of(*step.meeting, keeps_pace);
+         });
+}
 
 /// Continues the change from `before` to `clocks` for some more rounds.
 void extrapolate(Clocks& clocks, const Clocks& before, double rounds) {
@@ -159,7 +173,7 @@ void StepRunner::repeat(std::span<const Step> body, std::int64_t count, std::spa
       fail({}, "the step's loops are too long to walk round by round; use fewer rounds{}",
            skips_rounds_ ? "" : ", or leave out --no-fold");
     }
-    if (!watches || !Period({before.data(), before.size()}, lanes).holds()) continue;
+    if (!watches || !is_periodic(body, {before.data(), before.size()}, lanes)) continue;
     for (std::size_t lane = 0; lane < lanes.size(); ++lane)
       extrapolate(lanes[lane], before[lane], static_cast<double>(left));
     return;

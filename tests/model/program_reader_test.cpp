@@ -12,15 +12,16 @@ namespace {
 
 constexpr std::string_view kTensors =
     "x: {shape: [4, 6, 8], dtype: bf16}, w: {shape: [8, 10], dtype: bf16, kind: parameter}, "
-    "v: {shape: [8], dtype: fp32}, ids: {shape: [4, 6], dtype: int64}, image: {shape: [2, 6, 17, 20], dtype: bf16}, "
+    "v: {shape: [8], dtype: fp32}, ids: {shape: [4, 6], dtype: int64}, image: {shape: [2, 6, 17, 20], dtype: "
+    "bf16}, "
     "filters: {shape: [8, 3, 3, 5], dtype: bf16}";
 
 /// The type of `y`, which the last op writes. The ops stand on line 3.
 std::string result_of(std::string_view ops, std::string_view tensors = kTensors, std::string_view meshes = "",
                       bool trains = false) {
-  const Node node = parse_document(
-      fmt::format("meshes: {{{}}}\ntensors: {{{}}}\nops: [{}]\n{}", meshes, tensors, ops, trains ? "loss: y" : ""),
-      Place::in("net.yaml"));
+  const Node node = parse_document(fmt::format("meshes: {{{}}}\ntensors: {{{}}}\nops: [{}]\n{}", meshes,
+                                               tensors, ops, trains ? "loss: y" : ""),
+                                   Place::in("net.yaml"));
   std::vector<std::string> warnings;
   const Program program = read_program(node, {8, trains, trains}, warnings);
   const Tensor& result = program.tensors.back();
@@ -57,7 +58,8 @@ TEST(ProgramReader, InfersTypesAsPyTorchDoes) {
   };
   for (const auto& [op, type] : cases) EXPECT_EQ(result_of(fmt::format("{{out: y, {}}}", op)), type) << op;
   EXPECT_EQ(result_of("{op: split, in: x, out: [a, b, y], dim: 2, split_size: 3}"), "bf16[4, 6, 2]");
-  EXPECT_EQ(result_of("{op: sum, in: x, out: a, dim: 1, keepdim: true}, {op: squeeze, in: a, out: y}"), "bf16[4, 8]");
+  EXPECT_EQ(result_of("{op: sum, in: x, out: a, dim: 1, keepdim: true}, {op: squeeze, in: a, out: y}"),
+            "bf16[4, 8]");
 }
 
 TEST(ProgramReader, NamesTheLineAndTheFaultOfABadOp) {
@@ -88,7 +90,8 @@ TEST(ProgramReader, NamesTheLineAndTheFaultOfABadOp) {
       {"op: sum, in: x, inplace: true", "cannot work in place"},
       {"op: expand, in: v, shape: [1e9, 1e9, 8]", "2^50"},
   };
-  for (const auto& [op, fault] : cases) EXPECT_REFUSED(result_of(fmt::format("{{out: y, {}}}", op)), "net.yaml:3", fault);
+  for (const auto& [op, fault] : cases)
+    EXPECT_REFUSED(result_of(fmt::format("{{out: y, {}}}", op)), "net.yaml:3", fault);
 }
 
 TEST(ProgramReader, RefusesBadLoops) {
@@ -103,8 +106,9 @@ TEST(ProgramReader, RefusesBadLoops) {
   std::string nested = loop("loop_count: 2");
   for (int depth = 1; depth < 9; ++depth) nested = loop("loop_count: 2", nested);
   EXPECT_REFUSED(result_of(nested), "8 deep");
-  EXPECT_REFUSED(result_of("{op: relu, in: w, out: a}, {op: repeat, loop_count: 2, body: [{op: relu, in: w, out: y}]}"),
-                 "use while to share it");
+  EXPECT_REFUSED(
+      result_of("{op: relu, in: w, out: a}, {op: repeat, loop_count: 2, body: [{op: relu, in: w, out: y}]}"),
+      "use while to share it");
 }
 
 TEST(ProgramReader, RefusesBadMeshesAndTensors) {
@@ -113,14 +117,17 @@ TEST(ProgramReader, RefusesBadMeshesAndTensors) {
   EXPECT_REFUSED(result_of(op, kTensors, "m: {shape: [2], ranks: [1, 1]}"), "rank 1 twice");
   EXPECT_REFUSED(result_of(op, kTensors, "m: {shape: [2], ranks: [1]}"), "lists 1 ranks");
   EXPECT_REFUSED(result_of(op, "x: {shape: [-1, 8], dtype: bf16}"), "net.yaml:2", "-1");
-  EXPECT_REFUSED(result_of(op, "x: {shape: [8], dtype: bf16, dims_mapping: [0]}", "a: {shape: [2]}, b: {shape: [2]}"),
-                 "no mesh");
+  EXPECT_REFUSED(
+      result_of(op, "x: {shape: [8], dtype: bf16, dims_mapping: [0]}", "a: {shape: [2]}, b: {shape: [2]}"),
+      "no mesh");
 }
 
 TEST(ProgramReader, RefusesWhatCannotBeTrained) {
   EXPECT_REFUSED(result_of("{op: sum, in: x, out: y}", kTensors, "", true), "depends on no parameter");
-  EXPECT_REFUSED(result_of("{op: cast, in: w, out: y, dtype: int8}", kTensors, "", true), "depends on no parameter");
-  EXPECT_REFUSED(result_of("{op: custom, in: w, out: y, outputs: [[1]], flops: 1}", kTensors, "", true), "backward_flops");
+  EXPECT_REFUSED(result_of("{op: cast, in: w, out: y, dtype: int8}", kTensors, "", true),
+                 "depends on no parameter");
+  EXPECT_REFUSED(result_of("{op: custom, in: w, out: y, outputs: [[1]], flops: 1}", kTensors, "", true),
+                 "backward_flops");
 }
 
 TEST(ProgramReader, RefusesSizesWhoseSumWouldOverflow) {

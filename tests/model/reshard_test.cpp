@@ -49,13 +49,15 @@ std::vector<Index> range(Index start, Index size) {
 }
 
 std::vector<Index> cut(std::vector<Index> whole, AxisList axes, const Mesh& mesh, Index place) {
-  for (int i = 0; i < axes.size(); ++i) whole = piece(whole, mesh.axes[axes[i]].size, mesh.coordinate(place, axes[i]));
+  for (int i = 0; i < axes.size(); ++i)
+    whole = piece(whole, mesh.axes[axes[i]].size, mesh.coordinate(place, axes[i]));
   return whole;
 }
 
 Elements block_of(const Shape& shape, const Mesh& mesh, const Layout& layout, Index place) {
   std::vector<std::vector<Index>> indices;
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) indices.push_back(cut(range(0, shape[dim]), layout.dims[dim], mesh, place));
+  for (std::size_t dim = 0; dim < shape.size(); ++dim)
+    indices.push_back(cut(range(0, shape[dim]), layout.dims[dim], mesh, place));
   const Elements block = elements_at(indices, shape);
   const std::vector<Index> shard = cut({block.begin(), block.end()}, layout.flat, mesh, place);
   return {shard.begin(), shard.end()};
@@ -64,7 +66,8 @@ Elements block_of(const Shape& shape, const Mesh& mesh, const Layout& layout, In
 /// The places that differ from `place` only along `axes`.
 std::vector<Index> group_of(const Mesh& mesh, Index place, AxisSet axes) {
   std::vector<Index> group = range(0, mesh.size);
-  std::erase_if(group, [&](Index other) { return mesh.group_leader(other, axes) != mesh.group_leader(place, axes); });
+  std::erase_if(
+      group, [&](Index other) { return mesh.group_leader(other, axes) != mesh.group_leader(place, axes); });
   return group;
 }
 
@@ -73,14 +76,16 @@ std::vector<Holding> laid_out(const Shape& shape, const Mesh& mesh, const Layout
   std::vector<Holding> ranks(mesh.size);
   for (Index place = 0; place < mesh.size; ++place) {
     std::multiset<Index> sum;
-    for (const Index peer : group_of(mesh, place, terms & ~layout.partial)) sum.insert(peer - mesh.group_leader(peer, terms));
+    for (const Index peer : group_of(mesh, place, terms & ~layout.partial))
+      sum.insert(peer - mesh.group_leader(peer, terms));
     for (const Index element : block_of(shape, mesh, layout, place)) ranks[place][element] = sum;
   }
   return ranks;
 }
 
 /// A rank can get only what its group holds: summed by a reduction, and else as it is.
-std::vector<Holding> carry_out(const ReshardStep& step, const Shape& shape, const Mesh& mesh, const std::vector<Holding>& before) {
+std::vector<Holding> carry_out(const ReshardStep& step, const Shape& shape, const Mesh& mesh,
+                               const std::vector<Holding>& before) {
   const bool sums = step.move == Move::AllReduce || step.move == Move::ReduceScatter;
   std::vector<Holding> after(mesh.size);
   for (Index place = 0; place < mesh.size; ++place) {
@@ -116,7 +121,8 @@ class Reshard : public testing::Test {
     return shape;
   }
 
-  /// Each axis splits a dimension, replicates, or with `all_kinds` also cuts flat shards or holds terms of a sum.
+  /// Each axis splits a dimension, replicates, or with `all_kinds` also cuts flat shards or holds terms of a
+  /// sum.
   Layout random_layout(const Mesh& mesh, const Shape& shape, bool all_kinds) {
     std::vector<Index> axes = range(0, std::ssize(mesh.axes));
     shuffle(axes);
@@ -164,7 +170,8 @@ TEST_F(Reshard, BetweenMeshesSendsEachMissingElementOnce) {
     const Layout from = random_layout(source, shape, false);
     const Layout to = random_layout(target, shape, false);
     std::map<Index, Elements> held;
-    for (Index place = 0; place < source.size; ++place) held[source.ranks[place]] = block_of(shape, source, from, place);
+    for (Index place = 0; place < source.size; ++place)
+      held[source.ranks[place]] = block_of(shape, source, from, place);
 
     std::map<Index, std::multiset<Index>> missing;
     for (Index place = 0; place < target.size; ++place) {
@@ -190,7 +197,8 @@ TEST_F(Reshard, LocalShapesHoldTheBlocks) {
     const Shape shape = random_shape();
     const Layout layout = random_layout(mesh, shape, false);
     for (Index place = 0; place < mesh.size; ++place)
-      ASSERT_EQ(elements_of(mesh.local_shape(shape, layout, place)), block_of(shape, mesh, layout, place).size());
+      ASSERT_EQ(elements_of(mesh.local_shape(shape, layout, place)),
+                block_of(shape, mesh, layout, place).size());
   }
 }
 

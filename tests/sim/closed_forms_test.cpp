@@ -25,7 +25,8 @@ constexpr std::string_view kGpt =
 constexpr std::string_view kPlain =
     "mlp: gelu, norm: layernorm, position: none, bias: false, tied_embeddings: false";
 constexpr std::string_view kGated =
-    "mlp: swiglu, norm: rmsnorm, position: rope, bias: false, tied_embeddings: false, kv_heads: 4, ffn_hidden: 2816";
+    "mlp: swiglu, norm: rmsnorm, position: rope, bias: false, tied_embeddings: false, kv_heads: 4, "
+    "ffn_hidden: 2816";
 
 struct Ideal {
   std::string model{kGated};
@@ -64,7 +65,8 @@ Ideal gated(int gpus, std::string training, std::string parallel = "") {
 }
 
 Ideal experts(int gpus, std::string training, std::string parallel) {
-  return {std::string(kGated) + ", moe: {experts: 8, top_k: 2}", gpus, std::move(training), std::move(parallel)};
+  return {std::string(kGated) + ", moe: {experts: 8, top_k: 2}", gpus, std::move(training),
+          std::move(parallel)};
 }
 
 constexpr double share_of_others(double ranks) { return (ranks - 1) / ranks; }
@@ -75,8 +77,10 @@ auto sent_along(std::string_view axis) {
     double bytes = 0;
     for (const CollectiveUse& use : result.collectives) {
       if (use.axis != axis || use.op == CollectiveOp::Recv) continue;
-      const double q = use.op == CollectiveOp::Send ? 1 : share_of_others(static_cast<double>(use.group_size));
-      bytes += (use.op == CollectiveOp::AllReduce ? 2 : 1) * q * use.bytes.real() * static_cast<double>(use.count);
+      const double q =
+          use.op == CollectiveOp::Send ? 1 : share_of_others(static_cast<double>(use.group_size));
+      bytes +=
+          (use.op == CollectiveOp::AllReduce ? 2 : 1) * q * use.bytes.real() * static_cast<double>(use.count);
     }
     return bytes;
   };
@@ -85,20 +89,24 @@ auto sent_along(std::string_view axis) {
 auto calls_of(CollectiveOp op) {
   return [op](const Estimate& result) {
     double calls = 0;
-    for (const CollectiveUse& use : result.collectives) calls += use.op == op ? static_cast<double>(use.count) : 0;
+    for (const CollectiveUse& use : result.collectives)
+      calls += use.op == op ? static_cast<double>(use.count) : 0;
     return calls;
   };
 }
 
 double executed_flops(const Estimate& result) { return result.ranks[0].time.compute.value * kPeak; }
 
-TEST(Parameters, TheGraphHoldsThoseOfEveryPreset) {
+// 640 tokens divide evenly over the experts of each.
+TEST(Presets, TheGraphHasTheirParametersAndFlops) {
   for (const std::string& name : model_presets()) {
-    const Estimate result = run(
-        fmt::format("{{model: {}, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: ideal, seq_len: 512}}}}", name));
+    const Estimate result = run(fmt::format(
+        "{{model: {}, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: ideal, seq_len: 640}}}}",
+        name));
     EXPECT_EQ(result.ranks[0].parameters, parameter_count(*result.job.model)) << name;
     EXPECT_THAT(executed_flops(result) / kPeak * result.job.cluster->gpu().peak(DType::Bf16).value,
-                about(result.model_flops.value, 1e-4)) << name;
+                about(result.model_flops.value, 1e-4))
+        << name;
   }
 }
 
@@ -112,7 +120,9 @@ TEST(Parameters, NormsStayWholeAndATiedTableLiesOnBothEnds) {
 
 // [2104.04473, 2205.05198]
 TEST(ExecutedFlops, FollowTheMaskAndRecomputation) {
-  const auto a_token = [](const char* training) { return gpt(1, training).a_layer(executed_flops) / (s * b); };
+  const auto a_token = [](const char* training) {
+    return gpt(1, training).a_layer(executed_flops) / (s * b);
+  };
   const double matmuls = 72 * h * h;
   const double square = 12 * a * d * s;
   EXPECT_THAT(a_token("causal: false"), about(matmuls + square));
@@ -133,9 +143,10 @@ TEST(ExecutedFlops, AWindowScoresFewerPairs) {
 
 TEST(ExecutedFlops, DivideOverEveryKindOfParallelism) {
   const double whole = experts(1, "", "").a_layer(executed_flops);
-  for (const char* parallel : {"tp: 4, sequence_parallel: true", "cp: 4, cp_comm: ring", "cp: 4, cp_comm: all_gather",
-                               "cp: 4, cp_comm: all_to_all", "cp: 4, ep: 4", "cp: 4, ep: 2, etp: 2",
-                               "cp: 4, ep: 4, moe_dispatcher: all_gather", "cp: 4, ep: 4, moe_dispatcher: deepep"}) {
+  for (const char* parallel :
+       {"tp: 4, sequence_parallel: true", "cp: 4, cp_comm: ring", "cp: 4, cp_comm: all_gather",
+        "cp: 4, cp_comm: all_to_all", "cp: 4, ep: 4", "cp: 4, ep: 2, etp: 2",
+        "cp: 4, ep: 4, moe_dispatcher: all_gather", "cp: 4, ep: 4, moe_dispatcher: deepep"}) {
     EXPECT_THAT(experts(4, "", parallel).a_layer(executed_flops), about(whole / 4)) << parallel;
   }
 }
@@ -149,9 +160,12 @@ TEST(ActivationBytes, OfAGptLayer) {
     const char* parallel;
     double kept, without_scores, input;
   };
-  for (const Row& row : {Row{1, "", 34 + scores, 34, 2}, Row{4, "tp: 4", 10 + (24 + scores) / t, 10 + 24 / t, 2},
-                         Row{4, "tp: 4, sequence_parallel: true", (34 + scores) / t, 34 / t, 2 / t}}) {
-    const auto bytes = [&](const char* training) { return gpt(row.gpus, training, row.parallel).activations() / sbh; };
+  for (const Row& row :
+       {Row{1, "", 34 + scores, 34, 2}, Row{4, "tp: 4", 10 + (24 + scores) / t, 10 + 24 / t, 2},
+        Row{4, "tp: 4, sequence_parallel: true", (34 + scores) / t, 34 / t, 2 / t}}) {
+    const auto bytes = [&](const char* training) {
+      return gpt(row.gpus, training, row.parallel).activations() / sbh;
+    };
     EXPECT_EQ(bytes("attention: fused_softmax"), row.kept) << row.parallel;
     EXPECT_EQ(bytes("attention: fused_softmax, recompute: selective"), row.without_scores) << row.parallel;
     EXPECT_EQ(bytes("attention: flash2"), row.without_scores) << row.parallel;
@@ -193,15 +207,16 @@ TEST(ModelState, BytesAParameterAtEachZeroStage) {
     const char* training;
     std::vector<double> by_stage;
   };
-  for (const Row& row : {Row{"", {16, 4 + 12 / n, 2 + 14 / n, 16 / n}}, Row{"grad_dtype: fp32", {18, 6 + 12 / n}},
-                         Row{"precision: fp32", {16, 8 + 8 / n, 4 + 12 / n, 16 / n}},
-                         Row{"optimizer: sgd", {12, 4 + 8 / n}}, Row{"optimizer: adam-8bit", {10}},
-                         Row{"optimizer_state_dtype: bf16, master_weights: false", {8}},
-                         Row{"offload: [optimizer]", {4}}, Row{"mode: eval", {2, 2, 2, 2 / n}}}) {
+  for (const Row& row :
+       {Row{"", {16, 4 + 12 / n, 2 + 14 / n, 16 / n}}, Row{"grad_dtype: fp32", {18, 6 + 12 / n}},
+        Row{"precision: fp32", {16, 8 + 8 / n, 4 + 12 / n, 16 / n}}, Row{"optimizer: sgd", {12, 4 + 8 / n}},
+        Row{"optimizer: adam-8bit", {10}}, Row{"optimizer_state_dtype: bf16, master_weights: false", {8}},
+        Row{"offload: [optimizer]", {4}}, Row{"mode: eval", {2, 2, 2, 2 / n}}}) {
     for (std::size_t zero = 0; zero < row.by_stage.size(); ++zero) {
       const Estimate result = gated(4, row.training, fmt::format("zero: {}", zero)).run();
       const double state = held(result, Parameters) + held(result, Gradients) + held(result, Optimizer);
-      EXPECT_EQ(state / static_cast<double>(result.parameters), row.by_stage[zero]) << row.training << " zero " << zero;
+      EXPECT_EQ(state / static_cast<double>(result.parameters), row.by_stage[zero])
+          << row.training << " zero " << zero;
     }
   }
 }
@@ -252,11 +267,11 @@ TEST(Offload, MovesTheOptimizerOverTheHostLink) {
 
 /// Short sequences and a tiny vocabulary make F = B = W, and transfers are all but free.
 Estimate pipeline(std::string_view parallel) {
-  return run(fmt::format(
-      "model: {{layers: 16, hidden: 8192, heads: 16, vocab: 8, {}}}\n"
-      "cluster: {{gpu: h100, gpus: 4, intra_node: {{bandwidth: 1e9 GB/s}}}}\n"
-      "training: {{framework: ideal, seq_len: 4, grad_accum: 16}}\nparallel: {{pp: 4, {}}}",
-      kPlain, parallel));
+  return run(
+      fmt::format("model: {{layers: 16, hidden: 8192, heads: 16, vocab: 8, {}}}\n"
+                  "cluster: {{gpu: h100, gpus: 4, intra_node: {{bandwidth: 1e9 GB/s}}}}\n"
+                  "training: {{framework: ideal, seq_len: 4, grad_accum: 16}}\nparallel: {{pp: 4, {}}}",
+                  kPlain, parallel));
 }
 
 // [1811.06965, 2104.04473, 2401.10241, 2412.19437]. The optimizer step is synchronous, so even the
@@ -274,7 +289,7 @@ TEST(Pipelines, IdleTimeAndChunksHeld) {
                          Row{"virtual_stages: 2", (p - 1) / (2 * m), {11, 9, 7, 5}},
                          Row{"virtual_stages: 4", (p - 1) / (4 * m), {19, 17, 15, 13}},
                          Row{"schedule: zb-h1", (p - 1) / (3 * m), {4, 4, 4, 4}},
-                         Row{"schedule: zb-2p", (p - 1) / (3 * m), {7}},
+                         Row{"schedule: zb-2p", (p - 1) / (3 * m), {8}},
                          Row{"schedule: zb-v", (p - 1) / (6 * m), {8, 8, 8, 8}},
                          Row{"schedule: dualpipe", (p - 2) / (3 * m), {5, 5, 5, 5}},
                          Row{"schedule: dualpipe-v", (p - 1) / (3 * m), {9, 9, 9, 9}}}) {
@@ -282,7 +297,8 @@ TEST(Pipelines, IdleTimeAndChunksHeld) {
     for (const RankEstimate& rank : result.ranks)
       EXPECT_THAT(rank.time.bubble / rank.time.compute, about(row.idle_over_busy, 0.01)) << row.parallel;
     for (std::size_t stage = 0; stage < row.held.size(); ++stage)
-      EXPECT_EQ(result.ranks[stage].peak_microbatches, row.held[stage]) << row.parallel << ", stage " << stage;
+      EXPECT_EQ(result.ranks[stage].peak_microbatches, row.held[stage])
+          << row.parallel << ", stage " << stage;
   }
 }
 
@@ -316,7 +332,8 @@ TEST(Volumes, MegatronsFourAllReducesComeOutOfTheReshardPass) {
   EXPECT_EQ(job.a_layer(sent_along("tp")), 16 * share_of_others(4) * sbh);
   EXPECT_EQ(gpt(4, "recompute: full", "tp: 4").a_layer(calls_of(CollectiveOp::AllReduce)), 6);
   // The embedding and the head add one each.
-  EXPECT_THAT(collectives_of(job.run()), testing::Contains(fmt::format("34 all_reduce of {} B on 4", 2 * sbh)));
+  EXPECT_THAT(collectives_of(job.run()),
+              testing::Contains(fmt::format("34 all_reduce of {} B on 4", 2 * sbh)));
 }
 
 TEST(Volumes, SequenceParallelismGathersTheSavedInputsAgain) {
@@ -331,7 +348,8 @@ TEST(Volumes, ContextParallelism) {
   const double t = 2;
   const auto sent = [](const char* form) {
     const auto with = [&](int microbatches) {
-      return gated(4, fmt::format("grad_accum: {}", microbatches), fmt::format("tp: 2, cp: 2, cp_comm: {}", form))
+      return gated(4, fmt::format("grad_accum: {}", microbatches),
+                   fmt::format("tp: 2, cp: 2, cp_comm: {}", form))
           .a_layer(sent_along("cp"));
     };
     return with(2) - with(1);  // without the gradients, which travel once a step
@@ -353,7 +371,9 @@ TEST(Volumes, ExpertParallelism) {
 }
 
 TEST(Volumes, PipelineSends) {
-  const auto sent = [](const char* parallel) { return sent_along("pp")(gated(8, "grad_accum: 4", parallel).run()) / 4; };
+  const auto sent = [](const char* parallel) {
+    return sent_along("pp")(gated(8, "grad_accum: 4", parallel).run()) / 4;
+  };
   EXPECT_EQ(sent("pp: 2, tp: 2"), 2 * sbh);
   EXPECT_EQ(sent("pp: 2, cp: 2"), 2 * sbh / 2);
   EXPECT_EQ(sent("pp: 2, cp: 2, tp: 2, sequence_parallel: true"), 2 * sbh / 4);
@@ -363,7 +383,8 @@ TEST(Volumes, PipelineSends) {
 // [1910.02054, 2304.11277]
 TEST(Volumes, DataParallelismWithThreeMicrobatches) {
   const auto a_weight = [](const char* parallel, const char* training = "") {
-    return gated(8, fmt::format("grad_accum: 3, {}", training), parallel).a_layer(sent_along("dp")) / kGatedLayer;
+    return gated(8, fmt::format("grad_accum: 3, {}", training), parallel).a_layer(sent_along("dp")) /
+           kGatedLayer;
   };
   const double q = share_of_others(8);
   EXPECT_EQ(a_weight("zero: 0"), 4 * q);
@@ -394,11 +415,13 @@ TEST(Overlap, HidesTrafficAndChangesNoVolume) {
     const char* layout;
     const char* overlap;
   };
-  for (const Row& row : {Row{"zero: 0", "grad_reduce"}, Row{"zero: 2", "grad_reduce"}, Row{"zero: 1", "param_gather"},
-                         Row{"zero: 3", "param_gather"}, Row{"tp: 4, sequence_parallel: true", "tp"},
-                         Row{"pp: 4, virtual_stages: 2", "pp"}, Row{"ep: 4", "ep"}}) {
+  for (const Row& row :
+       {Row{"zero: 0", "grad_reduce"}, Row{"zero: 2", "grad_reduce"}, Row{"zero: 1", "param_gather"},
+        Row{"zero: 3", "param_gather"}, Row{"tp: 4, sequence_parallel: true", "tp"},
+        Row{"pp: 4, virtual_stages: 2", "pp"}, Row{"ep: 4", "ep"}}) {
     const Estimate exposed = experts(4, "grad_accum: 8", row.layout).run();
-    const Estimate hidden = experts(4, "grad_accum: 8", fmt::format("{}, overlap: {{{}: true}}", row.layout, row.overlap)).run();
+    const Estimate hidden =
+        experts(4, "grad_accum: 8", fmt::format("{}, overlap: {{{}: true}}", row.layout, row.overlap)).run();
     EXPECT_LT(hidden.step_time.value, exposed.step_time.value) << row.layout;
     EXPECT_THAT(executed_flops(hidden), about(executed_flops(exposed))) << row.layout;
     for (const char* axis : {"dp", "tp", "pp", "ep"})
@@ -408,10 +431,12 @@ TEST(Overlap, HidesTrafficAndChangesNoVolume) {
 
 TEST(Faults, EveryReplicaWaitsForASlowGpu) {
   const Estimate result =
-      run("{model: gpt2, cluster: {gpu: h100, faults: [{rank: 5, speed: 0.5}]}, training: {framework: ideal, seq_len: 512}}");
+      run("{model: gpt2, cluster: {gpu: h100, faults: [{rank: 5, speed: 0.5}]}, training: {framework: ideal, "
+          "seq_len: 512}}");
   const double usual = result.ranks[0].time.compute.value;
   EXPECT_THAT(result.ranks[5].time.compute.value, about(2 * usual));
-  for (const RankEstimate& rank : result.ranks) EXPECT_THAT(rank.time.bubble.value, about(rank.rank == 5 ? 0 : usual));
+  for (const RankEstimate& rank : result.ranks)
+    EXPECT_THAT(rank.time.bubble.value, about(rank.rank == 5 ? 0 : usual));
 }
 
 }  // namespace

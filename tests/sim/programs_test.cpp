@@ -1,4 +1,5 @@
-// Hand-written programs against hand calculations. The tests named `Paddle` hold what its cost estimator gets wrong.
+// Hand-written programs against hand calculations. The tests named `Paddle` hold what its cost estimator gets
+// wrong.
 #include "sim/jobs.h"
 #include "support/errors.h"
 
@@ -41,10 +42,13 @@ struct Sketch {
 TEST(ProgramOps, ConvolutionsCountTheirPatches) {
   const Sketch net{
       .tensors =
-          "x: {shape: [8, 3, 224, 224], dtype: bf16}, w1: {shape: [64, 3, 7, 7], dtype: bf16, kind: parameter},"
-          "b1: {shape: [64], dtype: bf16, kind: parameter}, w2: {shape: [128, 16, 3, 3], dtype: bf16, kind: parameter}",
+          "x: {shape: [8, 3, 224, 224], dtype: bf16}, w1: {shape: [64, 3, 7, 7], dtype: bf16, kind: "
+          "parameter},"
+          "b1: {shape: [64], dtype: bf16, kind: parameter}, w2: {shape: [128, 16, 3, 3], dtype: bf16, kind: "
+          "parameter}",
       .ops =
-          "{op: conv2d, in: [x, w1, b1], out: a, stride: 2, padding: 3}, {op: max_pool2d, in: a, out: p, kernel_size: 2},"
+          "{op: conv2d, in: [x, w1, b1], out: a, stride: 2, padding: 3}, {op: max_pool2d, in: a, out: p, "
+          "kernel_size: 2},"
           "{op: conv2d, in: [p, w2], out: c, groups: 4, padding: same}, {op: mean, in: c, out: loss}",
       .mode = "train"};
   const double first = 2.0 * 8 * 64 * 112 * 112 * 3 * 7 * 7;
@@ -55,16 +59,18 @@ TEST(ProgramOps, ConvolutionsCountTheirPatches) {
 }
 
 TEST(ProgramOps, HeadsStaySplitThroughViewsAndAttention) {
-  const Sketch block{"m: {shape: [4]}",
-                     "x: {shape: [2, 512, 1024], dtype: bf16}, " + weight("qkv", "dims_mapping: [-1, 0]") + weight("out"),
-                     "{op: matmul, in: [x, qkv], out: q}, {op: reshape, in: q, out: r, shape: [2, 512, 16, 64]},"
-                     "{op: transpose, in: r, out: t, dim0: 1, dim1: 2},"
-                     "{op: attention, in: [t, t, t], out: o, is_causal: true},"
-                     "{op: transpose, in: o, out: u, dim0: 1, dim1: 2}, {op: reshape, in: u, out: v, shape: [2, 512, -1]},"
-                     "{op: matmul, in: [v, out], out: y}"};
+  const Sketch block{
+      "m: {shape: [4]}",
+      "x: {shape: [2, 512, 1024], dtype: bf16}, " + weight("qkv", "dims_mapping: [-1, 0]") + weight("out"),
+      "{op: matmul, in: [x, qkv], out: q}, {op: reshape, in: q, out: r, shape: [2, 512, 16, 64]},"
+      "{op: transpose, in: r, out: t, dim0: 1, dim1: 2},"
+      "{op: attention, in: [t, t, t], out: o, is_causal: true},"
+      "{op: transpose, in: o, out: u, dim0: 1, dim1: 2}, {op: reshape, in: u, out: v, shape: [2, 512, -1]},"
+      "{op: matmul, in: [v, out], out: y}"};
   const Estimate result = block.run();
   EXPECT_THAT(collectives_of(result), ElementsAre("1 all_reduce of 2097152 B on 4"));
-  EXPECT_THAT(result.ranks[0].time.compute.value, about((2 * kProduct + 2.0 * 2 * 512 * 512 * 1024 / kPeak) / 4));
+  EXPECT_THAT(result.ranks[0].time.compute.value,
+              about((2 * kProduct + 2.0 * 2 * 512 * 512 * 1024 / kPeak) / 4));
   EXPECT_EQ(held(result, Parameters), 2 * kSquare / 4);
 }
 
@@ -81,14 +87,16 @@ TEST(ProgramOps, AnOpGathersTheDimensionThatItNeedsWhole) {
 }
 
 TEST(ProgramOps, PartialSumsAreAddedBeforeTheyAreReduced) {
-  const Sketch two{"m: {shape: [4]}", square("x", "dims_mapping: [-1, 0]") + weight("v") + weight("w"),
-                   "{op: matmul, in: [x, v], out: a}, {op: matmul, in: [x, w], out: b}, {op: add, in: [a, b], out: c},"
-                   "{op: relu, in: c, out: y}, {op: gelu, in: c, out: z}"};
+  const Sketch two{
+      "m: {shape: [4]}", square("x", "dims_mapping: [-1, 0]") + weight("v") + weight("w"),
+      "{op: matmul, in: [x, v], out: a}, {op: matmul, in: [x, w], out: b}, {op: add, in: [a, b], out: c},"
+      "{op: relu, in: c, out: y}, {op: gelu, in: c, out: z}"};
   EXPECT_THAT(collectives_of(two.run()), ElementsAre("1 all_reduce of 2097152 B on 4"));
 }
 
 TEST(ProgramOps, AnEmbeddingSplitByRowsLeavesAPartialSum) {
-  const Sketch lookup{"m: {shape: [4]}", "ids: {shape: [8], dtype: int64}, " + weight("table", "dims_mapping: [0, -1]"),
+  const Sketch lookup{"m: {shape: [4]}",
+                      "ids: {shape: [8], dtype: int64}, " + weight("table", "dims_mapping: [0, -1]"),
                       "{op: embedding, in: [ids, table], out: y}"};
   EXPECT_THAT(collectives_of(lookup.run()), ElementsAre("1 all_reduce of 16384 B on 4"));
 }
@@ -96,7 +104,9 @@ TEST(ProgramOps, AnEmbeddingSplitByRowsLeavesAPartialSum) {
 TEST(ProgramOps, StatedCostsReplaceTheModel) {
   const auto step = [](const char* op) {
     return Sketch{.tensors = square("x") + weight("w"),
-                  .ops = fmt::format("{{in: [x, w], out: y, {}}}, {{op: sum, in: y, out: loss}}", op), .mode = "train"}.time();
+                  .ops = fmt::format("{{in: [x, w], out: y, {}}}, {{op: sum, in: y, out: loss}}", op),
+                  .mode = "train"}
+        .time();
   };
   EXPECT_THAT(step("op: matmul, time: 3 ms"), about(3e-3 + kProduct));
   EXPECT_THAT(step("op: matmul, backward_time: 5 ms"), about(kProduct + 5e-3));
@@ -106,10 +116,13 @@ TEST(ProgramOps, StatedCostsReplaceTheModel) {
 
 TEST(ProgramOps, ACustomOpKeepsWhatItSaves) {
   const auto activations = [](const char* saves) {
-    const Sketch net{.tensors = square("x") + weight("w") + "big: {shape: [8, 1024, 1024], dtype: bf16}",
-                     .ops = fmt::format("{{op: custom, in: [x, w], out: y, outputs: {{y: {{shape: [1024, 1024]}}}}, time: 1 ms, "
-                                        "saves: {}}}, {{op: add, in: [y, big], out: z}}, {{op: sum, in: z, out: loss}}", saves),
-                     .mode = "train"};
+    const Sketch net{
+        .tensors = square("x") + weight("w") + "big: {shape: [8, 1024, 1024], dtype: bf16}",
+        .ops = fmt::format(
+            "{{op: custom, in: [x, w], out: y, outputs: {{y: {{shape: [1024, 1024]}}}}, time: 1 ms, "
+            "saves: {}}}, {{op: add, in: [y, big], out: z}}, {{op: sum, in: z, out: loss}}",
+            saves),
+        .mode = "train"};
     return held(net.run(), Activations) / kSquare;
   };
   EXPECT_EQ(activations("[]"), 1 + 8 + 8);
@@ -117,11 +130,13 @@ TEST(ProgramOps, ACustomOpKeepsWhatItSaves) {
 }
 
 TEST(ProgramPlacement, WithoutAnnotationsTheBatchIsSplitOverTheCluster) {
-  const Estimate result =
-      Sketch{"", square("x") + weight("w"), "{op: matmul, in: [x, w], out: y}, {op: mean, in: y, out: loss}", "train"}.run();
+  const Estimate result = Sketch{"", square("x") + weight("w"),
+                                 "{op: matmul, in: [x, w], out: y}, {op: mean, in: y, out: loss}", "train"}
+                              .run();
   EXPECT_EQ(result.gpus, 16);
   EXPECT_THAT(result.ranks[0].time.compute.value, about(2 * kProduct / 16));
-  EXPECT_THAT(collectives_of(result), ElementsAre("1 all_reduce of 2 B on 16", "1 all_reduce of 2097152 B on 16"));
+  EXPECT_THAT(collectives_of(result),
+              ElementsAre("1 all_reduce of 2 B on 16", "1 all_reduce of 2097152 B on 16"));
 }
 
 TEST(ProgramPlacement, TensorAndDataParallelismOnOneGrid) {
@@ -132,8 +147,9 @@ TEST(ProgramPlacement, TensorAndDataParallelismOnOneGrid) {
                    "{op: mean, in: y, out: loss}",
                    "train"};
   const Estimate result = mlp.run();
-  EXPECT_THAT(collectives_of(result), ElementsAre("5 all_reduce of 1048576 B on 4", "1 all_reduce of 2 B on 2",
-                                                  "1 all_reduce of 3145728 B on 2"));
+  EXPECT_THAT(collectives_of(result),
+              ElementsAre("5 all_reduce of 1048576 B on 4", "1 all_reduce of 2 B on 2",
+                          "1 all_reduce of 3145728 B on 2"));
   EXPECT_THAT(result.ranks[0].time.compute.value, about((3 * 6 - 1) * kProduct / 8));
   EXPECT_EQ(held(result, Optimizer), 6 * 6 * kSquare / 4);
 }
@@ -141,7 +157,8 @@ TEST(ProgramPlacement, TensorAndDataParallelismOnOneGrid) {
 TEST(ProgramPlacement, GradientsTravelBackBetweenMeshes) {
   const Sketch stages{"a: {shape: [1], ranks: [0]}, b: {shape: [1], ranks: [8]}",
                       square("x", "mesh: a") + weight("v", "mesh: a") + weight("w", "mesh: b"),
-                      "{op: matmul, in: [x, v], out: y}, {op: matmul, in: [y, w], out: z, mesh: b}, {op: sum, in: z, out: loss}",
+                      "{op: matmul, in: [x, v], out: y}, {op: matmul, in: [y, w], out: z, mesh: b}, {op: "
+                      "sum, in: z, out: loss}",
                       "train"};
   const Estimate result = stages.run();
   EXPECT_THAT(collectives_of(result), ElementsAre("1 send of 2097152 B on 2", "1 recv of 2097152 B on 2"));
@@ -160,7 +177,8 @@ TEST(Paddle, OnlyTheNeededBytesMoveBetweenMeshes) {
   EXPECT_THAT(squares("shape: [2], ranks: [2, 3]", "[0, -1]", "[0, -1]"), about(0.5));
   EXPECT_THAT(squares("shape: [2], ranks: [2, 3]", "[0, -1]", "[-1, 0]"), about(0.5));
   EXPECT_THAT(squares("shape: [2], ranks: [2, 3]", "[0, -1]", "[-1, -1]"), about(1));
-  EXPECT_THAT(squares("shape: [4], ranks: [2, 3, 4, 5]", "[-1, -1]", "[0, -1]"), about(0.5));  // replicas take turns
+  EXPECT_THAT(squares("shape: [4], ranks: [2, 3, 4, 5]", "[-1, -1]", "[0, -1]"),
+              about(0.5));  // replicas take turns
   EXPECT_THAT(squares("shape: [2], ranks: [1, 2]", "[0, -1]", "[0, -1]"), about(0.5));
   EXPECT_THAT(squares("shape: [2], ranks: [1, 0]", "[0, -1]", "[0, -1]"), about(0.5));
   EXPECT_THAT(squares("shape: [1], ranks: [1]", "[0, -1]", "[-1, -1]"), about(0.5));
@@ -169,7 +187,8 @@ TEST(Paddle, OnlyTheNeededBytesMoveBetweenMeshes) {
 
 TEST(Paddle, AGatherOfTheLastDimensionCostsItsWholeBuffer) {
   for (const char* mapping : {"dims_mapping: [-1, 0]", "dims_mapping: [0, -1]"}) {
-    const Sketch gather{"m: {shape: [4]}", square("x", mapping), "{op: relu, in: x, out: y, dims_mapping: [-1, -1]}"};
+    const Sketch gather{"m: {shape: [4]}", square("x", mapping),
+                        "{op: relu, in: x, out: y, dims_mapping: [-1, -1]}"};
     EXPECT_THAT(gather.time(), about(0.75 * kSquare / kLink));
     EXPECT_EQ(gather.peak(), 1.25 * kSquare);
   }
@@ -178,7 +197,8 @@ TEST(Paddle, AGatherOfTheLastDimensionCostsItsWholeBuffer) {
 TEST(Paddle, EveryNodeIsPricedAlikeAndRanksKeepTheirNumbers) {
   const auto gather = [](const char* ranks) {
     return Sketch{fmt::format("m: {{shape: [2], ranks: {}}}", ranks), square("x", "dims_mapping: [0, -1]"),
-                  "{op: identity, in: x, out: y, dims_mapping: [-1, -1]}"}.run();
+                  "{op: identity, in: x, out: y, dims_mapping: [-1, -1]}"}
+        .run();
   };
   EXPECT_EQ(gather("[11, 10]").step_time, gather("[0, 1]").step_time);
   EXPECT_THAT(gather("[11, 10]").ranks,
@@ -186,20 +206,25 @@ TEST(Paddle, EveryNodeIsPricedAlikeAndRanksKeepTheirNumbers) {
 }
 
 TEST(Paddle, ComputeAndTheOptimizerTakeTime) {
-  const Estimate result =
-      Sketch{.tensors = square("x") + weight("w"), .ops = "{op: matmul, in: [x, w], out: y}, {op: sum, in: y, out: loss}",
-             .mode = "train", .framework = "megatron"}.run();
+  const Estimate result = Sketch{.tensors = square("x") + weight("w"),
+                                 .ops = "{op: matmul, in: [x, w], out: y}, {op: sum, in: y, out: loss}",
+                                 .mode = "train",
+                                 .framework = "megatron"}
+                              .run();
   EXPECT_GT(result.ranks[0].time.optimizer.value, 0);
   EXPECT_GT(result.ranks[0].time.compute.value, 2 * kProduct);
   EXPECT_EQ(result.ranks[0].time.bubble.value, 0);
 }
 
 TEST(Paddle, BuffersAreFreedAfterTheirLastUse) {
-  const auto squares = [](const char* ops) { return Sketch{.tensors = square("x"), .ops = ops}.peak() / kSquare; };
+  const auto squares = [](const char* ops) {
+    return Sketch{.tensors = square("x"), .ops = ops}.peak() / kSquare;
+  };
   EXPECT_EQ(squares("{op: relu, in: x, out: a}, {op: relu, in: a, out: b}, {op: relu, in: b, out: c}"), 2);
   EXPECT_EQ(squares("{op: dropout, in: x, out: a}, {op: dropout, in: a, out: b}"), 2);
   EXPECT_EQ(squares("{op: relu, in: x, out: a, inplace: true}, {op: transpose, in: a, out: b}"), 1);
-  EXPECT_EQ(squares("{op: relu, in: x, out: result}, {op: relu, in: x, out: a}, {op: relu, in: a, out: b}"), 3);
+  EXPECT_EQ(squares("{op: relu, in: x, out: result}, {op: relu, in: x, out: a}, {op: relu, in: a, out: b}"),
+            3);
 }
 
 TEST(Paddle, ParametersCountFromTheStart) {
@@ -217,40 +242,55 @@ TEST(Paddle, EveryTypeAndShapeHasItsSize) {
   EXPECT_EQ(bytes("shape: [10], dtype: int8"), 10);
   EXPECT_EQ(bytes("shape: [10], dtype: float64"), 80);
   const Estimate uneven = Sketch{"m: {shape: [4]}", "x: {shape: [10], dtype: int8, dims_mapping: [0]}",
-                                 "{op: identity, in: x, out: y}"}.run();
+                                 "{op: identity, in: x, out: y}"}
+                              .run();
   for (const RankEstimate& rank : uneven.ranks) EXPECT_EQ(rank.memory.allocated.value, rank.rank < 2 ? 3 : 2);
 }
 
 TEST(Paddle, AReshardInALoopIsChargedInEveryRound) {
-  const Estimate result = Sketch{"m: {shape: [4]}", square("x", "dims_mapping: [-1, 0]"),
-                                 "{op: while, loop_count: 7, body: [{op: softmax, in: x, out: y, time: 1 ms}]}"}.run();
+  const Estimate result =
+      Sketch{"m: {shape: [4]}", square("x", "dims_mapping: [-1, 0]"),
+             "{op: while, loop_count: 7, body: [{op: softmax, in: x, out: y, time: 1 ms}]}"}
+          .run();
   EXPECT_THAT(collectives_of(result), ElementsAre("7 all_gather of 2097152 B on 4"));
   ASSERT_EQ(result.ops.size(), 1);
   const OpUse& op = result.ops[0];
-  EXPECT_THAT(static_cast<double>(op.count) * (op.time + op.reshards.at(0).time).value, about(result.step_time.value));
+  EXPECT_THAT(static_cast<double>(op.count) * (op.time + op.reshards.at(0).time).value,
+              about(result.step_time.value));
 }
 
 TEST(Paddle, GradientsAreReducedAlongTheBatchAxis) {
-  const Sketch scaled{"m: {shape: [2, 4]}", square("x", "dims_mapping: [0, -1]") + "w: {shape: [1024], dtype: bf16, kind: parameter}",
-                      "{op: mul, in: [x, w], out: y}, {op: sum, in: y, out: loss}", "train"};
-  EXPECT_THAT(collectives_of(scaled.run()), ElementsAre("1 all_reduce of 2 B on 2", "1 all_reduce of 2048 B on 2"));
+  const Sketch scaled{
+      "m: {shape: [2, 4]}",
+      square("x", "dims_mapping: [0, -1]") + "w: {shape: [1024], dtype: bf16, kind: parameter}",
+      "{op: mul, in: [x, w], out: y}, {op: sum, in: y, out: loss}", "train"};
+  EXPECT_THAT(collectives_of(scaled.run()),
+              ElementsAre("1 all_reduce of 2 B on 2", "1 all_reduce of 2048 B on 2"));
 }
 
 TEST(ProgramLoops, WhileSharesItsParametersAndRepeatMakesFreshOnes) {
   const auto loop = [](const char* kind) {
-    return Sketch{.tensors = square("x") + weight("w"),
-                  .ops = fmt::format("{{op: {}, loop_count: 5, carry: {{x: y}}, body: [{{op: matmul, in: [x, w], out: y}}]}},"
-                                     "{{op: sum, in: y, out: loss}}", kind), .mode = "train"}.run();
+    return Sketch{
+        .tensors = square("x") + weight("w"),
+        .ops = fmt::format(
+            "{{op: {}, loop_count: 5, carry: {{x: y}}, body: [{{op: matmul, in: [x, w], out: y}}]}},"
+            "{{op: sum, in: y, out: loss}}",
+            kind),
+        .mode = "train"}
+        .run();
   };
   EXPECT_EQ(held(loop("while"), Parameters), kSquare);
   EXPECT_EQ(held(loop("repeat"), Parameters), 5 * kSquare);
-  for (const char* kind : {"while", "repeat"}) EXPECT_THAT(loop(kind).step_time.value, about((3 * 5 - 1) * kProduct));
+  for (const char* kind : {"while", "repeat"})
+    EXPECT_THAT(loop(kind).step_time.value, about((3 * 5 - 1) * kProduct));
 }
 
 TEST(ProgramLoops, NestedLoopsMayStartFromATensorThatOutlivesThem) {
-  const Sketch nested{.tensors = square("x"),
-                      .ops = "{op: while, loop_count: 6, carry: {x: y}, body: [{op: while, loop_count: 6, carry: {x: y}, "
-                             "body: [{op: relu, in: x, out: y}]}]}, {op: add, in: [x, y], out: z}"};
+  const Sketch nested{
+      .tensors = square("x"),
+      .ops =
+          "{op: while, loop_count: 6, carry: {x: y}, body: [{op: while, loop_count: 6, carry: {x: y}, "
+          "body: [{op: relu, in: x, out: y}]}]}, {op: add, in: [x, y], out: z}"};
   EXPECT_EQ(nested.peak(), 3 * kSquare);
 }
 
@@ -258,8 +298,12 @@ TEST(ProgramLoops, ABillionRoundsBetweenMeshesAreNotWalkedOneByOne) {
   const char* meshes = "a: {shape: [1], ranks: [0]}, b: {shape: [1], ranks: [1]}";
   const auto loop = [&](const char* carry, const char* first, const char* second) {
     return Sketch{meshes, square("x", "mesh: a"),
-                  fmt::format("{{op: while, loop_count: 1e9, carry: {{{}}}, body: [{{op: relu, in: x, out: y, time: {}}},"
-                              "{{op: relu, in: y, out: z, mesh: b, time: {}}}]}}", carry, first, second)}.time() / 1e9;
+                  fmt::format("{{op: while, loop_count: 1e9, carry: {{{}}}, body: [{{op: relu, in: x, out: "
+                              "y, time: {}}},"
+                              "{{op: relu, in: y, out: z, mesh: b, time: {}}}]}}",
+                              carry, first, second)}
+               .time() /
+           1e9;
   };
   const double send = kSquare / kLink;
   EXPECT_THAT(loop("x: z", "1 ms", "2 ms"), about(3e-3 + 2 * send, 1e-6));
@@ -269,7 +313,9 @@ TEST(ProgramLoops, ABillionRoundsBetweenMeshesAreNotWalkedOneByOne) {
 
 TEST(ProgramLimits, SavedTensorsOfALongLoopCannotOverflow) {
   const Sketch endless{.tensors = "x: {shape: [1e6, 1e6], dtype: bf16, kind: parameter}",
-                       .ops = "{op: while, loop_count: 1e12, carry: {x: y}, body: [{op: gelu, in: x, out: y}]}, {op: sum, in: y, out: loss}",
+                       .ops =
+                           "{op: while, loop_count: 1e12, carry: {x: y}, body: [{op: gelu, in: x, out: y}]}, "
+                           "{op: sum, in: y, out: loss}",
                        .mode = "train"};
   EXPECT_REFUSED(endless.run(), "2^61 bytes");
 }
