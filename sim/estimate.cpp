@@ -166,7 +166,8 @@ void judge_memory(Estimate& estimate) {
   estimate.memory_margin = memory_margin(estimate.job, limiting->memory);
   estimate.fits = estimate.headroom >= Bytes{};
   const bool is_tight = std::max(estimate.headroom, -estimate.headroom) < estimate.memory_margin;
-  estimate.verdict = is_tight ? Verdict::Tight : estimate.fits ? Verdict::Fits : Verdict::Oom;
+  estimate.verdict = estimate.fits ? Verdict::Fits : Verdict::Oom;
+  if (is_tight) estimate.verdict = Verdict::Tight;
 
   const Cluster& cluster = *estimate.job.cluster;
   estimate.host_memory = host * cluster.gpus_per_node;

@@ -114,7 +114,8 @@ class CollectiveList {
 
 std::string_view pass_of(const Op& op) {
   if (op.replay) return "replay";
-  return op.phase <= Phase::Evict ? "forward" : op.phase <= Phase::Release ? "backward" : "optimizer";
+  if (op.phase <= Phase::Evict) return "forward";
+  return op.phase <= Phase::Release ? "backward" : "optimizer";
 }
 
 std::vector<std::vector<std::int64_t>> shapes_of(const Counts& counts, const Operands& operands) {

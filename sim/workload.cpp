@@ -38,6 +38,7 @@ void count_lanes(const Job& job, Workload& workload) {
 std::vector<Hardware> hardware_of_stage(const Cluster& cluster, const Workload& workload, int stage,
                                         const std::vector<Footprint>& links) {
   std::vector<Hardware> lanes;
+  lanes.reserve(workload.lanes.lanes.size());
   for (const Lane& lane : workload.lanes.lanes)
     lanes.push_back({cluster.traits(workload.lowered.grid.rank(stage, lane.seat)), links});
   for (std::size_t communicator = 0; communicator < links.size(); ++communicator) {
@@ -54,6 +55,7 @@ std::vector<Hardware> hardware_of_stage(const Cluster& cluster, const Workload& 
 void price_classes(const Job& job, Workload& workload) {
   const Cluster& cluster = *job.cluster;
   std::vector<Footprint> links;
+  links.reserve(workload.lowered.communicators.size());
   for (const Communicator& communicator : workload.lowered.communicators)
     links.push_back(links_of(cluster, workload.lowered, communicator));
   std::vector<int> counts_priced;

@@ -105,7 +105,7 @@ class Reader {
     static constexpr auto kKinds = std::to_array<std::string_view>({"input", "parameter", "buffer"});
     Fields fields(node);
     const Shape shape = read_shape(fields.required("shape"));
-    const DType dtype = as_enum<DType>(fields.required("dtype"));
+    const auto dtype = as_enum<DType>(fields.required("dtype"));
     const Node* kind = fields.optional("kind");
     const std::string_view word = kKinds[kind != nullptr ? as_choice(*kind, kKinds) : 0];
     const MeshId mesh = stated_mesh(fields);
@@ -128,6 +128,7 @@ class Reader {
   TensorId find(std::string_view name, const Place& place) const {
     if (const auto found = names_.find(name); found != names_.end()) return found->second;
     std::vector<std::string_view> known;
+    known.reserve(names_.size());
     for (const auto& entry : names_) known.push_back(entry.first);
     std::ranges::sort(known);
     const std::optional<std::string_view> near = nearest(name, known);

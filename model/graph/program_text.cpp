@@ -82,9 +82,8 @@ std::string quoted(std::string_view text) {
 
 std::string dot_op(const Program& program, OpId id, const std::vector<OpId>& producers) {
   const Op& op = program.ops[id];
-  const std::string_view colour = op.kernel == KernelClass::Reshard ? "#fdd9a0"
-                                  : op.phase <= Phase::Forward      ? "#d3e5f5"
-                                                                    : "#d5ecdf";
+  std::string_view colour = op.phase <= Phase::Forward ? "#d3e5f5" : "#d5ecdf";
+  if (op.kernel == KernelClass::Reshard) colour = "#fdd9a0";
   std::string text = fmt::format("  op{} [label={}, fillcolor=\"{}\"];\n", id,
                                  quoted(fmt::format("{}\n{}", op_title(program, op), op.name)), colour);
   for (const Operand& input : op.inputs) {

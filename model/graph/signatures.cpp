@@ -98,8 +98,11 @@ Signature broadcast(const TensorTypes& inputs) {
   for (const TensorType& input : inputs) {
     if (input.shape.size() > result.size())
       result.insert(result.begin(), input.shape.size() - result.size(), 1);
-    std::transform(input.shape.rbegin(), input.shape.rend(), result.rbegin(), result.rbegin(),
-                   [](std::int64_t a, std::int64_t b) { return std::max(a, b); });
+    auto length = result.end() - std::ssize(input.shape);
+    for (const std::int64_t own : input.shape) {
+      *length = std::max(*length, own);
+      ++length;
+    }
   }
   const std::string all = letters(result.size());
   std::string rule;

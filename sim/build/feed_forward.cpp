@@ -43,9 +43,7 @@ TensorId gated_activation(Builder& b, TensorId gate, TensorId up, const MlpShape
 
 TensorId activation(Builder& b, TensorId gate, TensorId up, const MlpShape& mlp) {
   if (is_gated(b.model.mlp)) return gated_activation(b, gate, up, mlp);
-  const std::string_view kind = b.model.mlp == Mlp::Gelu   ? "gelu"
-                                : b.model.mlp == Mlp::Relu ? "relu"
-                                                           : "square";
+  const std::string_view kind = b.model.mlp == Mlp::SquaredRelu ? "square" : name_of(b.model.mlp);
   return b.map(kind, mlp.names[2], {gate}).output();
 }
 

@@ -162,7 +162,8 @@ TensorId Builder::linear(TensorId x, const Linear& linear) {
 
 /// The forward is the epilogue of a neighbouring kernel; the gradient is a reduction of its own.
 TensorId Builder::add_bias(TensorId x, const Linear& linear) {
-  const AxisList tp = linear.split != Split::Columns ? AxisList{} : linear.experts ? axes.etp : axes.tp;
+  AxisList tp;
+  if (linear.split == Split::Columns) tp = linear.experts ? axes.etp : axes.tp;
   const TensorId bias =
       linear.experts
           ? add_parameter({linear.name,

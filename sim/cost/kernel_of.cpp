@@ -72,9 +72,8 @@ Gemm contraction(const Call& call) {
   Gemm gemm{.batch = 1, .m = 1, .n = 1, .k = 1};
   for (std::size_t dim = 0; dim < call.shape(call.y()).size(); ++dim) {
     const char letter = call.y().letters[dim];
-    (!spans(call.b(), letter)  ? gemm.m
-     : spans(call.a(), letter) ? gemm.batch
-                               : gemm.n) *= call.shape(call.y())[dim];
+    std::int64_t& of_b = spans(call.a(), letter) ? gemm.batch : gemm.n;
+    (spans(call.b(), letter) ? of_b : gemm.m) *= call.shape(call.y())[dim];
   }
   for (std::size_t dim = 0; dim < call.shape(call.a()).size(); ++dim) {
     if (!spans(call.y(), call.a().letters[dim])) gemm.k *= call.shape(call.a())[dim];

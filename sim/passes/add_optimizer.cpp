@@ -92,10 +92,9 @@ class OptimizerBuilder {
   TensorId accumulator_of(TensorId parameter) {
     if (accumulators_[parameter] != kNone) return accumulators_[parameter];
     const bool sharded = reduces_every_microbatch(job_);
-    const DType stored = program_.tensors[parameter].dtype;
-    const DType dtype = job_.program && stored == DType::Fp32 ? stored
-                        : job_.parallel.zero >= 2 && !sharded ? job_.training.grad_reduce_dtype
-                                                              : job_.training.grad_dtype;
+    const bool is_deferred = job_.parallel.zero >= 2 && !sharded;
+    DType dtype = is_deferred ? job_.training.grad_reduce_dtype : job_.training.grad_dtype;
+    if (job_.program && program_.tensors[parameter].dtype == DType::Fp32) dtype = DType::Fp32;
     const TensorId id = state(parameter, Role::Accumulator, dtype, sharded);
     program_.tensors[id].lazy = behaviour_.lazy_gradients;
     program_.tensors[id].on_host = sharded && updates_on_host(job_);
@@ -105,7 +104,7 @@ class OptimizerBuilder {
   void accumulate(OpId id, bool from_matmul) {
     const TensorId parameter = program_.ops[id].like;
     const TensorId accumulator = accumulator_of(parameter);
-    if (reduces_every_microbatch(job_)) return scatter(program_.ops[id], parameter);
+    if (reduces_every_microbatch(job_)) return scatter(id, parameter);
     Op& op = program_.ops[id];
     op.like = accumulator;
     op.outputs.push_back(whole_operand(program_, accumulator));
@@ -124,12 +123,12 @@ class OptimizerBuilder {
   }
 
   /// ZeRO 2 and 3: a unit's whole gradients are packed, reduce-scattered and freed in every microbatch.
-  void scatter(Op contribution, TensorId parameter) {
-    TensorId gradient = contribution.input();
+  void scatter(OpId contribution, TensorId parameter) {
+    TensorId gradient = program_.ops[contribution].input();
     if (earlier_[parameter] != kNone) {
       const TensorId sum = state(parameter, Role::Gradient, program_.tensors[gradient].dtype, false);
-      Op& op = add("add", contribution.phase, {earlier_[parameter], gradient}, sum);
-      op.block = contribution.block;
+      Op& op = add("add", program_.ops[contribution].phase, {earlier_[parameter], gradient}, sum);
+      op.block = program_.ops[contribution].block;
       op.in_place = true;
       gradient = sum;
     }

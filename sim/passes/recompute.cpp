@@ -66,7 +66,7 @@ class Replayer {
 
   void replay(OpId original) {
     const auto id = static_cast<OpId>(program_.ops.size());
-    program_.ops.push_back(Op(program_.ops[original]));
+    program_.ops.push_back(program_.ops[original]);
     redirect(id);
     Op& op = program_.ops[id];
     op.phase = Phase::Backward;

@@ -80,9 +80,9 @@ class SliceMaker {
 
   /// At the level of actions, neighbouring transfers are one slice.
   void add_hidden(const Entry& entry) {
-    const Stream stream = entry.kind == Kind::Sent         ? Stream::Pipeline
-                          : entry.item->slot == Slot::Host ? Stream::HostLink
-                                                           : Stream::Shards;
+    Stream stream = Stream::Pipeline;
+    if (entry.kind == Kind::Hidden)
+      stream = entry.item->slot == Slot::Host ? Stream::HostLink : Stream::Shards;
     std::optional<std::size_t>& latest = latest_hidden_[static_cast<std::size_t>(stream)];
     // The two directions of a pipeline share one row.
     const bool overlaps = latest && entry.start < slices_[*latest].end;
@@ -111,9 +111,9 @@ class SliceMaker {
     const bool in_action = entry.item != nullptr && action_ != nullptr;
     const Activity outer = in_action ? activity_of(action_) : own;
     extend(Detail::Actions, entry.end, outer, [&] {
-      return in_action                                                 ? to_text(*action_)
-             : entry.item != nullptr && own == Activity::Communication ? section_label(entry)
-                                                                       : std::string(name_of(own));
+      if (in_action) return to_text(*action_);
+      return entry.item != nullptr && own == Activity::Communication ? section_label(entry)
+                                                                     : std::string(name_of(own));
     });
     if (detail_ >= Detail::Layers && entry.item != nullptr) {
       if (entry.item != item_) open_[1].reset();

@@ -7,6 +7,7 @@ namespace rankcast {
 namespace {
 
 constexpr std::int64_t kMostRepeatedSteps = 400'000'000;
+constexpr std::int64_t kStepsARound = 8;  // what a round costs beside its steps
 
 Burst& stream_of(Clocks& clocks, Slot slot) { return clocks.streams[slot == Slot::Host ? 1 : 0]; }
 
@@ -169,7 +170,8 @@ void StepRunner::repeat(std::span<const Step> body, std::int64_t count, std::spa
     const bool watches = skips_rounds_ && left > 1;
     if (watches) before.assign(lanes.begin(), lanes.end());
     run(body, lanes, first_class);
-    if ((repeated_steps_ += std::ssize(body) + 8) > kMostRepeatedSteps) {
+    repeated_steps_ += std::ssize(body) + kStepsARound;
+    if (repeated_steps_ > kMostRepeatedSteps) {
       fail({}, "the step's loops are too long to walk round by round; use fewer rounds{}",
            skips_rounds_ ? "" : ", or leave out --no-fold");
     }

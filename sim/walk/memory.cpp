@@ -95,7 +95,8 @@ std::string describe_peak(const Job& job, const Lowered& lowered, SectionId sect
   if (phase == Phase::Resident) return fmt::format("receiving microbatch {}", action->microbatch);
   const std::string_view block = lowered.program.blocks[block_of(section)].name;
   const bool is_layer = lowered.program.blocks[block_of(section)].is_layer;
-  const std::string_view article = !is_layer ? "the" : block.starts_with('e') ? "an" : "a";
+  const std::string_view any = block.starts_with('e') ? "an" : "a";
+  const std::string_view article = is_layer ? any : "the";
   return fmt::format("{} of {} {}, microbatch {}", name_of(phase), article, block, action->microbatch);
 }
 

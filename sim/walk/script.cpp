@@ -78,7 +78,7 @@ class PipelineWriter {
   [[nodiscard]] const Chunk& chunk_at(int index) const { return chunks_[index % script_.schedule.chunks]; }
 
   /// The stage's chunks in the order in which it first runs them.
-  std::vector<int> chunks_of(const std::vector<Action>& actions) const {
+  [[nodiscard]] std::vector<int> chunks_of(const std::vector<Action>& actions) const {
     const auto held =
         std::ranges::count(script_.schedule.stage_of, script_.schedule.stage_of[actions.front().chunk]);
     std::vector<int> order;
