@@ -7,6 +7,8 @@ const std::vector<Command>& commands() {
   // clang-format off
   static const std::vector<Command> all{
       estimate_command(),
+      plan_command(),
+      compare_command(),
       import_command(),
       export_command(),
       validate_command(),

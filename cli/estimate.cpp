@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/estimate_batch.h"
+#include "cli/estimate_outlook.h"
 #include "cli/estimate_views.h"
 #include "cli/job_arguments.h"
 #include "job/loader.h"
@@ -25,6 +26,7 @@ std::vector<Option> options() {
       {"all-classes", Switch, "", "Show the time and memory of every class of ranks"},
       {"ops", Switch, "", "List each op's local shapes, FLOPs, time and reshards"},
       {"defaults", Switch, "", "List each default that was applied, with its source"},
+      {"advise", Switch, "", "List the single changes that gain most time, hardware included"},
       {"require-fit", Switch, "", "Exit with status 1 unless the verdict is fits"},
       {"allow-tight", Switch, "", "Let --require-fit take the verdict tight too"},
       {"jsonl", Value, "FILE", "Estimate the job on each line of a file, or of standard input for -"},
@@ -53,10 +55,11 @@ void check_options(const Arguments& arguments) {
   if (arguments.has("dump")) {
     refuse_beside(arguments, "--dump", "makes no estimate",
                   {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit", "timeline",
-                   "explain", "html", "trace"});
+                   "explain", "html", "trace", "advise"});
   }
   if (arguments.has("jsonl")) {
-    refuse_beside(arguments, "--jsonl", "takes many jobs", {"timeline", "explain", "html", "trace"});
+    refuse_beside(arguments, "--jsonl", "takes many jobs",
+                  {"timeline", "explain", "html", "trace", "advise"});
   }
   if (arguments.has("jsonl") && !arguments.operands.empty()) {
     fail({}, "both the job {} and --jsonl are given; keep one", excerpt(arguments.operands.front()));
@@ -65,15 +68,17 @@ void check_options(const Arguments& arguments) {
     refuse_beside(arguments, "--jsonl", "prints one row a job unless the format is json",
                   {"per-rank", "all-classes", "ops", "defaults"});
   }
+  if (arguments.format == Format::Csv)
+    refuse_beside(arguments, "--format csv", "holds one table", {"advise"});
   if (arguments.format == Format::Csv && arguments.has("ops")) {
     refuse_beside(arguments, "--ops", "takes the one table of a CSV file", {"defaults"});
   }
 }
 
-std::string as_json(const Estimate& result, const Views& views) {
+std::string as_json(const Estimate& result, const Outlook& outlook, const Views& views) {
   JsonWriter json(JsonWriter::Style::Indented);
   write_estimate_fields(json.begin_object().field("format", 1), result);
-  json.key("advice").begin_array().end_array();
+  outlook.add_to(json);
   views.add_to(json);
   return json.end_object().text() + '\n';
 }
@@ -83,12 +88,14 @@ std::string as_csv(const Estimate& result, const Arguments& arguments) {
   return render(arguments.has("ops") ? op_rows(result) : rank_rows(result), Format::Csv);
 }
 
-std::string as_sheet(const Estimate& result, const Views& views, const Arguments& arguments) {
+std::string as_sheet(const Estimate& result, const Outlook& outlook, const Views& views,
+                     const Arguments& arguments) {
   const bool every_row = arguments.has("per-rank") || arguments.has("all-classes");
   Sheet sheet(arguments.format, stdout_is_decorated());
   add_summary(sheet, result);
   add_memory(sheet, result, every_row);
   if (every_row) add_rank_times(sheet, result);
+  outlook.add_to(sheet);
   views.add_to(sheet);
   if (arguments.has("ops")) add_ops(sheet, result);
   if (arguments.has("defaults")) {
@@ -103,9 +110,12 @@ std::string as_sheet(const Estimate& result, const Views& views, const Arguments
   return sheet.text();
 }
 
-std::string report(const Estimate& result, const Views& views, const Arguments& arguments) {
-  if (arguments.format == Format::Json) return as_json(result, views);
-  return arguments.format == Format::Csv ? as_csv(result, arguments) : as_sheet(result, views, arguments);
+std::string report(const StatedJob& stated, const Estimate& result, const Views& views,
+                   const Arguments& arguments) {
+  if (arguments.format == Format::Csv) return as_csv(result, arguments);
+  const Outlook outlook({stated.document, stated.folder}, result, arguments.has("advise"));
+  return arguments.format == Format::Json ? as_json(result, outlook, views)
+                                          : as_sheet(result, outlook, views, arguments);
 }
 
 Status run(const Arguments& arguments) {
@@ -126,7 +136,7 @@ Status run(const Arguments& arguments) {
   const Estimate result = estimate(job, options);
   for (const std::string& warning : result.warnings) warn(warning);
   views.record(job);
-  if (!views.replace_report()) print(report(result, views, arguments));
+  if (!views.replace_report()) print(report(stated, result, views, arguments));
   if (passes_fit_check(arguments, result)) return Status::Done;
   print_error(fmt::format("--require-fit: the verdict is {}", name_of(result.verdict)));
   return Status::CheckFailed;

@@ -9,6 +9,7 @@
 #include "job/loader.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/rows.h"
+#include "reports/plan/run_report.h"
 #include "runs/logs/line_splitter.h"
 #include "runs/logs/log_file.h"
 
@@ -31,6 +32,7 @@ class Answers {
     if (format_ == Format::Json) {
       JsonWriter json;
       write_estimate_fields(json.begin_object().field("format", 1), result);
+      write_run(json, whole_run(result));
       add_line(json.end_object());
       return;
     }

@@ -1,5 +1,5 @@
 // rankcast export: the flags or the file that launch a job.
-#include "job/launch/export.h"
+#include "cli/export.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -44,19 +44,24 @@ Status run(const Arguments& arguments) {
   // Only the simulator knows what a balanced split is.
   if (job.model && job.parallel.layers_per_stage.empty())
     job.parallel.layers_per_stage = estimate(job, {}).job.parallel.layers_per_stage;
-  const std::string text = export_job(job, target);
   for (const std::string& warning : stated.warnings) warn(warning);
   for (const std::string& warning : job.warnings) warn(warning);
-  if (const auto rest = left_to_script(job, target); !rest.empty()) {
-    warn(fmt::format("this file for {} has no place for {}; set {} where the job is launched",
-                     release_of(target), listed(rest, "and"), rest.size() == 1 ? "it" : "them"));
-  }
+  const std::string text = launch_text(job, target);
   const Node* output = arguments.find("output");
   output != nullptr ? write_atomically(output->scalar(), text) : print(text);
   return Status::Done;
 }
 
 }  // namespace
+
+std::string launch_text(const Job& job, Target target) {
+  std::string text = export_job(job, target);
+  if (const auto rest = left_to_script(job, target); !rest.empty()) {
+    warn(fmt::format("this file for {} has no place for {}; set {} where the job is launched",
+                     release_of(target), listed(rest, "and"), rest.size() == 1 ? "it" : "them"));
+  }
+  return text;
+}
 
 Command export_command() {
   return {.name = "export",

@@ -35,6 +35,7 @@ std::string placeholder(const KeyInfo& key) {
 std::string heading(std::string_view key) {
   if (key.starts_with("model.")) return "Keys of the model";
   if (key.starts_with("cluster")) return "Keys of the cluster";
+  if (key.starts_with("run.")) return "Keys of the whole run";
   if (key.starts_with("training.")) return "Keys of training";
   return key.starts_with("parallel.") ? "Keys of the layout" : "The job";
 }

@@ -10,19 +10,15 @@
 
 #include "base/node.h"
 #include "cli/command.h"
+#include "plan/job_document.h"
 
 namespace rankcast::cli {
-
-/// A job as it was stated, for `load_job` or `read_job`.
-struct JobDocument {
-  Node document;
-  std::filesystem::path folder;  // where its paths start
-};
 
 /// The command's own options, then --set and the job's flags. No own option may bear the name of a key.
 std::vector<Option> with_job_options(std::vector<Option> own);
 
-/// The same, with what its launch files gave rise to: settings that are not modelled, above all.
+/// A job as it was stated, with what its launch files gave rise to: settings that are not modelled, above
+/// all.
 struct StatedJob {
   Node document;
   std::filesystem::path folder;
@@ -37,12 +33,6 @@ StatedJob stated_job(const Arguments& arguments, std::span<const std::string> pa
 /// The same for one path at most. It prints the warnings.
 JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path,
                          bool frees_defaults = false);
-
-/// A key and the value that the command line gives it.
-struct Override {
-  std::string key;
-  Node value;
-};
 
 /// The job's flags and then each --set, in the order in which `override_key` is to take them.
 std::vector<Override> overrides_of(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cluster/keys.h"
 #include "job/keys/table.h"
+#include "job/run.h"
 #include "model/keys.h"
 
 namespace rankcast {
@@ -33,6 +34,7 @@ std::vector<KeyInfo> gather_keys() {
   for (const KeyInfo& key : model_keys()) add(key);
   for (const KeyInfo& key : cluster_keys()) add(key);
   for (const Setting& setting : settings()) add(setting.info);
+  for (const KeyInfo& key : run_keys()) add(key);
   return keys;
 }
 

@@ -10,6 +10,7 @@
 #include "job/keys/notation.h"
 #include "job/loader.h"
 #include "job/profile/profile.h"
+#include "job/run.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast {
@@ -172,6 +173,7 @@ JobSpec read_job(const Node& document, const std::filesystem::path& folder) {
   }
   job.search = shared(sections.search);
   job.run = shared(sections.run);
+  read_run(sections.run);
 
   const Node* framework = read_settings(sections.training, "training", spec, origin);
   read_settings(sections.parallel, "parallel", spec, origin);

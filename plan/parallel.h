@@ -9,4 +9,7 @@ namespace rankcast {
 /// Calls `body` once for each index below `count`, in any order. An exception reaches the caller.
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& body);
 
+/// Runs `work` with its loops on at most this many threads; 0 is one for each core.
+void on_threads(int threads, const std::function<void()>& work);
+
 }  // namespace rankcast

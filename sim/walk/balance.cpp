@@ -50,6 +50,13 @@ std::vector<int> deal(int count, const Schedule& schedule, std::vector<Seconds> 
 
 }  // namespace
 
+std::vector<int> deal_layers(int count, const Schedule& schedule, EndLoads ends) {
+  std::vector<Seconds> loads(schedule.chunks);
+  loads.front() += Seconds{ends.embedding};
+  loads.back() += Seconds{ends.head};
+  return deal(count, schedule, loads, std::vector(loads.size(), Seconds{1}));
+}
+
 // Which layers a chunk gets depends on the deal, so a first deal with equal layers tells a second what they
 // weigh.
 std::vector<int> balance_layers(const Job& job, const Workload& workload, const Schedule& schedule) {

@@ -146,3 +146,41 @@ test("a validation shows its scores, and hides a suite on a click", () =>
     await page.locator("#time button.key").first().click();
     assert.ok((await dots.count()) < all);
   }));
+
+const SMALL_JOB = "--model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 --global-batch 16 --zero 1";
+
+test("a comparison has a bar for each legal job, and names stay text", () => {
+  const files = ["a.yaml", "<img src=x onerror=alert(1)>.yaml"].map((name, i) => inputFile(name, `parallel: {pp: ${i + 1}}`));
+  return withPage(["compare", ...files, ...`${SMALL_JOB} --vary tp=2,3`.split(" ")], async (page, json) => {
+    const legal = json.results.filter((result) => !result.error);
+    assert.equal(await page.locator("#why").innerText(), json.why);
+    for (const [index, result] of legal.entries()) {
+      await assertShows(page.locator("#bars .time .number").nth(index), result.step_time_s);
+      await assertShows(page.locator("#bars .memory .number").nth(index), result.peak_device_bytes);
+    }
+    assert.match(await hover(page.locator("#bars .time .bar").last(), 0.3, 0.5), /bubble/);
+    assert.equal(await page.locator("#results .note").count(), json.results.length - legal.length);
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
+test("a plan's points can be filtered and picked", () =>
+  withPage(`plan ${SMALL_JOB}`.split(" "), async (page, json) => {
+    await assertShows(figure(page, "step-time"), json.plans[0].step_time_s);
+    await assertShows(page.locator("#picked .memory .number"), json.plans[0].peak_device_bytes);
+    assert.equal((await column(page, "plans", 1)).length, json.plans.length);
+
+    const points = page.locator("#layouts circle");
+    const all = await points.count();
+    for (const size of [1, 2, 8]) await page.getByRole("button", { name: `tp ${size}`, exact: true }).click();
+    assert.ok((await points.count()) < all);
+    assert.match(await hover(page.locator("#layouts svg"), 0.5, 0.5), /tp 4[^]*MFU/);
+    await page.locator("#layouts svg").click();
+    assert.match(await page.locator("#picked .listing").innerText(), /\btp: 4/);
+  }));
+
+test("a plan and a comparison fit a phone", async () => {
+  const check = async (page) => assert.equal(await figure(page, "verdict").innerText(), "Fits");
+  await withPage(`plan ${SMALL_JOB} --pp 2`.split(" "), check, PHONE);
+  await withPage(`compare ${SMALL_JOB} --vary tp=2,4`.split(" "), check, PHONE);
+});

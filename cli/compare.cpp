@@ -1,0 +1,64 @@
+// rankcast compare: jobs side by side, and why the best one wins.
+#include "plan/compare.h"
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/compared_jobs.h"
+#include "cli/console.h"
+#include "cli/job_arguments.h"
+#include "cli/output_file.h"
+#include "reports/plan/compare_report.h"
+#include "reports/plan/pages.h"
+
+namespace rankcast::cli {
+namespace {
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  return with_job_options({
+      {"vary", Repeated, "KEY=A,B", "Try each value of a key; several make every combination"},
+      html_option(),
+  });
+}
+
+void warn_once_each(const Comparison& comparison) {
+  std::vector<std::string_view> given;
+  for (const Compared& row : comparison.rows) {
+    if (!row.estimate) continue;
+    for (const std::string& warning : row.estimate->warnings) {
+      if (std::ranges::count(given, warning) == 0) warn(given.emplace_back(warning));
+    }
+  }
+}
+
+Status run(const Arguments& arguments) {
+  check_output(arguments, "html");
+  std::vector<Variation> variations;
+  for (const Node& assignment : arguments.all("vary")) {
+    const auto [key, typed] = split_assignment(assignment);
+    variations.push_back(variation_of(key, typed));
+  }
+  const Comparison comparison = compare(named_jobs(arguments), variations);
+  warn_once_each(comparison);
+  const Node* page = arguments.find("html");
+  if (page != nullptr) write_atomically(page->scalar(), compare_page(comparison));
+  if (!writes_to_stdout(arguments, "html"))
+    print(compare_report(comparison, arguments.format, stdout_is_decorated()));
+  return Status::Done;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {.name = "compare",
+          .summary = "Set jobs or layouts side by side, and say why the best one wins",
+          .operands = "[JOB...]",
+          .examples = {"rankcast compare job.yaml --vary tp=1,2,4,8 --vary recompute=none,full",
+                       "rankcast compare old.yaml new.yaml --html both.html"},
+          .options = options,
+          .run = run};
+}
+
+}  // namespace rankcast::cli

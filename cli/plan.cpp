@@ -1,0 +1,229 @@
+// rankcast plan: the fastest layouts that fit.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <mutex>
+
+#include "base/document.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "cli/commands.h"
+#include "cli/compared_jobs.h"
+#include "cli/console.h"
+#include "cli/export.h"
+#include "cli/job_arguments.h"
+#include "cli/output_file.h"
+#include "job/loader.h"
+#include "plan/planner.h"
+#include "reports/plan/pages.h"
+#include "reports/plan/plan_report.h"
+#include "reports/sheet.h"
+
+namespace rankcast::cli {
+namespace {
+
+constexpr int kMostPlans = 1000;
+
+std::vector<Option> options() {
+  using enum Option::Kind;
+  std::vector<Option> all = with_job_options({
+      {"top", Value, "N", "How many plans to list. Default: 5"},
+      {"free", Repeated, "KEY,...",
+       "Search these keys although the job states them; all frees the whole layout"},
+      {"headroom", Value, "SIZE", "Keep this much of each GPU free, such as 8GiB or 10%"},
+      {"allow-tight", Switch, "", "Also take layouts whose headroom is within the estimate's error"},
+      {"pareto", Switch, "", "List the layouts that no other beats in both time and memory"},
+      {"max", Value, "seq_len|micro_batch", "Find the largest value that fits"},
+      {"deadline", Value, "TIME", "Find the fewest GPUs that finish the run in time, such as 30d"},
+      {"objective", Value, "time|cost", "What ranks several jobs, GPUs or GPU counts. Default: time"},
+      {"output", Value, "FILE", "Write the best plan as a job file", {"o"}},
+      {"export", Value, "megatron|transformers|deepspeed|torchtitan",
+       "Print the best plan's launch flags or file in place of the report"},
+      html_option(),
+      {"exhaustive", Switch, "", "Simulate every layout: the same plans, slowly"},
+      {"threads", Value, "N", "Threads to search on. Default: one for each core"},
+  });
+  for (Option& option : all) {
+    if (option.name == "gpu" || option.name == "gpus") option.help += ". A list, such as A,B, plans each";
+  }
+  return all;
+}
+
+std::atomic<bool> interrupted = false;
+
+/// Drawn on a terminal, once the search has taken a second.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() {
+    if (drawn_) print_progress("\r\033[K");
+  }
+
+  void show(double share) {
+    constexpr int kWidth = 30;
+    const std::scoped_lock lock(mutex_);
+    if (Clock::now() < next_) return;
+    next_ = Clock::now() + std::chrono::milliseconds(100);
+    drawn_ = true;
+    print_progress(fmt::format("\r\033[KSearching {:3.0f}% {}", 100 * share, bar(share, kWidth)));
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  std::mutex mutex_;
+  Clock::time_point next_ = Clock::now() + std::chrono::seconds(1);
+  bool drawn_ = false;
+};
+
+FitRule fit_rule(const Arguments& arguments) {
+  FitRule rule{.allow_tight = arguments.has("allow-tight")};
+  const Node* headroom = arguments.find("headroom");
+  if (headroom == nullptr) return rule;
+  const std::string_view text = trim(headroom->scalar());
+  if (!text.ends_with('%')) {
+    rule.headroom = as_bytes(*headroom);
+    return rule;
+  }
+  const std::optional<double> percent = parse_number(trim(text.substr(0, text.size() - 1)));
+  if (!percent || !(*percent >= 0 && *percent < 100))
+    refuse_value(*headroom, "is no share of a GPU", "use one such as 10%, or 8GiB");
+  rule.headroom_share = *percent / 100;
+  return rule;
+}
+
+PlanRequest request_of(const Arguments& arguments) {
+  const bool is_for_people = arguments.format == Format::Table || arguments.format == Format::Markdown;
+  PlanRequest request{.search = {.ranking = is_for_people ? Ranking::Distinct : Ranking::Fastest,
+                                 .fit = fit_rule(arguments),
+                                 .exhaustive = arguments.has("exhaustive"),
+                                 .stop = &interrupted},
+                      .frontier = arguments.has("pareto"),
+                      .surveys = arguments.has("html")};
+  if (const Node* top = arguments.find("top")) request.search.top = as_int(*top, 1, kMostPlans);
+  if (const Node* threads = arguments.find("threads")) request.search.threads = as_int(*threads, 1, 4096);
+  if (const Node* objective = arguments.find("objective")) request.objective = as_enum<Objective>(*objective);
+  if (const Node* largest = arguments.find("max")) request.largest = as_enum<Largest>(*largest);
+  if (const Node* deadline = arguments.find("deadline")) {
+    if (request.largest)
+      fail(deadline->place(), "this does not go with --max, which keeps the GPUs as they are; leave one out");
+    request.deadline = as_seconds(*deadline);
+    if (request.deadline <= Seconds{}) refuse_value(*deadline, "is no time at all", "use one such as 30d");
+  }
+  for (const Node& keys : arguments.all("free"))
+    std::ranges::move(comma_separated(keys), std::back_inserter(request.free));
+  return request;
+}
+
+/// Takes a flag that lists several values out of the arguments.
+std::optional<Variation> take_list(Arguments& arguments, const std::string& flag) {
+  const Node* typed = arguments.find(flag);
+  if (typed == nullptr || comma_separated(*typed).size() < 2) return std::nullopt;
+  std::string key = "cluster." + flag;
+  std::ranges::replace(key, '-', '_');
+  Variation variation = variation_of(key, *typed);
+  // A job of flags alone must still state something.
+  arguments.options[flag] = {variation.values.front()};
+  return variation;
+}
+
+/// Each job on each listed kind and count of GPUs. Listed prices go with the kinds, in order.
+std::vector<VariedJob> jobs_of(Arguments arguments) {
+  const std::optional<Variation> kinds = take_list(arguments, "gpu");
+  const std::optional<Variation> prices = take_list(arguments, "price-per-gpu-hour");
+  std::vector<Variation> variations;
+  for (const std::optional<Variation>& listed :
+       {kinds, take_list(arguments, "gpus"), take_list(arguments, "nodes")}) {
+    if (listed) variations.push_back(*listed);
+  }
+  std::vector<VariedJob> jobs = vary(named_jobs(arguments, /*frees_defaults=*/true), variations);
+  if (!prices) return jobs;
+  if (!kinds || kinds->values.size() != prices->values.size()) {
+    fail(prices->values.front().place(), "there are {} prices; give one, or one for each kind in --gpu",
+         prices->values.size());
+  }
+  for (VariedJob& job : jobs) {
+    const auto kind = std::ranges::find(kinds->values, typed_text(job.changes.front().value), typed_text);
+    override_key(job.job.document, prices->key, prices->values[kind - kinds->values.begin()]);
+  }
+  return jobs;
+}
+
+/// So that the plan is one that the target launches.
+void aim_at(const Node& target, JobDocument& job) {
+  const JobSpec spec = read_job(job.document, job.folder);
+  if (!spec.states<&Training::framework>()) {
+    override_key(job.document, "training.framework",
+                 Node::plain(std::string(name_of(as_enum<Target>(target))), target.place()));
+  } else if (!runs_on(spec.job.training, as_enum<Target>(target))) {
+    fail(target.place(), "the job names framework = {0}, which {1} does not run; add --framework {1}",
+         spec.job.training.framework, name_of(as_enum<Target>(target)));
+  }
+}
+
+/// The first Ctrl-C ends the search with the best so far; a second one ends the program.
+Planning plan_interruptibly(std::span<const VariedJob> jobs, PlanRequest request) {
+  ProgressBar progress;
+  if (stderr_is_decorated()) request.search.progress = [&](double share) { progress.show(share); };
+  std::signal(SIGINT, [](int caught) {
+    interrupted = true;
+    std::signal(caught, SIG_DFL);
+  });
+  return plan(jobs, request);
+}
+
+void write_files(const Arguments& arguments, const Planning& planning) {
+  const auto write = [&](std::string_view option, bool has_content, auto content) {
+    const Node* path = arguments.find(option);
+    if (path == nullptr) return;
+    if (!has_content) return warn(fmt::format("there is no plan, so --{} writes nothing", option));
+    write_atomically(path->scalar(), content());
+  };
+  write("output", !planning.plans.empty(),
+        [&] { return to_yaml(to_node(planning.plans.front().estimate.job)); });
+  write("html", !planning.plans.empty() || planning.closest_miss, [&] { return plan_page(planning); });
+}
+
+Status run(const Arguments& arguments) {
+  check_output(arguments, "output");
+  check_output(arguments, "html");
+  const PlanRequest request = request_of(arguments);
+  std::vector<VariedJob> jobs = jobs_of(arguments);
+  if (const Node* pareto = arguments.find("pareto"); pareto != nullptr && jobs.size() > 1) {
+    fail(pareto->place(), "this takes one job, and {} are given; plan them one by one", jobs.size());
+  }
+  const Node* target = arguments.find("export");
+  for (std::size_t i = 0; target != nullptr && i < jobs.size(); ++i) aim_at(*target, jobs[i].job);
+
+  const Planning planning = plan_interruptibly(jobs, request);
+  for (const std::string& warning : planning.warnings) warn(warning);
+  write_files(arguments, planning);
+  if (target != nullptr && !planning.plans.empty()) {
+    print(launch_text(planning.plans.front().estimate.job, as_enum<Target>(*target)));
+  } else if (!writes_to_stdout(arguments, "output") && !writes_to_stdout(arguments, "html")) {
+    (target != nullptr ? print_progress
+                       : print)(plan_report(planning, request, arguments.format, stdout_is_decorated()));
+  }
+  return planning.plans.empty() ? Status::CheckFailed : Status::Done;
+}
+
+}  // namespace
+
+Command plan_command() {
+  return {
+      .name = "plan",
+      .summary = "Search for the fastest layouts that fit",
+      .operands = "[JOB...]",
+      .examples =
+          {"rankcast plan --model llama-3-70b --gpu h100 --gpus 256 --seq-len 8192 --global-batch 512",
+           "rankcast plan job.yaml --free all --headroom 10% -o best.yaml",
+           "rankcast plan job.yaml --gpu h100,b200 --price-per-gpu-hour 2.5,5 --gpus 64,128 --objective cost",
+           "rankcast plan job.yaml --tokens 15T --deadline 30d", "rankcast plan job.yaml --max seq_len"},
+      .options = options,
+      .run = run};
+}
+
+}  // namespace rankcast::cli

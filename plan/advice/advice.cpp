@@ -1,0 +1,208 @@
+// Changes are made to the job as it was stated, exactly as --set makes them, so defaults follow as they
+// would.
+#include "plan/advice/advice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "job/loader.h"
+#include "plan/advice/levers.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kMostOfAKind = 5;
+constexpr int kLongestCombination = 6;
+constexpr double kLeastGain = 0.005;                  // of the step
+constexpr double kCheapFix = 0.1;                     // of the step: no combination is sought beside one
+constexpr std::int64_t kMostPassesAdvised = 1 << 19;  // advice takes a few hundred estimates
+
+bool is_advisable(const Job& job) {
+  return job.model &&
+         job.parallel.pp * job.parallel.virtual_stages * job.training.grad_accum <= kMostPassesAdvised;
+}
+
+bool fits(const Advice& advice) { return advice.estimate.verdict == Verdict::Fits; }
+
+/// The later value of a key stands.
+Changes followed_by(Changes first, const Changes& second) {
+  std::erase_if(first, [&](const Override& change) {
+    return std::ranges::count(second, change.key, &Override::key) > 0;
+  });
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::vector<Advice> best_of_each_kind(std::vector<Advice> all) {
+  std::ranges::stable_sort(
+      all, {}, [](const Advice& advice) { return std::pair(advice.kind, advice.estimate.step_time); });
+  std::vector<Advice> kept;
+  for (Advice& advice : all) {
+    if (std::cmp_less(std::ranges::count(kept, advice.kind, &Advice::kind), kMostOfAKind))
+      kept.push_back(std::move(advice));
+  }
+  return kept;
+}
+
+class Adviser {
+ public:
+  Adviser(const JobDocument& job, const Estimate& current)
+      : job_(job),
+        current_(current),
+        forks_(try_resolve(read_job(job.document, job.folder)) ? Forks::Rejected : Forks::Allowed) {}
+
+  [[nodiscard]] std::vector<Advice> to_fit() const {
+    const Advice unchanged{.estimate = current_};
+    std::vector<Advice> found;
+    for (const Lever& lever : memory_levers(current_.job)) {
+      if (std::optional<Advice> fix = gentlest_fix(unchanged, lever)) found.push_back(std::move(*fix));
+    }
+    const auto has_setting_within = [&](Seconds time) {
+      return std::ranges::any_of(found, [&](const Advice& fix) {
+        return fix.kind == AdviceKind::Setting && fix.estimate.step_time <= time;
+      });
+    };
+    if (!has_setting_within(current_.step_time * (1 + kCheapFix))) {
+      std::optional<Advice> several = combination(unchanged);
+      if (several && !has_setting_within(several->estimate.step_time)) found.push_back(std::move(*several));
+    }
+    if (has_setting_within(current_.step_time * 2.0)) {
+      std::erase_if(found, [](const Advice& fix) { return fix.kind == AdviceKind::Training; });
+    }
+    return best_of_each_kind(std::move(found));
+  }
+
+  [[nodiscard]] std::vector<Advice> for_speed() const {
+    std::vector<Advice> found;
+    for (const Lever& lever : speed_levers(current_.job)) {
+      std::optional<Advice> best;
+      for (const Changes& changes : lever.notches) {
+        std::optional<Advice> advice = tried(changes, lever.kind);
+        const Seconds to_beat = best ? best->estimate.step_time : current_.step_time * (1 - kLeastGain);
+        if (advice && fits(*advice) && advice->estimate.step_time < to_beat) best = std::move(advice);
+      }
+      if (best) found.push_back(std::move(*best));
+    }
+    return best_of_each_kind(std::move(found));
+  }
+
+ private:
+  /// Adds the batch to the changes where it would otherwise follow the layout.
+  [[nodiscard]] std::optional<Job> launched(Changes& changes) const {
+    const JobDocument document = changed(job_, changes);
+    std::optional<Job> job = try_resolve(read_job(document.document, document.folder), forks_);
+    const std::int64_t batch = current_.job.training.global_batch;
+    if (!job || job->training.global_batch == batch) return job;
+    changes.push_back({"training.global_batch", Node::integer(batch)});
+    return launched(changes);
+  }
+
+  [[nodiscard]] std::optional<Advice> tried(Changes changes, AdviceKind kind) const {
+    try {
+      const std::optional<Job> job = launched(changes);
+      if (!job || !is_advisable(*job)) return std::nullopt;
+      return Advice{std::move(changes), kind, estimate(*job)};
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  /// A long lever is bisected.
+  [[nodiscard]] std::optional<Advice> gentlest_fix(const Advice& start, const Lever& lever) const {
+    constexpr std::size_t kFew = 6;
+    std::optional<Advice> fix;
+    const auto falls_short = [&](const Changes& notch) {
+      std::optional<Advice> advice = tried(followed_by(start.changes, notch), lever.kind);
+      if (!advice || !fits(*advice)) return true;
+      fix = std::move(advice);
+      return false;
+    };
+    const std::vector<Changes>& notches = lever.notches;
+    if (notches.size() <= kFew) return std::ranges::all_of(notches, falls_short) ? std::nullopt : fix;
+    const bool found = !falls_short(notches.back()) &&
+                       std::partition_point(notches.begin(), notches.end() - 1, falls_short) != notches.end();
+    return found ? fix : std::nullopt;
+  }
+
+  /// The change that saves most memory for its time, among those that do not suffice.
+  [[nodiscard]] std::optional<Advice> best_step(const Advice& from) const {
+    std::optional<Advice> best;
+    double best_rate = 0;
+    for (const Lever& lever : memory_levers(from.estimate.job)) {
+      if (lever.kind != AdviceKind::Setting) continue;
+      for (const Changes* notch : {&lever.notches.front(), &lever.notches.back()}) {
+        std::optional<Advice> step = tried(followed_by(from.changes, *notch), lever.kind);
+        if (!step || fits(*step)) continue;
+        const double slowdown = std::max(0.0, step->estimate.step_time / from.estimate.step_time - 1);
+        const double rate =
+            (step->estimate.headroom - from.estimate.headroom).real() / (slowdown + kCheapFix);
+        if (rate > best_rate) std::tie(best, best_rate) = std::pair(std::move(step), rate);
+        if (lever.notches.size() == 1) break;
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] Advice without_idle_changes(Advice advice) const {
+    for (std::size_t i = advice.changes.size(); i-- > 0;) {
+      Changes fewer = advice.changes;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
+      std::optional<Advice> simpler = tried(std::move(fewer), advice.kind);
+      const bool is_as_good = simpler && fits(*simpler) &&
+                              simpler->estimate.step_time <= advice.estimate.step_time * (1 + kLeastGain);
+      if (is_as_good && simpler->changes.size() < advice.changes.size()) advice = std::move(*simpler);
+    }
+    return advice;
+  }
+
+  /// Greedy: takes the best steps until one more lever is enough.
+  [[nodiscard]] std::optional<Advice> combination(const Advice& start) const {
+    std::optional<Advice> reached = start;
+    for (int steps = 1; steps < kLongestCombination && (reached = best_step(*reached)); ++steps) {
+      std::optional<Advice> best;
+      for (const Lever& lever : memory_levers(reached->estimate.job)) {
+        std::optional<Advice> fix =
+            lever.kind == AdviceKind::Setting ? gentlest_fix(*reached, lever) : std::nullopt;
+        if (fix && (!best || fix->estimate.step_time < best->estimate.step_time)) best = std::move(fix);
+      }
+      if (best) return without_idle_changes(std::move(*best));
+    }
+    return std::nullopt;
+  }
+
+  const JobDocument& job_;
+  const Estimate& current_;
+  Forks forks_;  // a job that needs a fork already may go on needing one
+};
+
+}  // namespace
+
+std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current) {
+  return is_advisable(current.job) ? Adviser(job, current).to_fit() : std::vector<Advice>{};
+}
+
+std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current) {
+  return is_advisable(current.job) ? Adviser(job, current).for_speed() : std::vector<Advice>{};
+}
+
+std::optional<double> imbalance_limit(const Estimate& current) {
+  Job job = current.job;
+  if (!is_advisable(job) || !job.model->moe || job.training.moe_capacity_factor || !current.fits)
+    return std::nullopt;
+  // At worst every token goes to one rank, once for each of its experts that the token may choose.
+  const Moe& moe = *job.model->moe;
+  const std::int64_t ep = job.parallel.ep;
+  const std::int64_t worst = 100 * ep * std::min(moe.top_k, moe.experts / ep) / moe.top_k;
+  const std::int64_t stated = std::llround(std::floor(100 * job.training.moe_imbalance));
+  const auto fits_at = [&](std::int64_t hundredths) {
+    job.training.moe_imbalance = static_cast<double>(hundredths) / 100;
+    return estimate(job).fits;
+  };
+  if (worst <= stated || fits_at(worst)) return std::nullopt;
+  return static_cast<double>(*std::ranges::partition_point(std::views::iota(stated + 1, worst + 1), fits_at) -
+                             1) /
+         100;
+}
+
+}  // namespace rankcast

@@ -1,0 +1,40 @@
+// Changes to a job, each one simulated: those that make it fit, and those that make it faster.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/names.h"
+#include "plan/job_document.h"
+#include "sim/estimate.h"
+
+namespace rankcast {
+
+/// `Training` changes what is trained, or its numerics.
+enum class AdviceKind : std::uint8_t { Setting, Hardware, Training };
+
+constexpr auto names_of(AdviceKind /*tag*/) {
+  using enum AdviceKind;
+  return std::to_array<Named<AdviceKind>>(
+      {{"setting", Setting}, {"hardware", Hardware}, {"training", Training}});
+}
+
+struct Advice {
+  std::vector<Override> changes;  // in the order in which --set is to take them
+  AdviceKind kind = AdviceKind::Setting;
+  Estimate estimate;  // of the changed job, whose batch is the same
+};
+
+/// Each gives the verdict `fits`. By kind, and within a kind the fastest first. `current` is the job's
+/// estimate.
+std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current);
+
+/// Single changes that gain time and still fit, in the same order.
+std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current);
+
+/// The highest `moe_imbalance` at which a dropless expert job fits, to two decimals. Nothing for any other
+/// job, for one that does not fit as it is, and for one that fits however its tokens are routed.
+std::optional<double> imbalance_limit(const Estimate& current);
+
+}  // namespace rankcast

@@ -1,0 +1,26 @@
+// The changes that advice tries. Those that a job's framework does not launch are dropped later.
+#pragma once
+
+#include <vector>
+
+#include "plan/advice/advice.h"
+
+namespace rankcast {
+
+using Changes = std::vector<Override>;
+
+/// One idea, at rising strength.
+struct Lever {
+  AdviceKind kind = AdviceKind::Setting;
+  std::vector<Changes> notches;
+};
+
+/// Each notch of a lever saves more than the one before.
+std::vector<Lever> memory_levers(const Job& job);
+
+std::vector<Lever> speed_levers(const Job& job);
+
+/// These leave the layout open, for a job that no layout fits.
+std::vector<Lever> offload_and_adapter_levers(const Job& job);
+
+}  // namespace rankcast

@@ -1,0 +1,339 @@
+#include "plan/planner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "job/loader.h"
+#include "job/run.h"
+#include "plan/advice/levers.h"
+#include "plan/search/freedom.h"
+#include "plan/sizing.h"
+#include "sim/strategy.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::int64_t kMostGpusTried = 1 << 17;
+constexpr std::size_t kMostMeshes = 200;
+constexpr std::int64_t kMostGrowth = 64;  // of a cluster on which nothing fits
+
+Changes on_gpus(std::int64_t gpus) { return {{"cluster.gpus", Node::integer(gpus)}}; }
+
+/// Settles the open keys that only trade time for memory, which leaves far fewer layouts and the same answer
+/// to whether any fits.
+JobSpec leanest(JobSpec spec) {
+  if (!spec.states<&Training::micro_batch>() && !spec.states<&Training::grad_accum>())
+    spec.state<&Training::micro_batch>(1);
+  if (!spec.states<&Training::recompute>() && trains(spec.job))
+    spec.state<&Training::recompute>(Recompute::Full);
+  return spec;
+}
+
+[[noreturn]] void refuse_without_layouts(const JobSpec& spec) {
+  std::string reason = "it is invalid under each value in its search map, or in its ramp-up";
+  for (const std::string& warning : resolve(spec).warnings) {
+    if (warning.find("needs a fork") != std::string::npos) reason = warning + ", or framework = generic";
+  }
+  fail(spec.origin->document, "the job has no layout that can be launched: {}", reason);
+}
+
+/// The price of a token, or its GPU-seconds where all jobs run on one kind of GPU without a price.
+double cost_of(const Plan& plan) {
+  return plan.run.cost_per_billion_tokens.value_or(time_per_token(plan.estimate).value *
+                                                   static_cast<double>(plan.estimate.gpus));
+}
+
+/// With checkpoints and failures, which weigh more on a larger cluster.
+Seconds wall_time_per_token(const Plan& plan) {
+  return time_per_token(plan.estimate) /
+         (plan.run.checkpoints ? plan.run.checkpoints->goodput.value_or(1) : 1);
+}
+
+void check_prices(std::span<const Plan> plans) {
+  for (const Plan& plan : plans) {
+    const Cluster& own = *plan.estimate.job.cluster;
+    const auto is_unlike = [&](const Plan& other) {
+      return other.estimate.job.cluster->price_per_gpu_hour ||
+             other.estimate.job.cluster->gpu().name != own.gpu().name;
+    };
+    if (!own.price_per_gpu_hour && std::ranges::any_of(plans, is_unlike)) {
+      fail(
+          {},
+          "--objective cost needs a price for {}; set cluster.price_per_gpu_hour, or give one for each --gpu",
+          plan.source);
+    }
+  }
+}
+
+std::string unit_of(const Override& change) {
+  const std::string plural = typed_text(change.value) == "1" ? "" : "s";
+  if (change.key == "cluster.gpus") return " GPU" + plural;
+  return change.key == "cluster.nodes" ? " node" + plural : "";
+}
+
+std::string source_of(const VariedJob& job) {
+  std::vector<std::string> words;
+  if (!job.name.empty()) words.push_back(job.name);
+  for (const Override& change : job.changes) words.push_back(typed_text(change.value) + unit_of(change));
+  return joined(words, ", ");
+}
+
+class Planner {
+ public:
+  explicit Planner(const PlanRequest& request) : request_(request) {}
+
+  Planning one(const VariedJob& varied) && {
+    const std::optional<JobDocument> job = sized(varied.job);
+    if (!job) return std::move(result_);
+    const JobSpec spec = opened(*job);
+    SearchResult found = counted(search(spec, request_.search));
+    if (found.considered == 0 && !found.interrupted) refuse_without_layouts(spec);
+    for (Estimate& estimate : found.plans) add_plan(std::move(estimate), {});
+    if (result_.plans.empty()) explain_miss(*job, spec);
+    if (result_.plans.empty()) return std::move(result_);
+    if (request_.frontier || request_.surveys) result_.frontier = searched(spec, Ranking::Frontier).plans;
+    if (request_.surveys) result_.best_by_mesh = searched(spec, Ranking::Distinct).plans;
+    return std::move(result_);
+  }
+
+  Planning several(std::span<const VariedJob> jobs) && {
+    result_.ranks_jobs = true;
+    std::vector<const VariedJob*> planned;
+    for (const VariedJob& job : jobs) {
+      if (std::string reason = add_best_plan(job); reason.empty()) {
+        planned.push_back(&job);
+      } else {
+        result_.unplanned.push_back({source_of(job), std::move(reason)});
+      }
+    }
+    add_scaling(planned);
+    if (request_.objective == Objective::Cost) check_prices(result_.plans);
+    std::ranges::stable_sort(result_.plans, {}, [&](const Plan& plan) {
+      const bool by_gpus = request_.deadline && request_.objective == Objective::Time;
+      return std::pair(by_gpus ? plan.estimate.gpus : 0, request_.objective == Objective::Cost
+                                                             ? cost_of(plan)
+                                                             : wall_time_per_token(plan).value);
+    });
+    return std::move(result_);
+  }
+
+ private:
+  SearchResult counted(SearchResult found) {
+    result_.considered += found.considered;
+    result_.simulated += found.simulated;
+    result_.interrupted = result_.interrupted || found.interrupted;
+    return found;
+  }
+
+  /// A search on the side, for the best layout or the frontier.
+  SearchResult searched(const JobSpec& spec, Ranking ranking, std::optional<Seconds> slowest = {}) {
+    SearchOptions options = request_.search;
+    options.ranking = ranking;
+    options.top = ranking == Ranking::Distinct ? kMostMeshes : 1;
+    options.slowest = slowest;
+    options.widens = false;
+    SearchResult found = search(spec, options);
+    result_.interrupted = result_.interrupted || found.interrupted;
+    return found;
+  }
+
+  void add_plan(Estimate estimate, std::string source) {
+    const WholeRun run = whole_run(estimate);
+    if (result_.ranks_jobs || result_.plans.empty()) {
+      for (const std::string& warning : estimate.warnings) warn(warning);
+    }
+    result_.plans.push_back({std::move(estimate), run, std::move(source)});
+  }
+
+  void warn(const std::string& warning) {
+    if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
+  }
+
+  [[nodiscard]] JobSpec opened(const JobDocument& job) const {
+    JobSpec spec = read_job(job.document, job.folder);
+    free_keys(spec, request_.free);
+    return spec;
+  }
+
+  JobDocument with_pinned_batch(JobDocument job) {
+    const JobSpec spec = read_job(job.document, job.folder);
+    if (const std::optional<std::int64_t> batch = implied_batch(spec)) {
+      job.document.set_path("training.global_batch", Node::integer(*batch));
+      warn(
+          "global_batch is not stated, so plans keep the batch that estimate would take; state it, as it "
+          "bears much on the best layout");
+    }
+    return job;
+  }
+
+  /// False too where the changes make the job invalid.
+  bool has_fit(const JobDocument& job, const Changes& changes) {
+    try {
+      return !result_.interrupted &&
+             !searched(leanest(opened(changed(job, changes))), Ranking::Fastest).plans.empty();
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  /// The job at the size that --max or --deadline asks for. Nothing where no number of GPUs meets the
+  /// deadline.
+  std::optional<JobDocument> sized(const JobDocument& stated) {
+    if (request_.largest == Largest::MicroBatch) return with_largest_micro_batch(stated);
+    const JobDocument job = with_pinned_batch(stated);
+    if (request_.largest) return with_longest_sequence(job);
+    return request_.deadline ? with_fewest_gpus(job) : job;
+  }
+
+  JobDocument with_longest_sequence(const JobDocument& job) {
+    const JobSpec spec = read_job(job.document, job.folder);
+    if (const auto& tokens = spec.job.training.global_batch_tokens) {
+      fail(spec.origin->document,
+           "--max seq_len cannot keep global_batch_tokens = {}; state global_batch in its place", *tokens);
+    }
+    const auto at = [](std::int64_t length) { return Changes{{"training.seq_len", Node::integer(length)}}; };
+    return changed(job, at(longest_sequence([&](std::int64_t length) {
+                             return has_fit(job, at(length));
+                           }).value_or(kShortestSequence)));
+  }
+
+  JobDocument with_largest_micro_batch(const JobDocument& job) {
+    const Training training = read_job(job.document, job.folder).job.training;
+    std::optional<std::int64_t> batch;
+    if (training.global_batch > 0) batch = training.global_batch;
+    if (training.global_batch_tokens && training.seq_len > 0)
+      batch = *training.global_batch_tokens / training.seq_len;
+    const auto at = [](std::int64_t size) { return Changes{{"training.micro_batch", Node::integer(size)}}; };
+    return changed(job, at(largest_micro_batch(batch, [&](std::int64_t size) {
+                             return has_fit(job, at(size));
+                           }).value_or(1)));
+  }
+
+  [[nodiscard]] bool is_in_time(const Estimate& estimate) const {
+    const std::optional<RunTotals> totals = whole_run(estimate).totals;
+    if (!totals) fail({}, "--deadline needs the length of the run; state tokens, steps or samples");
+    return totals->wall_time <= request_.deadline;
+  }
+
+  std::optional<JobDocument> with_fewest_gpus(const JobDocument& job) {
+    const JobSpec spec = opened(job);
+    const Seconds slowest = request_.deadline.value_or(Seconds{}) / least_steps(spec);
+    const auto in_time = [&](std::int64_t gpus) {
+      if (result_.interrupted) return false;
+      const std::vector<Estimate> best =
+          searched(opened(changed(job, on_gpus(gpus))), Ranking::Fastest, slowest).plans;
+      return !best.empty() && is_in_time(best.front());
+    };
+    const std::optional<std::int64_t> gpus =
+        fewest_gpus(*spec.job.cluster, least_gpus(spec, slowest), kMostGpusTried, in_time);
+    return gpus ? std::optional(changed(job, on_gpus(*gpus))) : std::nullopt;
+  }
+
+  /// A ramp-up only adds steps, unless their number is stated: then it shortens some.
+  static double least_steps(const JobSpec& spec) {
+    const Training& training = spec.job.training;
+    if (!training.tokens && !training.samples && !training.steps)
+      fail({}, "--deadline needs the length of the run; state tokens, steps or samples");
+    if (training.seq_len == 0 || !spec.job.model) refuse_without_layouts(spec);
+    if (training.steps) return read_run(spec.job.run.get()).rampup ? 1 : static_cast<double>(*training.steps);
+    const double samples = training.samples ? static_cast<double>(*training.samples) * training.epochs
+                                            : static_cast<double>(training.tokens.value_or(0)) /
+                                                  static_cast<double>(training.seq_len);
+    return std::max(1.0, samples * static_cast<double>(training.seq_len) / step_tokens(training));
+  }
+
+  static double step_tokens(const Training& training) {
+    return static_cast<double>(
+        training.global_batch_tokens.value_or(training.global_batch * training.seq_len));
+  }
+
+  /// With the matmuls of the forward and the backward at the GPU's highest peak.
+  static std::int64_t least_gpus(const JobSpec& spec, Seconds step_time) {
+    const Training& training = spec.job.training;
+    const Gpu& gpu = spec.job.cluster->gpu();
+    const double passes = trains(spec.job) ? (training.lora ? 2 : 3) : 1;
+    const Flops work = forward_flops(*spec.job.model, {training.seq_len, training.seq_len}).matmuls *
+                       (passes * step_tokens(training));
+    const Seconds alone = work / std::max(gpu.peak(DType::Fp16), gpu.peak(training.precision));
+    return std::llround(std::floor(std::min(alone / step_time, 2.0 * kMostGpusTried)));
+  }
+
+  void explain_miss(const JobDocument& job, const JobSpec& spec) {
+    std::vector<Estimate> closest = searched(leanest(spec), Ranking::Leanest).plans;
+    if (closest.empty()) return;
+    const Job& missed = result_.closest_miss.emplace(std::move(closest.front())).job;
+    const std::int64_t gpus = missed.cluster->ranks();
+    const auto fits_on = [&](std::int64_t count) { return has_fit(job, on_gpus(count)); };
+    if (const auto enough =
+            fewest_gpus(*missed.cluster, gpus + 1,
+                        std::min(kMostGpusTried, kMostGrowth * std::max<std::int64_t>(gpus, 8)), fits_on)) {
+      add_remedy(job, on_gpus(*enough), AdviceKind::Hardware);
+    }
+    for (const Lever& lever : offload_and_adapter_levers(missed)) {
+      const auto enough =
+          std::ranges::find_if(lever.notches, [&](const Changes& changes) { return has_fit(job, changes); });
+      if (enough != lever.notches.end()) add_remedy(job, *enough, lever.kind);
+    }
+  }
+
+  void add_remedy(const JobDocument& job, const Changes& changes, AdviceKind kind) {
+    for (Estimate& best : searched(opened(changed(job, changes)), Ranking::Fastest).plans) {
+      result_.remedies.push_back({changes, kind, std::move(best)});
+    }
+  }
+
+  /// Returns why there is none. A job that cannot be read is an error.
+  std::string add_best_plan(const VariedJob& varied) {
+    const bool has_size = std::ranges::count(varied.changes, "cluster.gpus", &Override::key) > 0;
+    const std::optional<JobDocument> job =
+        has_size && request_.deadline ? with_pinned_batch(varied.job) : sized(varied.job);
+    if (!job) return "no number of GPUs meets the deadline";
+    const JobSpec spec = opened(*job);
+    SearchOptions options = request_.search;
+    options.top = 1;
+    SearchResult found = counted(search(spec, options));
+    if (found.plans.empty() && found.interrupted) return "interrupted";
+    if (found.considered == 0 && spec.job.training.seq_len == 0) refuse_without_layouts(spec);
+    if (found.plans.empty())
+      return found.considered == 0 ? "no layout divides the model and the batch" : "nothing fits";
+    if (request_.deadline && !is_in_time(found.plans.front())) {
+      return fmt::format(
+          "takes {}", format_seconds(whole_run(found.plans.front()).totals.value_or(RunTotals{}).wall_time));
+    }
+    add_plan(std::move(found.plans.front()), source_of(varied));
+    return {};
+  }
+
+  /// `jobs` stands beside the plans.
+  void add_scaling(std::span<const VariedJob* const> jobs) {
+    const auto series = [&](std::size_t i) {
+      return std::pair(jobs[i]->name, result_.plans[i].estimate.job.cluster->gpu().name);
+    };
+    const auto gpu_time = [](const Estimate& estimate) {
+      return time_per_token(estimate) * static_cast<double>(estimate.gpus);
+    };
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      const Estimate* smallest = &result_.plans[i].estimate;
+      int members = 0;
+      for (std::size_t other = 0; other < jobs.size(); ++other) {
+        if (series(other) != series(i)) continue;
+        ++members;
+        if (result_.plans[other].estimate.gpus < smallest->gpus) smallest = &result_.plans[other].estimate;
+      }
+      if (members > 1)
+        result_.plans[i].scaling_efficiency = gpu_time(*smallest) / gpu_time(result_.plans[i].estimate);
+    }
+  }
+
+  const PlanRequest& request_;
+  Planning result_;
+};
+
+}  // namespace
+
+Planning plan(std::span<const VariedJob> jobs, const PlanRequest& request) {
+  return jobs.size() == 1 ? Planner(request).one(jobs.front()) : Planner(request).several(jobs);
+}
+
+}  // namespace rankcast

@@ -1,0 +1,151 @@
+#include "plan/search/freedom.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/values.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kMostListedSettings = 20'000;
+
+template <auto... Fields>
+std::vector<JobKey> keys_of() {
+  return {key_of<Fields>()...};
+}
+
+template <auto... Fields>
+bool is_one_of(JobKey key) {
+  return ((key == key_of<Fields>()) || ...);
+}
+
+std::vector<JobKey> overlap_keys() {
+  return keys_of<&Overlap::grad_reduce, &Overlap::param_gather, &Overlap::tp, &Overlap::pp, &Overlap::ep>();
+}
+
+std::vector<JobKey> searched_keys() {
+  std::vector<JobKey> keys =
+      keys_of<&Parallel::tp, &Parallel::pp, &Parallel::cp, &Parallel::dp, &Parallel::ep, &Parallel::etp,
+              &Parallel::virtual_stages, &Parallel::schedule, &Parallel::layers_per_stage,
+              &Parallel::sequence_parallel, &Parallel::zero, &Parallel::shard_group,
+              &Parallel::reshard_after_forward, &Training::micro_batch, &Training::grad_accum,
+              &Training::recompute, &Training::recompute_layers>();
+  std::ranges::copy(overlap_keys(), std::back_inserter(keys));
+  return keys;
+}
+
+std::vector<JobKey> keys_named(const Node& name) {
+  const std::string& word = as_text(name);
+  if (same_word(word, "all")) return searched_keys();
+  if (same_word(word, "overlap") || same_word(word, "parallel.overlap")) return overlap_keys();
+  const std::vector<JobKey> searched = searched_keys();
+  const std::optional<JobKey> key = find_setting(word);
+  if (key && std::ranges::count(searched, *key) > 0) return {*key};
+  if (key)
+    fail(name.place(), "plan does not search {} by itself; list its values in the job's search map",
+         excerpt(word));
+  std::vector<std::string_view> known{"all", "overlap"};
+  for (const JobKey each : searched) known.push_back(settings()[each].short_name());
+  fail(name.place(), "'{}' is not a key that plan searches; {}", excerpt(word), suggestion(word, known));
+}
+
+JobKey listed_key(const Node& values) {
+  if (const std::optional<JobKey> key = find_setting(values.key())) return *key;
+  std::vector<std::string_view> known;
+  for (const Setting& setting : settings())
+    known.push_back(values.key().find('.') == std::string::npos ? setting.short_name() : setting.info.name);
+  const std::optional<std::string_view> near = nearest(values.key(), known);
+  fail(values.place(), "search lists '{}', which is no key of training or parallel; {}",
+       excerpt(values.key()), near ? fmt::format("did you mean {}?", *near) : "use one such as parallel.tp");
+}
+
+/// "1,2,4" is how a list arrives from the command line.
+std::vector<Node> listed_values(const Node& values) {
+  if (values.is_list() && values.children().empty())
+    fail(values.place(), "search lists no value for {}; give some, or leave it out", excerpt(values.key()));
+  if (values.is_list()) return values.children();
+  Node list = Node::list();
+  for (const std::string_view word : split(as_text(values), ','))
+    list.push(Node::plain(std::string(trim(word)), values.place()));
+  return Node::map().set(values.key(), std::move(list)).children();
+}
+
+bool is_listed(const JobSpec& spec, JobKey key) {
+  return spec.job.search && std::ranges::count(as_map(*spec.job.search), key, listed_key) > 0;
+}
+
+std::int64_t data_parallel_ranks(const Job& job) {
+  const Parallel& parallel = job.parallel;
+  return std::max<std::int64_t>(1, job.cluster->ranks() / parallel.tp / parallel.pp / parallel.cp);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> implied_batch(const JobSpec& spec) {
+  const auto gives_batch = [&](JobKey key) { return spec.stated.test(key) || is_listed(spec, key); };
+  if (!spec.job.model ||
+      std::ranges::any_of(keys_of<&Training::global_batch, &Training::global_batch_tokens>(), gives_batch)) {
+    return std::nullopt;
+  }
+  const Training& training = spec.job.training;
+  return std::max<std::int64_t>(1, training.micro_batch) * std::max<std::int64_t>(1, training.grad_accum) *
+         data_parallel_ranks(spec.job);
+}
+
+void free_key(JobSpec& spec, JobKey key) {
+  const Parallel& parallel = spec.job.parallel;
+  const bool changes_dp = is_one_of<&Parallel::tp, &Parallel::pp, &Parallel::cp, &Parallel::dp>(key);
+  if (changes_dp && parallel.shard_group == data_parallel_ranks(spec.job) * parallel.cp)
+    spec.forget<&Parallel::shard_group>();
+  if (changes_dp) spec.forget<&Parallel::dp>();
+  if ((changes_dp && spec.states<&Training::micro_batch>()) ||
+      is_one_of<&Training::micro_batch, &Training::global_batch>(key)) {
+    spec.forget<&Training::grad_accum>();
+  }
+  if (is_one_of<&Parallel::tp>(key) && parallel.etp == parallel.tp) spec.forget<&Parallel::etp>();
+  if (is_one_of<&Parallel::pp, &Parallel::virtual_stages, &Parallel::schedule>(key) &&
+      !parallel.layers_per_stage.empty()) {
+    spec.forget<&Parallel::layers_per_stage>();
+  }
+  const bool follows_chunks =
+      parallel.schedule == ScheduleKind::OneFOneB || parallel.schedule == ScheduleKind::Interleaved;
+  if (is_one_of<&Parallel::virtual_stages>(key) && follows_chunks) spec.forget<&Parallel::schedule>();
+  if (is_one_of<&Parallel::schedule>(key)) spec.forget<&Parallel::virtual_stages>();
+  if (is_one_of<&Training::recompute>(key)) spec.forget<&Training::recompute_layers>();
+  if (is_one_of<&Training::seq_len>(key) && spec.job.training.document_len == spec.job.training.seq_len) {
+    spec.forget<&Training::document_len>();
+  }
+  spec.forget(key);
+}
+
+void free_keys(JobSpec& spec, std::span<const Node> names) {
+  for (const Node& name : names) {
+    const std::vector<JobKey> keys = keys_named(name);
+    for (const JobKey key : keys) free_key(spec, key);
+  }
+}
+
+std::vector<JobSpec> listed_settings(const JobSpec& spec) {
+  std::vector<JobSpec> all{spec};
+  if (!spec.job.search) return all;
+  const std::vector<Node>& lists = as_map(*spec.job.search);
+  for (const Node& values : lists) {
+    if (const JobKey key = listed_key(values); spec.stated.test(key)) free_key(all.front(), key);
+  }
+  for (const Node& values : lists) {
+    const std::vector<Node> choices = listed_values(values);
+    if (all.size() * choices.size() > kMostListedSettings) {
+      fail(values.place(), "search lists more than {} combinations; list fewer values, or leave keys open",
+           kMostListedSettings);
+    }
+    std::vector<JobSpec> longer;
+    for (const JobSpec& shorter : all) {
+      for (const Node& value : choices) longer.emplace_back(shorter).state(listed_key(values), value);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+}  // namespace rankcast

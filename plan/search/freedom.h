@@ -1,0 +1,26 @@
+// Which keys of a job a search may change: those left out, those freed, and those that its `search` map
+// lists.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/node.h"
+#include "job/spec.h"
+
+namespace rankcast {
+
+/// The sequences of a step, where the job leaves them to follow from its layout.
+std::optional<std::int64_t> implied_batch(const JobSpec& spec);
+
+/// Forgets a key, and the values that followed from it.
+void free_key(JobSpec& spec, JobKey key);
+
+/// Each name is a searched key, `overlap`, or `all`.
+void free_keys(JobSpec& spec, std::span<const Node> names);
+
+/// The job under every combination of the values in its `search` map.
+std::vector<JobSpec> listed_settings(const JobSpec& spec);
+
+}  // namespace rankcast

@@ -1,0 +1,61 @@
+// The best layouts found so far, and whether another could still join them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "base/units.h"
+#include "plan/search/space.h"
+
+namespace rankcast {
+
+enum class Ranking : std::uint8_t {
+  Fastest,   // the strict top
+  Distinct,  // the same, with only the fastest of the variants of one mesh
+  Frontier,  // every layout that no other beats in both time and memory
+  Leanest,   // by memory
+};
+
+/// Layouts with equal degrees, and weights that are either all whole or all sharded, are variants of one.
+using MeshKey = std::array<std::int64_t, 5>;
+
+MeshKey mesh_key(const Job& job);
+
+/// Of a layout that was simulated, or the floor under those that were not.
+struct Standing {
+  Seconds pace;  // a step's time over its tokens
+  Bytes memory;
+  MeshKey mesh{};
+};
+
+struct Contender {
+  Standing score;
+  std::size_t family = 0;
+  Member member;
+};
+
+/// What it holds does not depend on the order in which contenders are offered.
+class Leaders {
+ public:
+  Leaders(Ranking ranking, std::size_t top) : ranking_(ranking), top_(top) {}
+
+  /// False only if no layout with this score or a worse one could be among the leaders at the end.
+  [[nodiscard]] bool might_take(const Standing& floor) const;
+  void offer(const Contender& contender);
+
+  /// Best first.
+  [[nodiscard]] const std::vector<Contender>& list() const { return list_; }
+  /// Whether the first comes before the second in this ranking.
+  [[nodiscard]] bool is_better(const Contender& a, const Contender& b) const;
+
+ private:
+  /// Whether `worse`, which ranks behind `better`, has no place beside it.
+  [[nodiscard]] bool displaces(const Standing& better, const Standing& worse) const;
+
+  Ranking ranking_;
+  std::size_t top_;
+  std::vector<Contender> list_;
+};
+
+}  // namespace rankcast

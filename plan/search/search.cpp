@@ -1,0 +1,285 @@
+// First every family gets a floor, from one lowering that it shares with its relatives. Then families are
+// simulated in the order of their floors, in rounds: all in a round see the leaders as they stood when it
+// began.
+#include "plan/search/search.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "job/loader.h"
+#include "plan/parallel.h"
+#include "plan/search/bounds.h"
+#include "sim/confidence.h"
+#include "sim/simulate.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::size_t kFirstRound = 4;  // families
+constexpr std::size_t kLargestRound = 128;
+
+double tokens_of(const Job& job) {
+  return static_cast<double>(job.training.global_batch * job.training.seq_len);
+}
+
+/// A family that may hold a plan.
+struct Prospect {
+  LayoutFamily family;
+  std::shared_ptr<const BlockLoads> loads;  // none in an exhaustive search
+  Standing floor;                           // under all its members that may fit
+};
+
+struct Survey {
+  std::vector<Prospect> prospects;
+  std::int64_t considered = 0;
+};
+
+struct Trial {
+  std::vector<Contender> contenders;
+  std::int64_t simulated = 0;
+};
+
+class Search {
+ public:
+  Search(const JobSpec& spec, const SearchOptions& options)
+      : spec_(spec),
+        options_(options),
+        capacity_(std::ranges::max(spec.job.cluster->gpus, {}, &Gpu::memory).memory),
+        leaders_(options.ranking, options.top) {}
+
+  SearchResult run(Reach reach) && {
+    survey_all(slices_of(spec_, reach));
+    try_all();
+    for (const Contender& leader : leaders_.list()) {
+      result_.plans.push_back(estimate(resolve(prospects_[leader.family].family.spec(leader.member))));
+    }
+    result_.interrupted = is_stopped();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool is_stopped() const { return options_.stop != nullptr && options_.stop->load(); }
+
+  [[nodiscard]] bool may_fit(const Job& job, Bytes floor) const {
+    return options_.ranking == Ranking::Leanest ||
+           options_.fit.accepts(
+               job, {.allocated = floor, .reserved = floor, .device = floor, .capacity = capacity_});
+  }
+
+  /// The survey and the trials each count as half of the work.
+  void report(int half, std::size_t done, std::size_t all) const {
+    if (options_.progress)
+      options_.progress((half + static_cast<double>(done) / static_cast<double>(all)) / 2);
+  }
+
+  void survey_all(const std::vector<JobSpec>& slices) {
+    std::vector<Survey> surveys(slices.size());
+    std::atomic<std::size_t> done = 0;
+    for_each_index(slices.size(), [&](std::size_t i) {
+      if (!is_stopped()) surveys[i] = survey(slices[i]);
+      report(0, ++done, slices.size());
+    });
+    for (Survey& each : surveys) {
+      result_.considered += each.considered;
+      std::ranges::move(each.prospects, std::back_inserter(prospects_));
+    }
+  }
+
+  Survey survey(const JobSpec& slice) {
+    Survey survey;
+    std::map<LoadSignature, std::shared_ptr<const BlockLoads>> known;
+    for_each_family(slice, outlines_, [&](const LayoutFamily& family, const Job& job) {
+      survey.considered += family.size();
+      if (options_.exhaustive) return survey.prospects.push_back({family});
+      if (!may_fit(job, least_state(job)) || is_stopped()) return;
+      const PipelineTraits traits = outlines_.of(job, job.parallel.virtual_stages).traits;
+      const auto [entry, is_new] = known.try_emplace(load_signature(slice, job, traits));
+      if (is_new) entry->second = loads_of(job, traits);
+      Prospect prospect{family, entry->second};
+      if (prospect.loads && find_floor(prospect, job)) survey.prospects.push_back(std::move(prospect));
+    });
+    return survey;
+  }
+
+  /// None for a layout that only the simulator refuses.
+  static std::shared_ptr<const BlockLoads> loads_of(const Job& job, PipelineTraits traits) {
+    try {
+      return std::make_shared<const BlockLoads>(block_loads(job, traits));
+    } catch (const InputError&) {
+      return nullptr;
+    }
+  }
+
+  /// Calls `visit(cut, floor_at, fewest, most)` with the counts of recomputed layers at which each cut may
+  /// fit.
+  template <class Visit>
+  void for_each_cut(const Prospect& prospect, const Job& job, Visit visit) {
+    const LayoutFamily& family = prospect.family;
+    const Floors floors(job, *prospect.loads);
+    const MeshKey mesh = mesh_key(job);
+    for (std::size_t index = 0; index < family.cuts->size(); ++index) {
+      const Cut& cut = (*family.cuts)[index];
+      const Outline& outline = outlines_.of(job, cut.virtual_stages);
+      const auto floor_at = [&](int recomputed) {
+        const Floor floor = floors.of(outline, cut.layers_per_stage,
+                                      family.partial ? std::optional(recomputed) : std::nullopt);
+        return Standing{floor.time / tokens_of(job), floor.memory, mesh};
+      };
+      const auto [lowest, most] = family.recomputed_range(cut);
+      const auto counts = std::views::iota(lowest, most + 1);
+      const auto fitting = std::ranges::partition_point(
+          counts, [&](int count) { return !may_fit(job, floor_at(count).memory); });
+      if (fitting != counts.end()) visit(index, floor_at, *fitting, most);
+    }
+  }
+
+  /// False where no member can fit and be fast enough.
+  bool find_floor(Prospect& prospect, const Job& job) {
+    std::optional<Standing> least;
+    for_each_cut(prospect, job, [&](std::size_t /*cut*/, const auto& floor_at, int fewest, int most) {
+      Standing floor = floor_at(fewest);
+      if (most > fewest) floor.memory = floor_at(most).memory;
+      least = least ? Standing{std::min(least->pace, floor.pace), std::min(least->memory, floor.memory),
+                               floor.mesh}
+                    : floor;
+    });
+    prospect.floor = least.value_or(Standing{});
+    return least && is_fast_enough(least->pace * tokens_of(job));
+  }
+
+  [[nodiscard]] bool is_fast_enough(Seconds step_time) const {
+    return !options_.slowest || step_time <= *options_.slowest;
+  }
+
+  void sort_best_first(std::vector<Contender>& contenders) const {
+    std::ranges::sort(contenders,
+                      [&](const Contender& a, const Contender& b) { return leaders_.is_better(a, b); });
+  }
+
+  void try_all() {
+    std::vector<Contender> queue;
+    for (std::size_t i = 0; i < prospects_.size(); ++i) queue.push_back({prospects_[i].floor, i});
+    sort_best_first(queue);
+    std::ranges::reverse(queue);
+    std::size_t tried = 0;
+    for (std::size_t size = kFirstRound; !queue.empty() && !is_stopped();
+         size = std::min(2 * size, kLargestRound)) {
+      std::vector<std::size_t> round;
+      for (; !queue.empty() && round.size() < size; queue.pop_back()) round.push_back(queue.back().family);
+      std::vector<Trial> trials(round.size());
+      for_each_index(round.size(), [&](std::size_t i) { trials[i] = try_family(round[i]); });
+      for (const Trial& trial : trials) {
+        result_.simulated += trial.simulated;
+        for (const Contender& contender : trial.contenders) leaders_.offer(contender);
+      }
+      std::erase_if(queue, [&](const Contender& waiting) { return !leaders_.might_take(waiting.score); });
+      tried += round.size();
+      report(1, tried, tried + queue.size());
+    }
+  }
+
+  /// With their floors, best first.
+  std::vector<Contender> members_of(std::size_t index) {
+    const Prospect& prospect = prospects_[index];
+    std::vector<Contender> members;
+    for (std::size_t cut = 0; options_.exhaustive && cut < prospect.family.cuts->size(); ++cut) {
+      const auto [fewest, most] = prospect.family.recomputed_range((*prospect.family.cuts)[cut]);
+      for (int count = fewest; count <= most; ++count) members.push_back({{}, index, {cut, count}});
+    }
+    const std::optional<Job> job = try_resolve(prospect.family.spec({.recomputed = 1}));
+    if (options_.exhaustive || !job) return members;
+    for_each_cut(prospect, *job, [&](std::size_t cut, const auto& floor_at, int fewest, int most) {
+      for (int count = fewest; count <= most; ++count)
+        members.push_back({floor_at(count), index, {cut, count}});
+    });
+    sort_best_first(members);
+    return members;
+  }
+
+  Trial try_family(std::size_t index) {
+    Trial trial;
+    Leaders leaders = leaders_;
+    std::optional<Workload> workload;
+    for (Contender& member : members_of(index)) {
+      if (!leaders.might_take(member.score) || is_stopped()) continue;
+      const std::optional<Estimate> result = simulated(member, leaders, workload);
+      if (!result) continue;
+      ++trial.simulated;
+      if (!is_fast_enough(result->step_time) ||
+          (options_.ranking != Ranking::Leanest && !options_.fit.accepts(*result)))
+        continue;
+      member.score = {result->step_time / tokens_of(result->job), result->peak_device, mesh_key(result->job)};
+      leaders.offer(member);
+      trial.contenders.push_back(member);
+    }
+    return trial;
+  }
+
+  /// Nothing where a closer look at its memory rules the member out. The first to come prepares the family's
+  /// workload.
+  std::optional<Estimate> simulated(const Contender& member, const Leaders& leaders,
+                                    std::optional<Workload>& workload) {
+    std::optional<Job> job = try_resolve(prospects_[member.family].family.spec(member.member));
+    if (!job) return std::nullopt;
+    try {
+      if (!workload) workload = prepare(*job, outlines_.of(*job, job->parallel.virtual_stages).traits);
+      if (!survives_early_memory(*job, *workload, member.score, leaders)) return std::nullopt;
+      Schedule schedule = schedule_of(*job);
+      return simulate(std::move(*job), *workload, std::move(schedule));
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  [[nodiscard]] bool survives_early_memory(const Job& job, const Workload& workload, Standing floor,
+                                           const Leaders& leaders) const {
+    const bool ranks_memory = options_.ranking == Ranking::Frontier || options_.ranking == Ranking::Leanest;
+    const bool is_worth_it = ranks_memory || floor.memory > capacity_ / 2;
+    if (options_.exhaustive || !is_worth_it || job.parallel.layers_per_stage.empty()) return true;
+    for (const RankMemory& memory : early_memory(job, workload)) {
+      if (options_.ranking != Ranking::Leanest && !options_.fit.accepts(job, memory)) return false;
+      floor.memory = std::max(floor.memory, memory.device);
+    }
+    return leaders.might_take(floor);
+  }
+
+  const JobSpec& spec_;
+  const SearchOptions& options_;
+  Bytes capacity_;  // of the largest GPU
+  Outlines outlines_;
+  std::vector<Prospect> prospects_;
+  Leaders leaders_;
+  SearchResult result_;
+};
+
+}  // namespace
+
+bool FitRule::accepts(const Job& job, const RankMemory& memory) const {
+  const Bytes margin = allow_tight ? Bytes{} : memory_margin(job, memory);
+  return memory.capacity - memory.device >= std::max(margin, kept_free(memory.capacity));
+}
+
+bool FitRule::accepts(const Estimate& estimate) const {
+  return estimate.fits && std::ranges::all_of(estimate.ranks, [&](const RankEstimate& rank) {
+           return accepts(estimate.job, rank.memory);
+         });
+}
+
+SearchResult search(const JobSpec& spec, const SearchOptions& options) {
+  if (!spec.job.model) {
+    fail(
+        spec.origin->document,
+        "a program has no layout to search, as its meshes say how it is split; use compare, or give a model");
+  }
+  SearchResult result;
+  on_threads(options.threads, [&] {
+    result = Search(spec, options).run(Reach::Usual);
+    const bool is_open = result.plans.empty() && !result.interrupted && options.widens;
+    if (is_open && slices_of(spec, Reach::Wide).size() > slices_of(spec, Reach::Usual).size())
+      result = Search(spec, options).run(Reach::Wide);
+  });
+  return result;
+}
+
+}  // namespace rankcast

@@ -1,0 +1,53 @@
+// Branch and bound over the layouts of one job. Every plan is a full simulation, a layout is dropped only
+// where a floor proves that it cannot place, and nothing depends on the number of threads.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "job/spec.h"
+#include "plan/search/leaders.h"
+#include "sim/estimate.h"
+
+namespace rankcast {
+
+/// What counts as fitting.
+struct FitRule {
+  bool allow_tight = false;  // also a peak that lies below the capacity by less than its own error
+  Bytes headroom;            // to stay free on every GPU
+  double headroom_share = 0;
+
+  [[nodiscard]] Bytes kept_free(Bytes capacity) const {
+    return std::max(headroom, scaled(capacity, headroom_share));
+  }
+  /// It never accepts more memory where it refuses less.
+  [[nodiscard]] bool accepts(const Job& job, const RankMemory& memory) const;
+  [[nodiscard]] bool accepts(const Estimate& estimate) const;
+};
+
+struct SearchOptions {
+  Ranking ranking = Ranking::Fastest;  // `Leanest` takes layouts whether or not they fit
+  std::size_t top = 5;
+  FitRule fit;
+  std::optional<Seconds> slowest;  // of a step: slower layouts are of no interest
+  bool exhaustive = false;
+  bool widens = true;                       // where nothing of the usual reach fits, the wide one is searched
+  int threads = 0;                          // 0: one for each core
+  const std::atomic<bool>* stop = nullptr;  // once set, the search returns what it has
+  std::function<void(double share)> progress;  // called from any thread
+};
+
+struct SearchResult {
+  std::vector<Estimate> plans;  // best first
+  std::int64_t considered = 0;  // valid layouts, pruned ones included
+  std::int64_t simulated = 0;
+  bool interrupted = false;
+};
+
+/// Over what the job leaves open.
+SearchResult search(const JobSpec& spec, const SearchOptions& options);
+
+}  // namespace rankcast

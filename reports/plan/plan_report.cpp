@@ -1,0 +1,309 @@
+#include "reports/plan/plan_report.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "reports/estimate/figures.h"
+#include "reports/estimate/json.h"
+#include "reports/estimate/rows.h"
+#include "reports/json_list.h"
+#include "reports/plan/advice_report.h"
+#include "reports/plan/readings.h"
+#include "reports/plan/run_report.h"
+
+namespace rankcast {
+namespace {
+
+using Row = std::vector<std::string>;
+
+void append(auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); }
+
+std::int64_t largest_value(const Job& job, Largest key) {
+  return key == Largest::SeqLen ? job.training.seq_len : job.training.micro_batch;
+}
+
+void write_plan(JsonWriter& json, const Plan& plan, const Estimate& best) {
+  json.begin_object();
+  if (!plan.source.empty()) json.field("source", plan.source);
+  write_estimate_fields(json, plan.estimate);
+  json.field("limited_by", limit_words(plan.estimate)).field("tied_with_best", is_tied(best, plan.estimate));
+  if (plan.scaling_efficiency) json.field("scaling_efficiency", plan.scaling_efficiency);
+  write_run(json, plan.run);
+  json.end_object();
+}
+
+std::string as_json(const Planning& planning, const PlanRequest& request) {
+  JsonWriter json(JsonWriter::Style::Indented);
+  json.begin_object()
+      .field("format", 1)
+      .field("considered", planning.considered)
+      .field("simulated", planning.simulated);
+  json.field("interrupted", planning.interrupted);
+  if (!planning.plans.empty()) {
+    const Estimate& best = planning.plans.front().estimate;
+    if (request.largest)
+      json.field(fmt::format("max_{}", name_of(*request.largest)), largest_value(best.job, *request.largest));
+    if (request.deadline) json.field("deadline_s", request.deadline).field("gpus", best.gpus);
+  }
+  json.key("plans").begin_array();
+  for (const Plan& plan : planning.plans) write_plan(json, plan, planning.plans.front().estimate);
+  json.end_array();
+  if (request.frontier) {
+    json.key("pareto").begin_array();
+    for (const Estimate& estimate : planning.frontier) {
+      write_estimate_fields(json.begin_object(), estimate);
+      json.end_object();
+    }
+    json.end_array();
+  }
+  json.key("unplanned").begin_array();
+  for (const Unplanned& job : planning.unplanned)
+    json.begin_object().field("source", job.source).field("reason", job.reason).end_object();
+  json.end_array();
+  if (planning.closest_miss) {
+    write_estimate_fields(json.key("closest_miss").begin_object(), *planning.closest_miss);
+    write_advice(json.end_object(), "advice", planning.remedies, *planning.closest_miss);
+  }
+  write_list(json, "warnings", planning.warnings);
+  return json.end_object().text() + '\n';
+}
+
+std::string as_csv(const Planning& planning, const PlanRequest& request) {
+  Table table{.columns = {{"source"}}};
+  append(table.columns, job_columns(Format::Csv));
+  for (const char* title : {"seq_len", "schedule", "virtual_stages", "recompute", "recompute_layers",
+                            "scaling_efficiency", "days", "cost", "flags"}) {
+    table.columns.push_back({title});
+  }
+  const auto cell = [](const auto& maybe) { return maybe ? fmt::format("{}", *maybe) : std::string(); };
+  const auto add = [&](const Plan& plan) {
+    const Job& job = plan.estimate.job;
+    const std::optional<RunTotals>& totals = plan.run.totals;
+    Row& row = table.rows.emplace_back(Row{plan.source});
+    append(row, job_row(plan.estimate, Format::Csv));
+    append(row, Row{std::to_string(job.training.seq_len), std::string(name_of(job.parallel.schedule)),
+                    std::to_string(job.parallel.virtual_stages), std::string(name_of(job.training.recompute)),
+                    cell(job.training.recompute_layers), cell(plan.scaling_efficiency),
+                    totals ? fmt::format("{}", totals->wall_time / kDay) : "",
+                    totals ? cell(totals->cost) : "", joined(layout_flags(job), " ")});
+  };
+  if (request.frontier) {
+    for (const Estimate& estimate : planning.frontier) add({estimate});
+  } else {
+    std::ranges::for_each(planning.plans, add);
+  }
+  return render(table, Format::Csv);
+}
+
+/// A column that says the same nothing in every row is left out.
+void drop_idle_columns(Table& table) {
+  for (std::size_t column = table.columns.size(); column-- > 1;) {
+    const bool is_degree =
+        table.columns[column].title.size() == 2 && table.columns[column].title.ends_with('p');
+    const auto is_idle = [&](const Row& row) {
+      return row[column].empty() || (is_degree && row[column] == "1");
+    };
+    if (!std::ranges::all_of(table.rows, is_idle)) continue;
+    table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(column));
+    for (Row& row : table.rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+}
+
+std::string schedule_words(const Parallel& parallel) {
+  if (parallel.pp == 1) return {};
+  if (parallel.schedule == ScheduleKind::Interleaved)
+    return fmt::format("interleaved×{}", parallel.virtual_stages);
+  return parallel.schedule == ScheduleKind::File ? "file" : std::string(name_of(parallel.schedule));
+}
+
+Table layout_table() {
+  constexpr Align kLeft = Align::Left;
+  return {.columns = {{"", kLeft},
+                      {"tp"},
+                      {"cp"},
+                      {"pp"},
+                      {"dp"},
+                      {"ep"},
+                      {"schedule", kLeft},
+                      {"ZeRO"},
+                      {"mbs"},
+                      {"recompute", kLeft},
+                      {"step"},
+                      {"MFU"},
+                      {"free GiB"},
+                      {"most lost to", kLeft}}};
+}
+
+Row layout_row(std::string label, const Estimate& estimate) {
+  const Parallel& parallel = estimate.job.parallel;
+  Row row{std::move(label)};
+  for (const std::int64_t degree : {parallel.tp, parallel.cp, parallel.pp, parallel.dp, parallel.ep})
+    row.push_back(std::to_string(degree));
+  const bool recomputes = estimate.job.training.recompute != Recompute::None;
+  append(row, Row{schedule_words(parallel), std::to_string(parallel.zero),
+                  std::to_string(estimate.job.training.micro_batch),
+                  recomputes ? recompute_words(estimate.job) : "", format_seconds(estimate.step_time),
+                  format_percent(estimate.mfu), format_gib(estimate.headroom), limit_words(estimate)});
+  return row;
+}
+
+void add_title(Sheet& sheet, const Estimate& estimate) {
+  const Training& training = estimate.job.training;
+  sheet.heading(job_title(estimate));
+  sheet.line(fmt::format("batch {} × {} tokens · {}", format_count(training.global_batch),
+                         format_count(training.seq_len), name_of(training.precision)));
+}
+
+void add_flags(Sheet& sheet, std::string_view heading, const Estimate& estimate) {
+  sheet.heading(heading);
+  sheet.items(layout_flags(estimate.job), " ");
+}
+
+void add_ranking(Sheet& sheet, const std::vector<Plan>& plans) {
+  const Estimate& best = plans.front().estimate;
+  Table table = layout_table();
+  bool has_tie = false;
+  for (const Plan& plan : plans) {
+    const bool tied = &plan != plans.data() && is_tied(best, plan.estimate);
+    has_tie = has_tie || tied;
+    table.rows.push_back(
+        layout_row(fmt::format("{}{}", table.rows.size() + 1, tied ? " ≈" : ""), plan.estimate));
+  }
+  drop_idle_columns(table);
+  sheet.gap();
+  sheet.table(table);
+  if (has_tie)
+    sheet.line(
+        painted("≈ is within the estimate's error of plan 1, so a trial run may rank it first", Tone::Faint));
+  if (plans.size() == 1) return;
+  sheet.gap();
+  sheet.line(fmt::format("Against plan 2, plan 1 has {}.", difference_words(best, plans[1].estimate)));
+}
+
+/// The table keeps only the points that save a noticeable amount.
+void add_frontier(Sheet& sheet, const std::vector<Estimate>& frontier) {
+  constexpr double kLeastSaving = 0.04;  // of the fastest plan's peak
+  Table table = layout_table();
+  table.columns.front() = {"peak GiB"};
+  const Estimate* shown = nullptr;
+  for (const Estimate& estimate : frontier) {
+    if (shown != nullptr &&
+        shown->peak_device - estimate.peak_device < scaled(frontier.front().peak_device, kLeastSaving))
+      continue;
+    shown = &estimate;
+    table.rows.push_back(layout_row(format_gib(estimate.peak_device), estimate));
+    table.rows.back().end()[-2].clear();
+  }
+  drop_idle_columns(table);
+  sheet.heading(fmt::format("Time against memory: {} of the {} layouts that no other beats in both",
+                            table.rows.size(), frontier.size()));
+  sheet.table(table);
+}
+
+void add_offers(Sheet& sheet, const Planning& planning, const PlanRequest& request) {
+  constexpr Align kLeft = Align::Left;
+  Table table{.columns = {{"", kLeft},
+                          {"best layout", kLeft},
+                          {request.largest ? std::string(name_of(*request.largest)) : ""},
+                          {"GPUs"},
+                          {"step"},
+                          {"tokens/s"},
+                          {"MFU"},
+                          {"scaling"},
+                          {"run"},
+                          {"cost"},
+                          {"cost/B tokens"}}};
+  for (const auto& [estimate, run, source, scaling] : planning.plans) {
+    const bool has_cost = run.totals && run.totals->cost;
+    table.rows.push_back(
+        {excerpt(source), estimate.gpus > 1 ? joined(degree_words(estimate.job), " ") : "one GPU",
+         request.largest ? format_count(largest_value(estimate.job, *request.largest)) : "",
+         source.ends_with(" GPUs") || source.ends_with(" GPU") ? "" : format_count(estimate.gpus),
+         format_seconds(estimate.step_time), format_amount(estimate.tokens_per_s.value_or(0)),
+         format_percent(estimate.mfu), scaling ? format_percent(*scaling) : "",
+         run.totals ? format_seconds(run.totals->wall_time) : "",
+         has_cost ? format_cost(run.totals->cost.value_or(0)) : "",
+         run.cost_per_billion_tokens && !has_cost ? format_cost(*run.cost_per_billion_tokens) : ""});
+  }
+  drop_idle_columns(table);
+  const char* const first = request.objective == Objective::Cost ? "cheapest"
+                            : request.deadline                   ? "smallest"
+                                                                 : "fastest";
+  sheet.heading(planning.plans.empty() ? "No job has a plan"
+                                       : fmt::format("Each at its best, the {} first", first));
+  if (!planning.plans.empty()) sheet.table(table);
+  for (const Unplanned& job : planning.unplanned)
+    sheet.line(fmt::format("{}: {}", excerpt(job.source), job.reason));
+  if (planning.plans.empty()) return;
+  add_flags(sheet, "The layout for " + excerpt(planning.plans.front().source),
+            planning.plans.front().estimate);
+}
+
+void add_miss(Sheet& sheet, const Estimate& miss, const std::vector<Advice>& remedies, const FitRule& rule) {
+  add_title(sheet, miss);
+  sheet.gap();
+  const bool lacks_headroom =
+      miss.fits && miss.headroom < rule.kept_free(limiting_rank(miss).memory.capacity);
+  sheet.line(fmt::format("{} The closest layout has {}{}.",
+                         painted(painted("Nothing fits.", Tone::Red), Tone::Bold), headroom_words(miss),
+                         lacks_headroom ? ", which is less than --headroom"
+                         : miss.fits    ? "; --allow-tight takes it"
+                                        : ""));
+  sheet.items(layout_flags(miss.job), " ");
+  if (remedies.empty()) return;
+  sheet.heading("What would fit, each with its best plan");
+  add_advice(sheet, remedies, miss, /*layouts=*/true);
+}
+
+void add_plans(Sheet& sheet, const Planning& planning, const PlanRequest& request) {
+  const Plan& best = planning.plans.front();
+  add_title(sheet, best.estimate);
+  if (request.largest || request.deadline) sheet.gap();
+  if (request.largest) {
+    sheet.line(
+        fmt::format("The largest {} that fits is {}.", name_of(*request.largest),
+                    painted(format_count(largest_value(best.estimate.job, *request.largest)), Tone::Bold)));
+  } else if (request.deadline) {
+    sheet.line(fmt::format("The fewest GPUs that finish within {}: {}.", format_seconds(*request.deadline),
+                           painted(format_count(best.estimate.gpus), Tone::Bold)));
+  }
+  add_ranking(sheet, planning.plans);
+  add_flags(sheet, "Plan 1 as flags of estimate and export", best.estimate);
+  add_run(sheet, best.run);
+  if (request.frontier) add_frontier(sheet, planning.frontier);
+}
+
+std::string as_sheet(const Planning& planning, const PlanRequest& request, Sheet sheet) {
+  if (planning.ranks_jobs) {
+    add_offers(sheet, planning, request);
+  } else if (!planning.plans.empty()) {
+    add_plans(sheet, planning, request);
+  } else if (planning.closest_miss) {
+    add_miss(sheet, *planning.closest_miss, planning.remedies, request.search.fit);
+  } else if (!planning.interrupted) {
+    sheet.line(request.deadline ? fmt::format("No number of GPUs finishes within {} at this batch; raise "
+                                              "global_batch, or allow more time.",
+                                              format_seconds(*request.deadline))
+                                : "Nothing fits.");
+  }
+  sheet.gap();
+  if (planning.interrupted) sheet.line(painted("Interrupted: this is the best so far.", Tone::Yellow));
+  if (planning.considered > 0 && !planning.interrupted) {
+    sheet.line(
+        painted(fmt::format("Considered {} layouts and simulated {}{}.", format_count(planning.considered),
+                            format_count(planning.simulated),
+                            planning.simulated < planning.considered ? "; bounds ruled out the rest" : ""),
+                Tone::Faint));
+  }
+  return sheet.text();
+}
+
+}  // namespace
+
+std::string plan_report(const Planning& planning, const PlanRequest& request, Format format, bool coloured) {
+  if (format == Format::Json) return as_json(planning, request);
+  return format == Format::Csv ? as_csv(planning, request)
+                               : as_sheet(planning, request, Sheet(format, coloured));
+}
+
+}  // namespace rankcast

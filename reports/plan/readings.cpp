@@ -1,0 +1,139 @@
+#include "reports/plan/readings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+
+#include "base/text.h"
+#include "plan/compare.h"
+#include "reports/estimate/figures.h"
+#include "reports/sheet.h"
+
+namespace rankcast {
+namespace {
+
+constexpr std::string_view kCommunication = " communication";
+
+/// "tp communication" becomes "tp traffic".
+std::string short_name(const TimePart& part) {
+  if (part.kind == TimePart::Kind::Communication)
+    return part.name.substr(0, part.name.size() - kCommunication.size()) + " traffic";
+  return part.name == "waiting for the host" ? "host time" : part.name;
+}
+
+bool is_even(const std::vector<int>& split) {
+  return std::ranges::adjacent_find(split, std::not_equal_to()) == split.end();
+}
+
+}  // namespace
+
+std::string limit_words(const Estimate& estimate) {
+  std::vector<TimePart> parts = time_parts(estimate, busiest_rank(estimate));
+  std::erase_if(parts, [](const TimePart& part) { return part.kind == TimePart::Kind::Compute; });
+  if (parts.empty()) return "compute";
+  const TimePart largest = std::ranges::max(parts, {}, &TimePart::time);
+  return fmt::format("{} {}", largest.name == "recomputation" ? "recompute" : short_name(largest),
+                     format_percent(largest.time / estimate.step_time));
+}
+
+bool is_tied(const Estimate& best, const Estimate& other) {
+  return time_per_token(other) <= time_per_token(best) * (best.step_time_range[1] / best.step_time);
+}
+
+std::string difference_words(const Estimate& winner, const Estimate& loser) {
+  constexpr std::size_t kMostParts = 3;
+  constexpr double kSmallest = 0.05;  // of the largest difference
+  const double scale =
+      (time_per_token(loser) / loser.step_time) / (time_per_token(winner) / winner.step_time);
+  std::map<std::string, Seconds> saved;
+  for (const auto& [estimate, factor] : {std::pair(&winner, -1.0), std::pair(&loser, scale)}) {
+    for (const TimePart& part : time_parts(*estimate, busiest_rank(*estimate))) {
+      saved[(part.kind == TimePart::Kind::Communication ? "exposed " : "") + short_name(part)] +=
+          part.time * factor;
+    }
+  }
+  const auto size = [](const auto& part) { return std::abs(part.second.value); };
+  std::vector<std::pair<std::string, Seconds>> parts(saved.begin(), saved.end());
+  std::ranges::stable_sort(parts, std::greater(), size);
+  const double least =
+      parts.empty() ? 0 : std::max(kSmallest * size(parts.front()), 1e-6 * winner.step_time.value);
+  parts.resize(std::min(parts.size(), kMostParts));
+  std::erase_if(parts, [&](const auto& part) { return size(part) < least; });
+  std::ranges::stable_partition(parts, [](const auto& part) { return part.second > Seconds{}; });
+  std::vector<std::string> words;
+  words.reserve(parts.size());
+  for (const auto& part : parts) {
+    words.push_back(fmt::format("{} {} {}", format_seconds({size(part)}),
+                                part.second > Seconds{} ? "less" : "more", part.first));
+  }
+  return words.empty() ? "the same time in every part" : joined(words, ", ");
+}
+
+std::string format_change(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+
+std::string format_cost(double cost) {
+  if (cost < 100) return fmt::format("{:.2f}", cost);
+  return cost < 1e6 ? format_count(std::llround(cost)) : format_amount(cost);
+}
+
+std::string short_key(std::string_view key) {
+  return std::string(key.starts_with("model.") ? key : key.substr(key.find('.') + 1));
+}
+
+std::string change_words(std::span<const Override> changes) {
+  std::vector<std::string> words;
+  for (const Override& change : changes) {
+    words.push_back(change.value.is_null()
+                        ? "no " + short_key(change.key)
+                        : fmt::format("{} = {}", short_key(change.key), typed_text(change.value)));
+  }
+  return joined(words, ", ");
+}
+
+std::string recompute_words(const Job& job) {
+  const Training& training = job.training;
+  const bool is_partial = training.recompute != Recompute::None && training.recompute_layers;
+  return is_partial ? fmt::format("{}×{}", name_of(training.recompute), *training.recompute_layers)
+                    : std::string(name_of(training.recompute));
+}
+
+std::vector<std::string> layout_flags(const Job& job) {
+  const Parallel& parallel = job.parallel;
+  const Training& training = job.training;
+  std::vector<std::string> flags;
+  const auto add = [&](bool matters, std::string_view name, const auto& value) {
+    if (matters) flags.push_back(fmt::format("--{} {}", name, value));
+  };
+  const auto add_switch = [&](bool matters, std::string_view name, bool value) {
+    if (matters) flags.push_back(fmt::format("--{}{}", value ? "" : "no-", name));
+  };
+  for (const auto& [name, degree] :
+       {std::pair("tp", parallel.tp), {"cp", parallel.cp}, {"pp", parallel.pp}, {"ep", parallel.ep}}) {
+    add(degree > 1, name, degree);
+  }
+  add(job.model->moe && parallel.etp != parallel.tp, "etp", parallel.etp);
+  add_switch(parallel.tp > 1, "sequence-parallel", parallel.sequence_parallel);
+  add(true, "zero", parallel.zero);
+  add(parallel.shard_group != parallel.dp * parallel.cp, "shard-group", parallel.shard_group);
+  add_switch(parallel.zero == 3, "reshard-after-forward", parallel.reshard_after_forward);
+  add(parallel.pp > 1 && parallel.schedule != ScheduleKind::File, "schedule", name_of(parallel.schedule));
+  add(parallel.schedule == ScheduleKind::Interleaved, "virtual-stages", parallel.virtual_stages);
+  std::vector<std::string> layers;
+  for (const int count : parallel.layers_per_stage) layers.push_back(std::to_string(count));
+  add(!is_even(parallel.layers_per_stage), "layers-per-stage", joined(layers, ","));
+  add(true, "micro-batch", training.micro_batch);
+  add(training.recompute != Recompute::None, "recompute", name_of(training.recompute));
+  add(training.recompute_layers.has_value(), "recompute-layers", training.recompute_layers.value_or(0));
+  const Overlap& overlap = parallel.overlap;
+  for (const auto& [name, on] : {std::pair("overlap-grad-reduce", overlap.grad_reduce),
+                                 {"overlap-param-gather", overlap.param_gather},
+                                 {"overlap-tp", overlap.tp},
+                                 {"overlap-pp", overlap.pp}}) {
+    add_switch(on, name, true);
+  }
+  add_switch(parallel.ep > 1, "overlap-ep", overlap.ep);
+  return flags;
+}
+
+}  // namespace rankcast

@@ -1,0 +1,40 @@
+// Puts plans and their differences into words.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/job_document.h"
+#include "sim/estimate.h"
+
+namespace rankcast {
+
+/// The largest part of the step beside plain compute: "bubble 8.1%".
+std::string limit_words(const Estimate& estimate);
+
+/// Whether the estimate's own error could put `other` ahead of `best`.
+bool is_tied(const Estimate& best, const Estimate& other);
+
+/// "3.1 s less exposed tp traffic, 0.9 s more bubble", for as many tokens as a step of the winner has.
+std::string difference_words(const Estimate& winner, const Estimate& loser);
+
+/// "+12.5%".
+std::string format_change(double ratio);
+
+/// Without a sign, as a price may be in any currency: "1.23M".
+std::string format_cost(double cost);
+
+/// Without its section: "tp", "overlap.tp", "gpus".
+std::string short_key(std::string_view key);
+
+/// "recompute = full, recompute_layers = 4".
+std::string change_words(std::span<const Override> changes);
+
+/// "none", "full", or "full×4" for four layers of each chunk.
+std::string recompute_words(const Job& job);
+
+/// The flags that state a job's layout: "--tp 8", "--sequence-parallel".
+std::vector<std::string> layout_flags(const Job& job);
+
+}  // namespace rankcast

@@ -1,0 +1,91 @@
+// plan, compare and advice as a user runs them.
+#include <gmock/gmock.h>
+
+#include "base/document.h"
+#include "base/values.h"
+#include "support/process.h"
+
+namespace rankcast::test {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+
+const std::string kJob = " --model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 --global-batch 16 ";
+
+Node json_of(const std::string& command) {
+  const Outcome outcome = run_shell(command + " --format json");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return parse_document(outcome.out, {}, Syntax::Json);
+}
+
+std::string at(const Node& node, std::string_view path) {
+  return node.find_path(path) != nullptr ? node.find_path(path)->scalar() : "missing";
+}
+
+TEST(PlanCommand, ItsFlagsAndItsFileGiveItsTime) {
+  const std::string time = at(json_of("rankcast plan" + kJob).find("plans")->children().at(0), "step_time_s");
+  EXPECT_EQ(at(json_of("rankcast plan" + kJob + "-o best.yaml >/dev/null; rankcast estimate best.yaml"),
+               "step_time_s"),
+            time);
+  EXPECT_EQ(
+      at(json_of("rankcast estimate" + kJob + "$(rankcast plan" + kJob + "| grep '^--')"), "step_time_s"),
+      time);
+}
+
+TEST(PlanCommand, ExportsTheBestPlan) {
+  EXPECT_THAT(run_shell("rankcast plan" + kJob + "--tp 2 --export megatron").out,
+              HasSubstr("--tensor-model-parallel-size 2"));
+  EXPECT_THAT(run_shell("rankcast plan" + kJob + "--framework fsdp --export megatron").err,
+              HasSubstr("add --framework megatron"));
+}
+
+TEST(PlanCommand, PairsPricesWithGpus) {
+  const Node answer = json_of(
+      "rankcast plan --model gpt-2 --seq-len 1024 --global-batch 8 --gpus 1 --gpu h100,l40s "
+      "--price-per-gpu-hour 90,1 --objective cost");
+  const std::vector<Node>& plans = answer.find("plans")->children();
+  ASSERT_EQ(plans.size(), 2);
+  EXPECT_EQ(at(plans[0], "source"), "l40s");
+  EXPECT_EQ(at(plans[1], "job.cluster.price_per_gpu_hour"), "90");
+}
+
+TEST(PlanCommand, NothingThatFitsIsStatusOne) {
+  const Outcome outcome =
+      run_shell("rankcast plan --model llama-3-8b --gpu h100 --gpus 1 --seq-len 2048 --global-batch 8");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("Nothing fits."));
+  EXPECT_THAT(outcome.out, HasSubstr("changes what is trained"));
+}
+
+TEST(PlanCommand, RefusesBadOptions) {
+  for (const auto& [flags, message] : {std::pair("--headroom 120%", "no share of a GPU"),
+                                       {"--deadline 30d", "needs the length of the run"},
+                                       {"--free seq_len", "does not search seq_len"},
+                                       {"--price-per-gpu-hour 1,2", "one for each kind"}}) {
+    const Outcome outcome = run_shell("rankcast plan" + kJob + flags);
+    EXPECT_EQ(outcome.status, 2) << flags;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
+TEST(CompareCommand, SaysWhyTheWinnerWins) {
+  const std::string command = "rankcast compare" + kJob + "--zero 1 --tp 2 --vary recompute=full,none";
+  EXPECT_THAT(run_shell(command).out,
+              ContainsRegex("recompute = none beats recompute = full: [0-9.]+ m?s less recomputation"));
+  const Node answer = json_of(command + " --vary pp=1,3");
+  const std::vector<Node>& results = answer.find("results")->children();
+  ASSERT_EQ(results.size(), 4);
+  EXPECT_EQ(at(results[0], "job.training.recompute"), "full");
+  EXPECT_THAT(at(results[1], "error"), HasSubstr("does not divide"));
+}
+
+TEST(EstimateCommand, GivesAdviceAndTheWholeRun) {
+  const Node answer = json_of("rankcast estimate" + kJob + "--steps 86400");
+  EXPECT_EQ(at(answer, "verdict"), "oom");
+  EXPECT_EQ(at(answer.find("advice")->children().at(0), "verdict"), "fits");
+  EXPECT_NEAR(as_number(*answer.find_path("run.days")), as_number(*answer.find("step_time_s")), 1e-9);
+}
+
+}  // namespace
+}  // namespace rankcast::test

@@ -1,0 +1,239 @@
+// What is built on the search and the simulator: sizing, comparing, advice and the whole run.
+#include "plan/planner.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "plan/sizing.h"
+#include "plans.h"
+#include "support/errors.h"
+
+namespace rankcast::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+Planning plan_one(const JobDocument& job, const PlanRequest& request = {}) {
+  return plan(std::array{VariedJob{.job = job}}, request);
+}
+
+JobDocument with(const JobDocument& job, const std::string& key, std::int64_t value) {
+  return changed(job, std::array{Override{key, Node::integer(value)}});
+}
+
+Variation values(const std::string& key, std::initializer_list<const char*> words) {
+  Variation variation{key};
+  for (const char* word : words) variation.values.push_back(Node::plain(word));
+  return variation;
+}
+
+TEST(Sizing, FindsTheEdge) {
+  const Cluster cluster = *job_of(stated(kTinyModel, "gpu: h100", "seq_len: 128")).cluster;
+  EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t gpus) { return gpus >= 3; }), 4);
+  EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t gpus) { return gpus >= 100; }), 104);
+  EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t /*gpus*/) { return false; }), std::nullopt);
+  EXPECT_EQ(longest_sequence([](std::int64_t length) { return length <= 3000; }), 2944);
+  EXPECT_EQ(longest_sequence([](std::int64_t length) { return length <= 100'000; }), 97 * 1024);
+  EXPECT_EQ(largest_micro_batch(24, [](std::int64_t size) { return size <= 11; }), 8);
+  EXPECT_EQ(largest_micro_batch(std::nullopt, [](std::int64_t size) { return size <= 11; }), 11);
+}
+
+TEST(Planner, WhereNothingFitsItSaysWhatWould) {
+  const JobDocument job = stated("llama-3-8b", "gpu: rtx-4090, gpus: 1",
+                                 "framework: transformers, seq_len: 1024, global_batch: 8");
+  const Planning planning = plan_one(job);
+  EXPECT_TRUE(planning.plans.empty());
+  EXPECT_LT(planning.closest_miss.value_or(Estimate{}).headroom, Bytes{});
+  std::vector<AdviceKind> kinds;
+  for (const Advice& remedy : planning.remedies) {
+    kinds.push_back(remedy.kind);
+    EXPECT_EQ(remedy.kind == AdviceKind::Training, remedy.estimate.job.training.lora.has_value());
+    EXPECT_FALSE(plan_one(changed(job, remedy.changes)).plans.empty());
+  }
+  EXPECT_THAT(kinds, ::testing::IsSupersetOf({AdviceKind::Hardware, AdviceKind::Training}));
+}
+
+TEST(Planner, TheLongestSequenceIsTheLastThatFits) {
+  const JobDocument job = stated("llama-3.2-1b", "gpu: h100, gpus: 1", "global_batch: 1");
+  const std::int64_t longest =
+      plan_one(job, {.largest = Largest::SeqLen}).plans.at(0).estimate.job.training.seq_len;
+  EXPECT_TRUE(plan_one(with(job, "seq_len", longest + 1024)).plans.empty());
+}
+
+TEST(Planner, TheDeadlineTakesNoNodeTooMany) {
+  const JobDocument job = stated(kTinyModel, "gpu: h100", "seq_len: 1024, global_batch: 960, tokens: 1T",
+                                 "parallel: {tp: 1, pp: 1, zero: 1}");
+  const Plan best = plan_one(job, {.deadline = kDay}).plans.at(0);
+  EXPECT_LE(best.run.totals.value().wall_time, kDay);
+  for (std::int64_t gpus = 8; gpus < best.estimate.gpus; gpus += 8) {
+    if (960 % gpus != 0) continue;
+    EXPECT_GT(plan_one(with(job, "gpus", gpus)).plans.at(0).run.totals.value().wall_time, kDay);
+  }
+  EXPECT_TRUE(plan_one(job, {.deadline = Seconds{60}}).plans.empty());
+}
+
+TEST(Planner, RanksByTimeOrByCost) {
+  const NamedJob job{
+      "", stated(kTinyModel, "gpu: h100, price_per_gpu_hour: 2", "seq_len: 1024, global_batch: 256")};
+  const std::vector<VariedJob> sizes = vary({&job, 1}, std::array{values("cluster.gpus", {"1", "4"})});
+  const std::vector<Plan> by_time = plan(sizes, {}).plans;
+  ASSERT_EQ(by_time.size(), 2);
+  EXPECT_EQ(by_time[0].source, "4 GPUs");
+  EXPECT_NEAR(by_time[0].scaling_efficiency.value_or(0),
+              by_time[1].estimate.step_time / by_time[0].estimate.step_time / 4, 1e-12);
+  EXPECT_EQ(plan(sizes, {.objective = Objective::Cost}).plans.at(0).source, "1 GPU");
+}
+
+TEST(Planner, KeepsAnImpliedBatch) {
+  const Planning planning =
+      plan_one(stated(kTinyModel, "gpu: h100, gpus: 4", "seq_len: 1024, micro_batch: 2"));
+  for (const Plan& each : planning.plans) EXPECT_EQ(each.estimate.job.training.global_batch, 8);
+  EXPECT_THAT(planning.warnings.at(0), HasSubstr("global_batch is not stated"));
+}
+
+TEST(Planner, NeverProposesAFork) {
+  const JobDocument job = stated(kTinyModel, "gpu: h100, gpus: 2", "seq_len: 1024, global_batch: 8",
+                                 "parallel: {pp: 2, schedule: zb-v}");
+  EXPECT_THAT(error_of([&] { plan_one(job); }), HasSubstr("needs a fork for schedule = zb-v"));
+}
+
+TEST(Compare, AnIllegalCombinationIsARow) {
+  const NamedJob job{"", stated(kTinyModel, "gpu: h100", "seq_len: 1024, global_batch: 64")};
+  const Comparison comparison =
+      compare({&job, 1}, std::array{values("tp", {"2", "3"}), values("recompute", {"full", "none"})});
+  EXPECT_THAT(comparison.keys, ElementsAre("parallel.tp", "training.recompute"));
+  EXPECT_THAT(comparison.ranking, ElementsAre(1, 0));
+  EXPECT_THAT(comparison.rows.at(2).error, HasSubstr("does not divide"));
+  EXPECT_THAT(error_of([&] { compare({&job, 1}, std::array{values("tp", {"3", "5"})}); }),
+              HasSubstr("does not divide"));
+}
+
+TEST(Compare, ListsWhatFilesStateDifferently) {
+  const std::array jobs{
+      NamedJob{"a", stated(kTinyModel, "gpu: h100", "seq_len: 1024, mbs: 2, gbs: 64", "parallel: {tp: 2}")},
+      NamedJob{"b", stated(kTinyModel, "gpu: h100", "seq_len: 1024, micro_batch: 2, global_batch: 64")}};
+  const Comparison comparison = compare(jobs, {});
+  EXPECT_THAT(comparison.keys, ElementsAre("parallel.tp"));
+  EXPECT_EQ(typed_text(comparison.rows[1].settings.at(0)), "1");
+}
+
+TEST(Advice, EachFixFitsAtTheTimeThatItStates) {
+  const JobDocument job =
+      stated("llama-3-8b", "gpu: h100, nodes: 2", "seq_len: 8192, micro_batch: 2", "parallel: {zero: 1}");
+  const Estimate current = estimate(job_of(job));
+  ASSERT_FALSE(current.fits);
+  const std::vector<Advice> fixes = advise_to_fit(job, current);
+  ASSERT_GE(fixes.size(), 2);
+  for (const Advice& fix : fixes) {
+    const Estimate again = estimate(job_of(changed(job, fix.changes)));
+    EXPECT_EQ(again.verdict, Verdict::Fits);
+    EXPECT_EQ(again.step_time, fix.estimate.step_time);
+    EXPECT_EQ(again.job.training.global_batch, 32);
+  }
+}
+
+TEST(Advice, RecomputesNoLayerTooMany) {
+  const JobDocument job =
+      stated("llama-3.2-1b", "gpu: a100-sxm-40gb, gpus: 1", "seq_len: 16384, fused_loss: true");
+  const std::vector<Advice> fixes = advise_to_fit(job, estimate(job_of(job)));
+  const auto fix = std::ranges::find_if(
+      fixes, [](const Advice& each) { return each.estimate.job.training.recompute_layers.has_value(); });
+  ASSERT_NE(fix, fixes.end());
+  const JobDocument fewer = with(changed(job, fix->changes), "recompute_layers",
+                                 fix->estimate.job.training.recompute_layers.value_or(0) - 1);
+  EXPECT_NE(estimate(job_of(fewer)).verdict, Verdict::Fits);
+}
+
+TEST(Advice, CombinesChangesWhereNoneIsEnough) {
+  const JobDocument job =
+      stated("llama-3-70b", "gpu: h100, nodes: 4", "seq_len: 8192, global_batch: 128, micro_batch: 4");
+  const std::vector<Advice> fixes = advise_to_fit(job, estimate(job_of(job)));
+  ASSERT_FALSE(fixes.empty());
+  EXPECT_EQ(fixes[0].kind, AdviceKind::Setting);
+  EXPECT_GE(fixes[0].changes.size(), 2);
+}
+
+TEST(Advice, NamesNeedlessRecomputationAndASlowNetwork) {
+  const JobDocument job =
+      stated(kTinyModel, "gpu: h100, nodes: 2, network: {nics_per_node: 1, nic_bandwidth: 25 Gb/s}",
+             "framework: ideal, seq_len: 8192, global_batch: 64, recompute: full", "parallel: {zero: 1}");
+  const Estimate current = estimate(job_of(job));
+  std::vector<std::string> changes;
+  for (const Advice& gain : advise_for_speed(job, current)) {
+    EXPECT_LT(gain.estimate.step_time, current.step_time);
+    changes.push_back(gain.changes[0].key + "=" + typed_text(gain.changes[0].value));
+  }
+  EXPECT_THAT(changes,
+              ::testing::IsSupersetOf({"training.recompute=none", "cluster.network.nic_bandwidth=50 Gb/s"}));
+}
+
+TEST(Advice, FindsTheImbalanceThatOverflows) {
+  Job job = job_of(stated("{base: mixtral-8x7b, layers: 8}", "gpu: h100", "seq_len: 8192, micro_batch: 2",
+                          "parallel: {ep: 8, zero: 1}"));
+  const double limit = imbalance_limit(estimate(job)).value_or(0);
+  ASSERT_GT(limit, 1);
+  job.training.moe_imbalance = limit;
+  EXPECT_TRUE(estimate(job).fits);
+  job.training.moe_imbalance = limit + 0.01;
+  EXPECT_FALSE(estimate(job).fits);
+}
+
+Estimate run_of(std::string_view training, std::string_view run = "") {
+  return estimate(job_of(stated("llama-3-8b", "gpu: h100, nodes: 4, price_per_gpu_hour: 2.5",
+                                fmt::format("seq_len: 1000, {}", training),
+                                fmt::format("parallel: {{tp: 4}}\nrun: {{{}}}", run))));
+}
+
+TEST(WholeRun, FollowsFromTheStep) {
+  const Estimate step = run_of("global_batch: 40, tokens: 1B", "pue: 1.5");
+  const WholeRun run = whole_run(step);
+  const RunTotals totals = run.totals.value_or(RunTotals{});
+  const double hours = 25'000 * step.step_time.value / 3600;
+  EXPECT_EQ(totals.steps, 25'000);
+  EXPECT_NEAR(totals.gpu_hours, 32 * hours, 1e-9);
+  EXPECT_NEAR(totals.energy_kwh, 32 * hours * 0.7 * 1.5, 1e-9);
+  EXPECT_NEAR(run.cost_per_billion_tokens.value_or(0), 32 * hours * 2.5, 1e-9);
+  EXPECT_FALSE(whole_run(run_of("global_batch: 40")).totals);
+}
+
+TEST(WholeRun, RampsUpAsMegatronDoes) {
+  const RunTotals totals = whole_run(run_of("global_batch: 24, samples: 560",
+                                            "rampup: {start_batch: 8, increment: 8, samples: 320}"))
+                               .totals.value_or(RunTotals{});
+  EXPECT_EQ(totals.steps, 160 / 8 + 160 / 16 + 240 / 24);
+  const Seconds time = run_of("global_batch: 8").step_time * 20.0 +
+                       run_of("global_batch: 16").step_time * 10.0 +
+                       run_of("global_batch: 24").step_time * 10.0;
+  EXPECT_NEAR(totals.wall_time.value, time.value, 1e-9);
+  EXPECT_THAT(error_of([] {
+                whole_run(run_of("global_batch: 24, steps: 9",
+                                 "rampup: {start_batch: 4, increment: 4, samples: 320}"));
+              }),
+              HasSubstr("multiples of micro_batch * dp = 8"));
+}
+
+TEST(WholeRun, CheckpointsFollowDaly) {
+  const Checkpoints saves = whole_run(run_of("global_batch: 8", "checkpoint_pause: 60 s, node_mtbf: 12 h"))
+                                .checkpoints.value_or(Checkpoints{});
+  EXPECT_EQ(saves.size.value, 14 * 8'030'261'248);
+  EXPECT_NEAR(saves.interval.value_or(Seconds{}).value, 1099, 0.5);
+  // To first order, sqrt(2 * pause / mtbf) is lost.
+  EXPECT_NEAR(saves.goodput.value_or(0), 1 - std::sqrt(2 * 60 / 10'800.0), 0.005);
+  for (const double interval : {1000.0, 1200.0})
+    EXPECT_LT(goodput({interval}, {60}, {10'800}, {}), saves.goodput);
+}
+
+TEST(WholeRun, SavesAndFailuresLengthenIt) {
+  const Estimate step =
+      run_of("global_batch: 8, steps: 1000", "storage_bandwidth: 10 GB/s, checkpoint_interval: 100 s");
+  const double pause = 14 * 8.030261248 / 10;
+  EXPECT_NEAR(whole_run(step).totals.value_or(RunTotals{}).wall_time.value,
+              1000 * step.step_time.value * (100 + pause) / 100, 1e-6);
+  EXPECT_THAT(error_of([] { run_of("global_batch: 8", "node_mtbf: 30 d"); }),
+              HasSubstr("needs the cost of a checkpoint"));
+}
+
+}  // namespace
+}  // namespace rankcast::test
