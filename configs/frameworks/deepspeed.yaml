@@ -45,7 +45,7 @@ behaviour:
   stranded_resting: 0.01
   held_collectives: 0.1
   pinned_cache: 0.3
-  time_error: 0.1
+  time_error: 0.12
   memory_error: 0.06
 
 variants:

@@ -5,6 +5,8 @@ measured: false
 
 behaviour:
   fused_projections: true
+  time_error: 0.15
+  memory_error: 0.08
 
 needs_fork:
   - when: {zero: 1}

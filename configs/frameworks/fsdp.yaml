@@ -51,7 +51,7 @@ behaviour:
   stranded_resting: 0.01
   held_collectives: 0.1
   pinned_cache: 0.25
-  time_error: 0.08
+  time_error: 0.11
   memory_error: 0.05
 
 variants:

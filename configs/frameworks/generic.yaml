@@ -2,6 +2,10 @@ description: Megatron's costs with no launch rules, for a trainer of your own
 base: megatron
 inherits_rules: false
 
+behaviour:
+  time_error: 0.12
+  memory_error: 0.06
+
 variants:
   # Hiding expert and pipeline traffic under the opposite pass is the point of these schedules.
   - when: {schedule: [dualpipe, dualpipe-v]}

@@ -14,6 +14,7 @@ behaviour:
   fp8_gathers: true
   stranded_large: 0.15
   stranded_usual: 0.05
+  time_error: 0.08
 
 variants:
   - when: {tp: {above: 1}}

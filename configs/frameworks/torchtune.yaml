@@ -14,6 +14,7 @@ behaviour:
   optimizer_passes: 1
   unpacks_weights: true
   syncs_each_microbatch: true
+  time_error: 0.08
 
 variants:
   - when: {precision: [bf16, fp8]}

@@ -15,6 +15,8 @@ behaviour:
   syncs_each_microbatch: true
   kernel_launch_us: 25
   expert_launches: 2
+  time_error: 0.12
+  memory_error: 0.07
 
 variants:
   # The engine follows from what the job asks of it.
