@@ -42,6 +42,7 @@ constexpr auto kKinds = std::to_array<OpKind>({
     {"scale", sig::unary, Elementwise, Joint, Elementwise, 0, kLinear},
     {"neg", sig::unary, Elementwise, Joint, Elementwise, 0, kLinear},
     {"clone", sig::unary, Elementwise, PassThrough, View, 0, kLinear},
+    {"detach", sig::unary, View, None},
     {"relu", sig::unary, Elementwise, Joint, Elementwise, kOutput},
     {"sigmoid", sig::unary, Elementwise, Joint, Elementwise, kOutput},
     {"tanh", sig::unary, Elementwise, Joint, Elementwise, kOutput},

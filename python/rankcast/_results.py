@@ -106,6 +106,9 @@ class Result(Fields):
         """The report as one self-contained page."""
         return self._request.send(html=True).html
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self._fields[self._ROWS])} {self._ROWS}>"
+
     def __str__(self) -> str:
         return self.text().rstrip()
 
@@ -150,19 +153,12 @@ class Estimate(Result):
         )
 
 
-class _Estimates(Result):
-    def _estimates(self) -> list[Estimate]:
-        """An entry's own report comes from its job, which has every default filled in."""
-        return [
-            Estimate(entry, Request("estimate", inputs_of([entry["job"]]), ()))
-            for entry in self._fields[self._ROWS]
-        ]
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self._fields[self._ROWS])} {self._ROWS}>"
+def _entry(fields: dict[str, Any]) -> Estimate:
+    """An entry's own report comes from its job, which has every default filled in."""
+    return Estimate(fields, Request("estimate", inputs_of([fields["job"]]), ()))
 
 
-class Plans(_Estimates):
+class Plans(Result):
     """The best layouts that a search found."""
 
     _ROWS = "plans"
@@ -173,17 +169,18 @@ class Plans(_Estimates):
     @property
     def plans(self) -> list[Estimate]:
         """Best first; empty where nothing fits."""
-        return self._estimates()
+        return [_entry(plan) for plan in self._fields["plans"]]
 
 
-class Comparison(_Estimates):
+class Comparison(Result):
     """Estimates side by side."""
 
     _ROWS = "results"
 
     @property
-    def results(self) -> list[Estimate]:
-        return self._estimates()
+    def results(self) -> list[Fields]:
+        """In the order given: an `Estimate`, or for a variant that is refused its `settings` and `error`."""
+        return [Fields(row) if "error" in row else _entry(row) for row in self._fields["results"]]
 
 
 class Validation(Result):
@@ -193,12 +190,3 @@ class Validation(Result):
 
     suites: list[Fields]
     overall: Fields
-
-    def html(self) -> str:
-        return f"<pre>{html.escape(self.text())}</pre>"
-
-    def _repr_html_(self) -> str:
-        return self.html()
-
-    def __repr__(self) -> str:
-        return f"<Validation: {len(self.suites)} suites>"

@@ -44,7 +44,9 @@ def measure(family: str, layers: int, attention: str) -> dict[str, Any]:
         use_cache=False,
         **MODELS[family][0],
     )
-    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation=attention, dtype=torch.bfloat16)
+    model = transformers.AutoModelForCausalLM.from_config(
+        config, attn_implementation=attention, dtype=torch.bfloat16
+    )
     weights = {weight.untyped_storage().data_ptr() for weight in model.parameters()}
     saved: dict[int, int] = {}  # the bytes of each storage: views count once
 

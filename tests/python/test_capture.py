@@ -89,9 +89,7 @@ def llama(attention="eager", **sizes):
         "num_key_value_heads": 2,
         "vocab_size": 2000,
     }
-    config = transformers.LlamaConfig(
-        num_hidden_layers=2, use_cache=False, attn_implementation=attention, **small | sizes
-    )
+    config = transformers.LlamaConfig(num_hidden_layers=2, attn_implementation=attention, **small | sizes)
     tokens = torch.zeros(4, 384, dtype=torch.long)
     return transformers.LlamaForCausalLM(config), {"input_ids": tokens, "labels": tokens.clone()}
 
@@ -142,6 +140,26 @@ def test_wide_tied_model_needs_no_memory_and_keeps_its_attention_causal():
     program = capture(module.bfloat16(), inputs)
     assert estimated(program).parameters == pytest.approx(module.num_parameters(), abs=2048)
     assert [op.is_causal for op in program.program.ops if op.op == "attention"] == [True, True]
+
+
+def test_experts_cost_as_many_matmuls_as_a_token_visits():
+    transformers = pytest.importorskip("transformers")
+    tokens = torch.zeros(2, 24, dtype=torch.long)
+
+    def flops(top_k):
+        config = transformers.MixtralConfig(
+            hidden_size=64,
+            intermediate_size=96,
+            num_hidden_layers=1,
+            num_attention_heads=8,
+            vocab_size=100,
+            num_experts_per_tok=top_k,
+        )
+        with torch.device("meta"):
+            module = transformers.MixtralForCausalLM(config).bfloat16()
+        return estimated(capture(module, {"input_ids": tokens, "labels": tokens.clone()})).model_flops
+
+    assert flops(3) - flops(2) == 6 * tokens.numel() * (3 * 64 * 96)
 
 
 class Block(nn.Module):
@@ -247,8 +265,24 @@ class Assorted(nn.Module):
         return torch.einsum("...T,Tn->...n", y, self.mix).masked_fill(x[:, 0, :, None] > 0, 0).max(-1).values
 
 
-def test_assorted_layers_have_the_flops_of_pytorch():
-    module, x = Assorted(), torch.zeros(3, 6, 20)
+class Distiller(nn.Module):
+    """Its ops reach the loss only through a write into a view, or without a gradient."""
+
+    def __init__(self):
+        super().__init__()
+        self.student, self.teacher, self.judge = nn.Linear(20, 7), nn.Linear(20, 9), nn.Linear(9, 9)
+
+    def forward(self, x):
+        padded = x.new_zeros(3, 6, 9)
+        padded[..., :7] = self.student(x)
+        with torch.no_grad():
+            target = self.teacher(x)
+        return functional.mse_loss(padded, target) + functional.mse_loss(padded, self.judge(padded).detach())
+
+
+@pytest.mark.parametrize("build", [Assorted, Distiller])
+def test_assorted_layers_have_the_flops_of_pytorch(build):
+    module, x = build(), torch.zeros(3, 6, 20)
     with (
         torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH),
         FlopCounterMode(display=False) as counter,

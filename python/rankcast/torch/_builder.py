@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from rankcast._error import Error
 
@@ -43,13 +44,15 @@ class Value:
     def shape(self) -> list[int]:
         return list(self.fake.shape)
 
+    def shares_storage(self, fake: torch.Tensor) -> bool:
+        return bool(StorageWeakRef(fake.untyped_storage()) == StorageWeakRef(self.fake.untyped_storage()))
+
 
 class Builder:
     def __init__(self) -> None:
         self.tensors: dict[str, dict[str, Any]] = {}
         self.ops: list[dict[str, Any]] = []
         self.scope = ""  # the path of the module that is running
-        self.tracks_gradients = True
         self._uses: dict[str, int] = {}
 
     def _fresh(self, name: str) -> str:
@@ -71,7 +74,7 @@ class Builder:
     ) -> list[Value]:
         names = [self._fresh(f"{self.scope}:{label or op}".lstrip(":")) for _ in results]
         self.ops.append({"op": op, "in": [value.name for value in inputs], "out": names, **attributes})
-        trained = self.tracks_gradients and any(value.trained for value in inputs)
+        trained = op != "detach" and any(value.trained for value in inputs)
         return [
             Value(name, fake, trained and (fake.is_floating_point() or fake.is_complex()))
             for name, fake in zip(names, results, strict=True)
@@ -81,6 +84,15 @@ class Builder:
         self, op: str, inputs: Sequence[Value], result: torch.Tensor, label: str = "", **attributes: Any
     ) -> Value:
         return self.many(op, inputs, [result], label, **attributes)[0]
+
+    def detached(self, value: Value) -> Value:
+        return self.one("detach", [value], value.fake) if value.trained else value
+
+    def overwritten(self, value: Value, by: Value) -> Value:
+        """`value` after an op has written `by` into its storage, so that what reads it needs that op."""
+        output = {"shape": value.shape, "dtype": dtype_name(value.fake.dtype)}
+        free = {"time": "0 s", "backward_time": "0 s", "saves": [], "inplace": True}
+        return self.one("custom", [value, by], value.fake, "write", outputs=output, **free)
 
     def prune(self, results: Sequence[Value]) -> None:
         """Drops the ops and inputs that no result needs: a program would keep their outputs to the end."""

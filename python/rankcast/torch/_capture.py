@@ -1,5 +1,6 @@
 """Exports a module on fake tensors, and makes a job of its graph."""
 
+import inspect
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -44,6 +45,8 @@ def _export(module: torch.nn.Module, example_inputs: Any) -> torch.export.Export
             tuple(example_inputs) if isinstance(example_inputs, Sequence) else (example_inputs,),
             {},
         )
+    if "use_cache" in inspect.signature(module.forward).parameters:
+        kwargs.setdefault("use_cache", False)  # Transformers' cache serves generation, and cannot be exported
     try:
         return torch.export.export(module, args, kwargs, strict=False)
     except Exception as error:

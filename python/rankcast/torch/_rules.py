@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves
 
 from rankcast._error import Error
@@ -58,9 +57,7 @@ class Call:
         return self.builder.one("reshape", [value], _like(value.fake, shape), shape=list(shape))
 
     def is_view(self) -> bool:
-        return bool(
-            StorageWeakRef(self.result.untyped_storage()) == StorageWeakRef(self.first.fake.untyped_storage())
-        )
+        return self.first.shares_storage(self.result)
 
 
 Rule = Callable[[Call], Any]
@@ -122,12 +119,9 @@ def pointwise(call: Call) -> Any:
 
 @_rule(
     "index index_select gather take_along_dim index_put index_add index_copy scatter scatter_add "
-    "slice_scatter "
-    "select_scatter masked_scatter pad constant_pad_nd roll flip repeat repeat_interleave tile tril triu "
-    "cumsum diff "
-    "pixel_shuffle pixel_unshuffle upsample_nearest2d upsample_bilinear2d upsample_bicubic2d topk sort "
-    "im2col "
-    "view_as_complex view_as_real"
+    "slice_scatter select_scatter masked_scatter pad constant_pad_nd roll flip repeat repeat_interleave "
+    "tile tril triu cumsum diff pixel_shuffle pixel_unshuffle upsample_nearest2d upsample_bilinear2d "
+    "upsample_bicubic2d topk sort im2col view_as_complex view_as_real copy fill zero"
 )
 def moved(call: Call) -> Any:
     """It only moves data, so its backward needs nothing but indices."""
@@ -135,10 +129,9 @@ def moved(call: Call) -> Any:
 
 
 @_rule(
-    "var std var_mean norm linalg_vector_norm logsumexp prod group_norm instance_norm glu nll_loss "
-    "nll_loss_nd "
-    "l1_loss smooth_l1_loss huber_loss kl_div binary_cross_entropy binary_cross_entropy_with_logits "
-    "max_pool1d avg_pool1d adaptive_avg_pool1d"
+    "histc var std var_mean norm linalg_vector_norm logsumexp prod group_norm instance_norm glu nll_loss "
+    "nll_loss_nd l1_loss smooth_l1_loss huber_loss kl_div binary_cross_entropy "
+    "binary_cross_entropy_with_logits max_pool1d avg_pool1d adaptive_avg_pool1d"
 )
 def _streamed(call: Call) -> Any:
     return stated(call, Cost())
@@ -150,16 +143,9 @@ _rule("hardswish hardsigmoid hardtanh relu6 leaky_relu elu mish softplus prelu l
 # Contractions
 
 
-def _biased(call: Call, product: Value, bias: Value | None) -> Value:
-    """cuBLAS adds the bias in the matmul's own kernel."""
-    if bias is None:
-        return product
-    return call.builder.one("add", [product, bias], call.result, "bias", inplace=True, time="0 s")
-
-
 @_rule("linear")
 def _linear(call: Call) -> Value:
-    return _biased(call, call.emit("linear", [call["input"], call["weight"]]), call["bias"])
+    return call.emit("linear", call.tensors)
 
 
 @_rule("matmul mm bmm mv dot")
@@ -169,8 +155,25 @@ def _matmul(call: Call) -> Value:
 
 @_rule("addmm baddbmm")
 def _addmm(call: Call) -> Value:
+    """cuBLAS adds the bias in the matmul's own kernel."""
     bias, *operands = call.tensors
-    return _biased(call, call.builder.one("matmul", operands, call.result), bias)
+    product = call.builder.one("matmul", operands, call.result)
+    return call.builder.one("add", [product, bias], call.result, "bias", inplace=True, time="0 s")
+
+
+@_rule("_grouped_mm")
+def _grouped_matmul(call: Call) -> Any:
+    """Rows sorted by expert, times each expert's weights. The experts are taken to get equal shares."""
+    rows, weights = call.tensors[:2]
+    if len(rows.shape) == len(weights.shape) == 3:
+        return call.emit("matmul", [rows, weights])
+    if len(rows.shape) != 2 or len(weights.shape) != 3 or rows.shape[0] % weights.shape[0]:
+        return stated(call, Cost(2 * rows.shape[-2] * rows.shape[-1] * weights.shape[-1]))
+    shares = call.reshaped(rows, [weights.shape[0], rows.shape[0] // weights.shape[0], rows.shape[1]])
+    product = call.builder.one(
+        "matmul", [shares, weights], _like(call.result, [*shares.shape[:2], weights.shape[2]])
+    )
+    return call.reshaped(product, call.result.shape)
 
 
 @_rule("einsum")
@@ -214,7 +217,7 @@ def _convolution(call: Call) -> Value:
         if padding == "same" and any(each % 2 for each in reach):
             raise Error("padding 'same' of an even window is uneven; pad the input first, or give it a cost")
         padding = [each // 2 if padding == "same" else 0 for each in reach][-spatial:]
-    operands = [call.reshaped(value, planar(value.shape)) for value in (image, weight)]
+    operands = [call.reshaped(value, planar(value.shape)) for value in (image, weight)] + call.tensors[2:]
     output = call.builder.one(
         "conv2d",
         operands,
@@ -224,10 +227,6 @@ def _convolution(call: Call) -> Value:
         dilation=dilation,
         groups=call["groups"],
     )
-    if (bias := call["bias"]) is not None:
-        output = call.builder.one(
-            "add", [output, call.reshaped(bias, [*bias.shape, 1, 1])], output.fake, "bias", inplace=True
-        )
     return call.reshaped(output, result)
 
 
@@ -368,9 +367,7 @@ def _alias(call: Call) -> Value:
 
 @_rule("detach")
 def _detach(call: Call) -> Value:
-    return (
-        call.builder.tensor(f"{call.first.name}:detached", call.result) if call.first.trained else call.first
-    )
+    return call.builder.detached(call.first)
 
 
 # Shapes
@@ -399,6 +396,14 @@ def _permute(call: Call) -> Value:
 def _expand(call: Call) -> Value:
     shape = list(call.result.shape)
     return call.first if shape == call.first.shape else call.emit("expand", shape=shape)
+
+
+@_rule("broadcast_tensors")
+def _broadcast(call: Call) -> list[Value]:
+    return [
+        _expand(Call(call.builder, "expand", {"self": value}, result, False))
+        for value, result in zip(call.tensors, call.result, strict=True)
+    ]
 
 
 @_rule("slice narrow")

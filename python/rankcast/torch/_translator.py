@@ -46,8 +46,21 @@ class Translator:
                 self._builder.scope = (_module_paths(node) or [""])[-1]
                 values[node] = self._placed(node, self._translate(node, args, kwargs))
                 if self._writes_first(node):
-                    values[node.args[0]] = values[node]
+                    self._update_aliases(values, node)
         raise AssertionError("a graph ends with its output")
+
+    def _update_aliases(self, values: dict[Node, Any], writer: Node) -> None:
+        """An op in place also changes what its first input is a view of, and the other views of that."""
+        written = values[writer.args[0]] = values[writer]
+        for node, value in values.items():
+            is_read_later = any(user not in values for user in node.users)
+            if (
+                is_read_later
+                and isinstance(value, Value)
+                and value is not written
+                and value.shares_storage(written.fake)
+            ):
+                values[node] = self._builder.overwritten(value, written)
 
     @staticmethod
     def _writes_first(node: Node) -> bool:
@@ -137,9 +150,5 @@ class Translator:
             )
         inputs = args[at + 1 :]
         if name == "wrap_with_set_grad_enabled" and not args[0]:
-            before = self._builder.tracks_gradients
-            self._builder.tracks_gradients = False
-            outputs = self.run(args[at], inputs)
-            self._builder.tracks_gradients = before
-            return outputs
+            inputs = tree_map_only(Value, self._builder.detached, inputs)
         return self.run(args[at], inputs)
