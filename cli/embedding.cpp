@@ -10,15 +10,11 @@ thread_local Embedding* innermost = nullptr;
 
 }  // namespace
 
-Embedding::Embedding(std::stop_token cancellation)
-    : cancellation_(std::move(cancellation)), outer_(std::exchange(innermost, this)) {}
+Embedding::Embedding(std::stop_token stop)
+    : cancellation(std::move(stop)), outer_(std::exchange(innermost, this)) {}
 
 Embedding::~Embedding() { innermost = outer_; }
 
 Embedding* Embedding::current() { return innermost; }
-
-std::stop_token Embedding::cancellation() {
-  return innermost != nullptr ? innermost->cancellation_ : std::stop_token();
-}
 
 }  // namespace rankcast::cli

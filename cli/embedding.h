@@ -10,21 +10,19 @@ namespace rankcast::cli {
 /// While one lives, it stands in for the console on its thread.
 class Embedding {
  public:
-  explicit Embedding(std::stop_token cancellation);
+  explicit Embedding(std::stop_token stop);
   ~Embedding();
   Embedding(const Embedding&) = delete;
   Embedding& operator=(const Embedding&) = delete;
 
   /// Null on the command line.
   static Embedding* current();
-  /// What a long command should heed. On the command line it never asks to stop.
-  static std::stop_token cancellation();
 
+  std::stop_token cancellation;  // a long command heeds it in place of Ctrl-C
   std::string output;
   std::vector<std::string> warnings;
 
  private:
-  std::stop_token cancellation_;
   Embedding* outer_;
 };
 

@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/compared_jobs.h"
 #include "cli/console.h"
+#include "cli/embedding.h"
 #include "cli/export.h"
 #include "cli/job_arguments.h"
 #include "cli/output_file.h"
@@ -99,8 +100,7 @@ PlanRequest request_of(const Arguments& arguments) {
   const bool is_for_people = arguments.format == Format::Table || arguments.format == Format::Markdown;
   PlanRequest request{.search = {.ranking = is_for_people ? Ranking::Distinct : Ranking::Fastest,
                                  .fit = fit_rule(arguments),
-                                 .exhaustive = arguments.has("exhaustive"),
-                                 .stop = &interrupted},
+                                 .exhaustive = arguments.has("exhaustive")},
                       .frontier = arguments.has("pareto"),
                       .surveys = arguments.has("html")};
   if (const Node* top = arguments.find("top")) request.search.top = as_int(*top, 1, kMostPlans);
@@ -168,6 +168,13 @@ void aim_at(const Node& target, JobDocument& job) {
 Planning plan_interruptibly(std::span<const VariedJob> jobs, PlanRequest request) {
   ProgressBar progress;
   if (stderr_is_decorated()) request.search.progress = [&](double share) { progress.show(share); };
+  if (Embedding::current() != nullptr) {  // signals belong to the program that called the library
+    std::atomic<bool> cancelled = false;
+    const std::stop_callback on_stop(Embedding::current()->cancellation, [&] { cancelled = true; });
+    request.search.stop = &cancelled;
+    return plan(jobs, request);
+  }
+  request.search.stop = &interrupted;
   std::signal(SIGINT, [](int caught) {
     interrupted = true;
     std::signal(caught, SIG_DFL);

@@ -110,7 +110,7 @@ def test_compare_gives_an_estimate_for_each_variant():
     result = rankcast.compare(JOB, vary={"tp": [1, 2, 4]})
     assert [row["parallel.tp"] for row in result.rows()] == [1, 2, 4]
     assert result.results[1].step_time_s == rankcast.estimate(JOB, tp=2).step_time_s
-    assert "tp = 3" in rankcast.compare(JOB, vary={"tp": [2, 3]}).results[1].error
+    assert "does not divide" in rankcast.compare(JOB, vary={"tp": [2, 3]}).results[1].error
     assert len(rankcast.compare(JOB, JOB | {"model": "llama-2-7b"}).results) == 2
 
 

@@ -55,7 +55,7 @@ def _attention(kernel: Mapping[str, Any], device: torch.device) -> Kernel:
     operands = [
         torch.randn(
             kernel["batch"],
-            *(kernel[key] for key in shape),
+            *(kernel[size] for size in shape),
             dtype=_dtype(kernel),
             device=device,
             requires_grad=True,
@@ -63,10 +63,12 @@ def _attention(kernel: Mapping[str, Any], device: torch.device) -> Kernel:
         for shape in shapes
     ]
 
+    query, key, value = operands
+
     def forward() -> torch.Tensor:
         with sdpa_kernel(_BACKENDS[kernel["impl"]]) if device.type == "cuda" else contextlib.nullcontext():
             return functional.scaled_dot_product_attention(
-                *operands, is_causal=causal, enable_gqa=kernel["kv_heads"] != kernel["heads"]
+                query, key, value, is_causal=causal, enable_gqa=kernel["kv_heads"] != kernel["heads"]
             )
 
     if kernel["pass"] == "fwd":
