@@ -43,7 +43,8 @@ void settle(const Workload& workload, const MemoryLedger& ledger, std::vector<st
 
 std::string name_in_list(const Tensor& tensor) {
   if (tensor.role == Role::OptimizerState)
-    return fmt::format("{} ({})", tensor.name, tensor.share == 1 ? "state" : "moments");
+    return tensor.share == 1 ? fmt::format("{} (master weights or moment)", tensor.name)
+                             : fmt::format("{} ({:.2g} moments)", tensor.name, tensor.share);
   if (tensor.role == Role::Gradient) return fmt::format("{} (gradient)", tensor.name);
   if (tensor.role == Role::Replayed) return fmt::format("{} (recomputed)", tensor.name);
   return std::string(tensor.name);

@@ -24,6 +24,7 @@ std::vector<int> listed_classes(const Workload& workload) {
   return classes;
 }
 
+/// The rate of a ring through the group, which uses the NICs of all its ranks on a node.
 BytesPerSecond bottleneck(const Footprint& links) {
   return links.domains > 1 ? std::min(links.inside, links.outside) : links.inside;
 }
