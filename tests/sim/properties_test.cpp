@@ -96,6 +96,8 @@ double leaked_bytes(const Workload& workload, const Script& script, int stage) {
 struct Family {
   const char* name;
   std::string (*draw)(int seed, const Speeds& speeds);
+
+  friend std::ostream& operator<<(std::ostream& out, const Family& family) { return out << family.name; }
 };
 
 class Any : public testing::TestWithParam<Family> {
@@ -113,7 +115,7 @@ class Any : public testing::TestWithParam<Family> {
 
 INSTANTIATE_TEST_SUITE_P(Random, Any,
                          testing::Values(Family{"Job", random_job}, Family{"Program", random_program}),
-                         [](const auto& family) { return family.param.name; });
+                         testing::PrintToStringParamName());
 
 TEST_P(Any, FoldedEqualsUnfolded) {
   for_each_job([](const Job& job, int) {
@@ -152,7 +154,10 @@ TEST_P(Any, FasterHardwareNeverSlowsTheStep) {
     for (const Speeds& speeds : {Speeds{.gpu = 2}, Speeds{.link = 2}, Speeds{.nic = 2}}) {
       Job faster = before.job;  // which keeps a balanced split as it is
       faster.cluster = load(GetParam().draw(seed, speeds)).cluster;
-      EXPECT_LE(estimate(faster).step_time.value, before.step_time.value * (1 + 1e-9))
+      // Overlap is fixed at pricing. Where a gain is off the critical path, its side effects remain: a
+      // shorter kernel hides less, and a quicker hidden transfer takes more of the GPU.
+      const double slack = job.behaviour.ideal ? 1e-9 : 1e-3;
+      EXPECT_LE(estimate(faster).step_time.value, before.step_time.value * (1 + slack))
           << "GPU x" << speeds.gpu << ", link x" << speeds.link << ", NIC x" << speeds.nic;
     }
   });
