@@ -154,29 +154,31 @@ class Compiler {
     }
   }
 
-  /// A transfer that a slow network holds back runs on fewer channels, and leaves more of the GPU to compute.
-  [[nodiscard]] double intensity(int lane) const {
-    Seconds weighted;
+  /// How long the issued transfer would take if no network held it back. A slow network makes it last longer,
+  /// but on fewer channels, so the multiprocessor time and the memory traffic that it takes stay about the
+  /// same.
+  [[nodiscard]] Seconds unthrottled(int lane) const {
+    Seconds time;
     for (const OpId op : lowered_.ops[item_->section]) {
-      const int communicator = lowered_.communicator_of[op];
-      if (communicator == kNone) continue;
-      const Footprint& links = prices(lane).hardware.links[communicator];
-      weighted +=
-          prices(lane).cost(op).wire * (links.domains > 1 ? std::min(1.0, links.outside / links.inside) : 1);
+      const Instruction& instruction = workload_.counts_of(lane).instructions[op];
+      if (instruction.kind != Instruction::Kind::Transfer) continue;
+      Footprint links = prices(lane).hardware.links[lowered_.communicator_of[op]];
+      links.domains = 1;
+      links.most_in_domain = links.ranks;
+      time += collective_time(job_, links, {instruction.collective, instruction.bytes});
     }
-    return weighted > Seconds{} ? weighted / prices(lane).section(item_->section).wire : 0;
+    const Phase phase = phase_of(item_->section);
+    return phase == Phase::Gather || phase == Phase::Reduce ? time / job_.behaviour.shard_bandwidth : time;
   }
 
   /// What a hidden transfer costs the work beside it: multiprocessors and memory bandwidth, and a share of
   /// the NICs.
   [[nodiscard]] Seconds slowdown(int lane) const {
     if (item_->beside == kNone || job_.behaviour.ideal) return {};
-    const SectionPrice& hidden = prices(lane).section(item_->section);
     const SectionPrice& beside = prices(lane).section(item_->beside);
-    const double rate = job_.behaviour.overlap_slowdown;
-    return std::min(hidden.wire * rate, beside.tally.compute * std::min(kMostSlowdown, rate)) *
-               intensity(lane) +
-           std::min(hidden.network, beside.network) * kContention;
+    return std::min(unthrottled(lane) * job_.behaviour.overlap_slowdown,
+                    beside.tally.compute * kMostSlowdown) +
+           std::min(prices(lane).section(item_->section).network, beside.network) * kContention;
   }
 
   void issue_section() {
