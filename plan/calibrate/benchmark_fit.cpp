@@ -17,7 +17,7 @@ constexpr Seconds kShortKernel = microseconds(50);
 constexpr Bytes kShortMessage = 4 * kMiB;
 constexpr Unknown kSourceOffset{.least = -1, .most = 1, .width = 0.03};
 constexpr double kLeastGain = 0.05;  // of the error, for a fit to be kept
-constexpr Effort kEffort{.jacobians = 8, .least_determined = 0.3};
+constexpr Effort kEffort{.jacobians = 8, .least_determined = 0.3, .looks_far = true};
 
 /// What a timing is priced on. A network's model is that of each timing's own cluster.
 struct Models {

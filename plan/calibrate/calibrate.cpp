@@ -64,7 +64,7 @@ void warn_of_poor_fit(const Validation& after, std::vector<std::string>& warning
 
 void warn_of_bounds(CalibrationResult& result) {
   for (const Change& change : result.changes) {
-    if (!change.at_bound() || change.after == change.before) continue;
+    if (!change.at_bound()) continue;
     result.warnings.push_back(
         fmt::format("{} of {} stops at its limit of {}; check the hardware that was stated",
                     change.parameter->name, change.owner, change.after));

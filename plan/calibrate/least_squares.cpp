@@ -18,6 +18,7 @@ constexpr double kKnee = 0.02;
 constexpr double kTypicalError = 0.04;  // turns a weight into the information of a Gaussian
 constexpr double kDifference = 0.05;
 constexpr double kLongestStep = 1;
+constexpr double kLargeError = 0.2;
 constexpr double kFarMove = 0.15;    // after which a slope that was 0 is probed again
 constexpr double kTiedWidth = 1e-3;  // holds an undetermined unknown to its prior
 constexpr double kFirstDamping = 1e-3;
@@ -78,7 +79,21 @@ class Solver {
       point[u] += step;
       now_.slopes[i][k] = (probe(point, u) - now_.errors[i]) / step;
       point[u] = now_.point[u];
+      const bool is_stuck = now_.slopes[i][k] == 0 && std::abs(now_.errors[i]) > kLargeError;
+      if (is_stuck && effort_.looks_far && differentiated_at_.empty())
+        now_.slopes[i][k] = far_slope(probe, u, now_.errors[i]);
     }
+  }
+
+  /// Of the secant to a distant point at which the error has moved toward 0, if there is one.
+  [[nodiscard]] double far_slope(const Probe& probe, std::size_t u, double error) const {
+    std::vector<double> point = now_.point;
+    for (const double step : {-kLongestStep, kLongestStep}) {
+      point[u] = std::clamp(now_.point[u] + step, problem_->unknowns[u].least, problem_->unknowns[u].most);
+      const double moved = probe(point, u) - error;
+      if (moved * error < 0) return moved / (point[u] - now_.point[u]);
+    }
+    return 0;
   }
 
   /// The change of an error, to first order, on the way to `point`.

@@ -44,6 +44,9 @@ struct Effort {
   int steps_each = 3;  // between two of them, slopes are updated by Broyden's rule
   /// An unknown stays at its prior unless the data takes away this share of the prior's variance.
   double least_determined = 0.01;
+  /// Where a large error does not respond to an unknown at first, as behind a minimum, try it far from the
+  /// start.
+  bool looks_far = false;
 };
 
 struct Solution {

@@ -21,6 +21,8 @@ constexpr double kSuiteWeight = 5 * kRunWeight;
 constexpr double kVerdictWeight = 0.5;
 constexpr double kNearCapacity = 0.2;  // further off, a verdict says nothing about a parameter
 constexpr double kFewRunsDetermined = 0.05;
+constexpr double kClearlyOff = 0.12;
+constexpr double kStrongestPull = 16;
 
 /// Whose value of a parameter a job takes, and that value.
 struct Holding {
@@ -98,6 +100,20 @@ class Resimulation {
   Seconds first_;
 };
 
+/// The priors are as wide as a site is off: a few runs that are predicted well already would only teach their
+/// scatter.
+double pull_on_site(const Runs& runs, const std::shared_ptr<const Calibration>& base) {
+  std::vector<double> errors;
+  for (const MeasuredRun* run : evenly(runs, kMostRunsOfASuite)) {
+    const Outcome outcome = predict(*run, base);
+    if (const std::optional<double> error = outcome.time_error(); error && outcome.prediction)
+      errors.push_back(std::abs(*error));
+  }
+  if (errors.empty()) return 1;
+  std::ranges::sort(errors);
+  return std::clamp(std::pow(kClearlyOff / errors[errors.size() / 2], 2), 1.0, kStrongestPull);
+}
+
 bool has_parameters(Evidence evidence) {
   return std::ranges::count(fitted_parameters(), evidence, &FittedParameter::evidence) > 0;
 }
@@ -119,7 +135,8 @@ RunFit::RunFit(const Runs& runs, Evidence evidence, const std::shared_ptr<const 
       add_suite(suite, Figure::Verdict, base);
     }
   }
-  problem_.unknowns = unknowns_.for_solver(settings.pull);
+  const bool adapts_times = !settings.from_scratch && evidence == Evidence::RunTime;
+  problem_.unknowns = unknowns_.for_solver(settings.pull * (adapts_times ? pull_on_site(runs, base) : 1));
   problem_.probe = [this](std::size_t sample) { return probe(sample); };
   if (!settings.from_scratch) effort_.least_determined = kFewRunsDetermined;
   solution_ = solve(problem_, effort_);

@@ -42,7 +42,7 @@ struct Outcome {
 /// off.
 std::optional<MemoryReading> memory_reading(const Estimate& estimate, const Measured& measured);
 
-/// The fullest rank's device peak over its capacity.
+/// As in `Prediction`.
 double memory_use(const Estimate& estimate);
 
 /// A run's job under `calibration`, or under its own where that is null.

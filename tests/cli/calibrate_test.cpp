@@ -1,0 +1,103 @@
+// validate, calibrate, --profile and watch --job, run as a user would.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "base/document.h"
+#include "base/values.h"
+#include "support/errors.h"
+#include "support/process.h"
+
+namespace rankcast::test {
+namespace {
+
+class Calibrating : public testing::Test {
+ protected:
+  Calibrating() {
+    scratch.write("job.yaml",
+                  "model: llama-3-8b\ncluster: {gpu: h100}\ntraining: {seq_len: 4096, global_batch: "
+                  "32}\nparallel: {tp: 2, zero: 1}\n");
+  }
+
+  [[nodiscard]] Outcome run(std::string_view script) const { return run_shell(script, "", scratch.folder()); }
+
+  [[nodiscard]] Node json(std::string_view command) const {
+    const Outcome outcome = run(fmt::format("rankcast {} --format json", command));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return parse_document(outcome.out, Place::in("output"));
+  }
+
+  [[nodiscard]] double figure(std::string_view command, std::string_view key) const {
+    const Node result = json(command);
+    const Node* found = result.find_path(key);
+    return found != nullptr ? as_number(*found, -1) : HUGE_VAL;
+  }
+
+  /// Writes the log of a run that is a fifth slower than predicted, and returns its step time.
+  [[nodiscard]] double write_slow_log() const {
+    const double seconds = 1.2 * figure("estimate job.yaml", "step_time_s");
+    std::string log;
+    for (int step = 0; step < 20; ++step)
+      log += fmt::format("iter {}: loss 8.0, time {:.2f}ms, mfu 40.00%\n", step, 1e3 * seconds);
+    scratch.write("train.log", log);
+    return seconds;
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Calibrating, AWatchedRunIsSavedFittedAndThenPredicted) {
+  const double seconds = write_slow_log();
+  EXPECT_NEAR(figure("watch train.log --job job.yaml --save-run runs.jsonl", "prediction.step_time_error"),
+              1 / 1.2 - 1, 1e-3);
+  EXPECT_NEAR(figure("validate runs.jsonl", "overall.time_bias"), 1 / 1.2 - 1, 1e-3);
+  EXPECT_THAT(run("rankcast calibrate runs.jsonl -o site.yaml").out,
+              mentions("sustained.matmul", "before", "after"));
+  EXPECT_NEAR(figure("estimate job.yaml --calibration site.yaml", "step_time_s") / seconds, 1, 0.02);
+  EXPECT_LT(figure("validate runs.jsonl --calibration site.yaml", "overall.time_error"), 0.02);
+  EXPECT_EQ(run("rankcast calibrate train.log --job job.yaml -o -").out, scratch.read("site.yaml"));
+}
+
+TEST_F(Calibrating, WhatIsNoMeasurementGetsAMessageAndWritesNothing) {
+  static_cast<void>(write_slow_log());
+  scratch.write("slow.jsonl", R"({"job": "job.yaml", "measured": {"step_time_s": 9000}})");
+  EXPECT_THAT(run("rankcast calibrate train.log -o site.yaml").err, mentions("train.log", "--job"));
+  EXPECT_THAT(run("rankcast calibrate slow.jsonl -o site.yaml").err,
+              mentions("left out", "nothing is written"));
+  EXPECT_THAT(run("rankcast calibrate slow.jsonl -o slow.jsonl").err, mentions("is an input"));
+  EXPECT_THAT(run("rankcast watch train.log --save-run runs.jsonl").err, mentions("--job"));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("site.yaml")));
+}
+
+TEST_F(Calibrating, AProfileOfTheJobsOwnKernelsIsTakenAsItIs) {
+  const Node modelled = json("estimate job.yaml --ops");
+  std::string csv = "dtype,batch,m,n,k,transposed,time_us\n";
+  for (const Node& op : modelled.find("ops")->children()) {
+    if (op.find_path("kernel.m") == nullptr) continue;
+    for (const char* column : {"dtype", "batch", "m", "n", "k", "transposed"})
+      csv += op.find("kernel")->find(column)->scalar() + ',';
+    csv += "5000\n";
+  }
+  scratch.write("times.csv", csv);
+  const Node profiled = json("estimate job.yaml --ops --profile times.csv");
+  for (const Node& op : profiled.find("ops")->children()) {
+    if (op.find_path("kernel.m") == nullptr) continue;
+    EXPECT_NEAR(as_number(*op.find("time_s")), 5e-3, 1e-4) << op.find("name")->scalar();
+  }
+  EXPECT_EQ(modelled.find("measured_share"), nullptr);
+  EXPECT_THAT(as_number(*profiled.find("measured_share")), testing::AllOf(testing::Gt(0.8), testing::Lt(1)));
+  scratch.write("again.yaml", to_yaml(*profiled.find("job")));
+  EXPECT_EQ(figure("estimate again.yaml", "step_time_s"), as_number(*profiled.find("step_time_s")));
+}
+
+TEST_F(Calibrating, ValidateScoresTheShippedRunsInEveryFormat) {
+  EXPECT_THAT(run("rankcast validate --html page.html").out,
+              mentions("torchtitan", "overall", "Worst step times"));
+  EXPECT_THAT(scratch.read("page.html"), mentions("measured_step_time_s"));
+  EXPECT_THAT(run("rankcast validate --format csv").out,
+              testing::StartsWith("suite,runs,refused,time_error,"));
+  EXPECT_THAT(run("rankcast validate --weight torchtitn=0.2").err, mentions("did you mean torchtitan?"));
+}
+
+}  // namespace
+}  // namespace rankcast::test
