@@ -19,8 +19,8 @@
 
 #define RANKCAST_API [[gnu::visibility("default")]]
 
-namespace rankcast {
-inline namespace v1 {
+// NOLINTBEGIN(readability-redundant-member-init): with the braces, -Wextra lets a caller leave fields out.
+namespace rankcast::inline v1 {
 
 /// Bad input, with the message that the command would print; or a call that was cancelled.
 class RANKCAST_API Error : public std::runtime_error {
@@ -110,5 +110,5 @@ class RANKCAST_API LossMonitor {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace v1
-}  // namespace rankcast
+}  // namespace rankcast::inline v1
+// NOLINTEND(readability-redundant-member-init)
