@@ -80,7 +80,7 @@ TEST(CompareCommand, SaysWhyTheWinnerWins) {
   EXPECT_THAT(at(results[1], "error"), HasSubstr("does not divide"));
 }
 
-TEST(EstimateCommand, GivesAdviceAndTheWholeRun) {
+TEST(EstimateAdvice, GivesAdviceAndTheWholeRun) {
   const Node answer = json_of("rankcast estimate" + kJob + "--steps 86400");
   EXPECT_EQ(at(answer, "verdict"), "oom");
   EXPECT_EQ(at(answer.find("advice")->children().at(0), "verdict"), "fits");

@@ -62,8 +62,14 @@ TEST(Footprint, TheSiblingThatStraddlesTwoNodesSetsThePace) {
   EXPECT_EQ(tp.outside.value, 50 * kGB);
 }
 
+TEST(Footprint, APowerOfTwoJobUsesTheSamePartOfEachRack) {
+  const Cluster cluster = cluster_of("{gpu: gb200, nodes: 128}");
+  EXPECT_EQ(footprint(cluster, Groups{0, {{64, 1}}, {{8, 64}}}).domains, 1);
+  EXPECT_EQ(footprint(cluster, Groups{0, {{512, 1}}, {}}).domains, 8);
+}
+
 TEST(Footprint, NvlinkDomainsSpanNodes) {
-  const Cluster cluster = cluster_of("{gpu: gb200, nodes: 25600}");
+  const Cluster cluster = cluster_of("{gpu: gb200, nodes: 25614}");
   EXPECT_EQ(footprint(cluster, Groups{0, {{72, 1}}, {{1000, 72}}}).domains, 1);
   EXPECT_EQ(footprint(cluster, Groups{0, {{64, 1}}, {{2, 64}}}).domains, 2);
   EXPECT_EQ(footprint(cluster, Groups{0, {{12800, 8}}, {{8, 1}}}).domains, ceil_div(102'400, 72));
