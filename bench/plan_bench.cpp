@@ -7,6 +7,7 @@
 #include "base/document.h"
 #include "cpu_time.h"
 #include "job/loader.h"
+#include "plan/parallel.h"
 #include "plan/search/search.h"
 
 namespace {
@@ -52,6 +53,7 @@ double peak_megabytes() {
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
+  keep_freed_memory();
   fmt::print("{:<30} {:>10} {:>10} {:>8} {:>8} {:>12} {:>14}\n", "", "layouts", "simulated", "CPU", "memory",
              "two threads", "one estimate");
   for (const auto& [name, job] : kCases) {

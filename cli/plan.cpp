@@ -17,6 +17,7 @@
 #include "cli/job_arguments.h"
 #include "cli/output_file.h"
 #include "job/loader.h"
+#include "plan/parallel.h"
 #include "plan/planner.h"
 #include "reports/plan/pages.h"
 #include "reports/plan/plan_report.h"
@@ -166,6 +167,7 @@ void aim_at(const Node& target, JobDocument& job) {
 
 /// The first Ctrl-C ends the search with the best so far; a second one ends the program.
 Planning plan_interruptibly(std::span<const VariedJob> jobs, PlanRequest request) {
+  keep_freed_memory();
   ProgressBar progress;
   if (stderr_is_decorated()) request.search.progress = [&](double share) { progress.show(share); };
   if (Embedding::current() != nullptr) {  // signals belong to the program that called the library

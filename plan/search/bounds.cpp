@@ -87,6 +87,12 @@ std::int64_t least_parameters(const Workload& workload, BlockId block) {
   return held(*std::ranges::min_element(workload.counts, {}, held));
 }
 
+/// A lowering with some layers recomputed also serves a job with none, unless its head holds layers too.
+Recompute lowered_recompute(const Job& job) {
+  const bool shares = job.training.recompute == Recompute::None && job.model->mtp_layers == 0;
+  return shares ? Recompute::Full : job.training.recompute;
+}
+
 template <auto... Fields>
 KeySet key_set() {
   KeySet keys;
@@ -120,7 +126,7 @@ LoadSignature load_signature(const JobSpec& spec, const Job& job, PipelineTraits
   const Training& training = job.training;
   // Under another order of the axes, the depth of the pipeline moves the ranks of a layer's groups.
   add(parallel.order == Parallel{}.order ? 0 : parallel.pp, parallel.zero >= 2 ? parallel.zero : 0);
-  add(training.recompute == Recompute::None ? Recompute::Full : training.recompute);
+  add(lowered_recompute(job));
   add(parallel.zero >= 2 && parallel.shard_group > 1, parallel.zero >= 2 && expert_replicas(parallel) > 1);
   add(job.behaviour.lazy_gradients && training.grad_accum == 1, reduces_every_microbatch(job),
       has_root_unit(job));
@@ -130,7 +136,7 @@ LoadSignature load_signature(const JobSpec& spec, const Job& job, PipelineTraits
 
 BlockLoads block_loads(Job job, PipelineTraits traits) {
   // With one layer recomputed, each kind of layer is lowered both ways.
-  if (job.training.recompute == Recompute::None) job.training.recompute = Recompute::Full;
+  job.training.recompute = lowered_recompute(job);
   job.training.recompute_layers = 1;
   const Workload workload = prepare(job, traits);
   const TransformerBlocks& blocks = *workload.lowered.blocks;
@@ -163,7 +169,7 @@ Floors::Floors(const Job& job, const BlockLoads& loads)
   const auto one_layer = [&](LayerKind kind) {
     const std::size_t index = TransformerBlocks::index_of(kind, false);
     const Load& kept = loads.layers[index];
-    const Load& replayed = trains(job) ? loads.layers[TransformerBlocks::index_of(kind, true)] : kept;
+    const Load& replayed = loads.layers[TransformerBlocks::index_of(kind, recomputed_ != 0)];
     const Seconds forward = std::min(kept.forward, replayed.forward);
     const double routed = kind.experts ? experts : 0;
     return Sums{{forward, std::min(kept.backward, replayed.backward), kept.saved},

@@ -288,8 +288,13 @@ std::vector<JobSpec> slices_of(const JobSpec& spec, Reach reach) {
     const Sizes shards = divisors(std::gcd(seq_len, cluster.ranks()),
                                   seq_len / (is_usual ? kUsualShortestShard : kShortestShard));
     branch<&Parallel::tp>(listed, widths, [&](const JobSpec& split) {
-      branch<&Parallel::cp>(split, shards,
-                            [&](const JobSpec& sharded) { add_expert_slices(sharded, slices); });
+      branch<&Parallel::cp>(split, shards, [&](const JobSpec& sharded) {
+        // A larger microbatch would only undo what the search's own cp has split.
+        const bool is_split = !listed.states<&Parallel::cp>() && sharded.job.parallel.cp > 1 &&
+                              !listed.states<&Training::grad_accum>();
+        branch<&Training::micro_batch>(sharded, is_split ? Sizes{1, 2} : Sizes{},
+                                       [&](const JobSpec& batched) { add_expert_slices(batched, slices); });
+      });
     });
   }
   return slices;

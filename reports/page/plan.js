@@ -67,7 +67,11 @@ const chart = fitted((width) => {
     label: "Step time against peak memory",
     width,
     height: 420,
-    x: { title: "peak memory (GiB)", unit: GIB, ...extent([capacity, ...planning.layouts.map((layout) => placeOf(layout)[0])]) },
+    x: {
+      title: "peak memory (GiB)",
+      unit: GIB,
+      ...extent([capacity, ...planning.layouts.map((layout) => placeOf(layout)[0])]),
+    },
     y: { title: `step time (${unit.name}, logarithmic)`, unit: unit.size, ...extent(times, true) },
   });
   const frontier = planning.layouts.filter((layout) => layout.on_frontier).map(placeOf);
@@ -75,10 +79,17 @@ const chart = fitted((width) => {
     .filter(({ degrees }) => !Object.entries(degrees).some(([axis, size]) => excluded.has(`${axis} ${size}`)))
     .sort((a, b) => placeOf(b)[1] - placeOf(a)[1]);
   plot.limit(capacity, "x");
-  plot.line(frontier.sort((a, b) => a[0] - b[0]), "blue");
+  plot.line(
+    frontier.sort((a, b) => a[0] - b[0]),
+    "blue",
+  );
   if (shown.includes(picked)) plot.dot(placeOf(picked), "ink", 7);
   plot.scatter(
-    shown.map((layout) => ({ at: placeOf(layout), colour: roleOf(layout).colour, tip: () => layoutTip(layout) })),
+    shown.map((layout) => ({
+      at: placeOf(layout),
+      colour: roleOf(layout).colour,
+      tip: () => layoutTip(layout),
+    })),
     { onPick: (index) => pickLayout(shown[index]) },
   );
   return plot.node;
@@ -107,9 +118,15 @@ showPage(
     box("row apart", ...degreeFilters()),
     chart,
     legend(ROLES.filter((role) => planning.layouts.some((layout) => roleOf(layout) === role))),
-    note("No layout beats one on the frontier in both. The dashed line is the capacity. Click a point to see its job."),
+    note(
+      "No layout beats one on the frontier in both. The dashed line is the capacity. Click a point to see its job.",
+    ),
   ),
-  section("plans", "The top plans", sortableTable("The top plans", LAYOUT_COLUMNS, topPlans, (layout) => layout === topPlans[0])),
+  section(
+    "plans",
+    "The top plans",
+    sortableTable("The top plans", LAYOUT_COLUMNS, topPlans, (layout) => layout === topPlans[0]),
+  ),
   section("picked", "The chosen layout", detail),
 );
 pickLayout(picked);

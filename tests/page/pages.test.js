@@ -150,7 +150,9 @@ test("a validation shows its scores, and hides a suite on a click", () =>
 const SMALL_JOB = "--model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 --global-batch 16 --zero 1";
 
 test("a comparison has a bar for each legal job, and names stay text", () => {
-  const files = ["a.yaml", "<img src=x onerror=alert(1)>.yaml"].map((name, i) => inputFile(name, `parallel: {pp: ${i + 1}}`));
+  const files = ["a.yaml", "<img src=x onerror=alert(1)>.yaml"].map((name, i) =>
+    inputFile(name, `parallel: {pp: ${i + 1}}`),
+  );
   return withPage(["compare", ...files, ...`${SMALL_JOB} --vary tp=2,3`.split(" ")], async (page, json) => {
     const legal = json.results.filter((result) => !result.error);
     assert.equal(await page.locator("#why").innerText(), json.why);

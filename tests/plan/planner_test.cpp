@@ -42,7 +42,7 @@ TEST(Sizing, FindsTheEdge) {
 
 TEST(Planner, WhereNothingFitsItSaysWhatWould) {
   const JobDocument job = stated("llama-3-8b", "gpu: rtx-4090, gpus: 1",
-                                 "framework: transformers, seq_len: 1024, global_batch: 8");
+                                 "framework: transformers, seq_len: 1024, global_batch: 32");
   const Planning planning = plan_one(job);
   EXPECT_TRUE(planning.plans.empty());
   EXPECT_LT(planning.closest_miss.value_or(Estimate{}).headroom, Bytes{});
@@ -165,8 +165,8 @@ TEST(Advice, NamesNeedlessRecomputationAndASlowNetwork) {
     EXPECT_LT(gain.estimate.step_time, current.step_time);
     changes.push_back(gain.changes[0].key + "=" + typed_text(gain.changes[0].value));
   }
-  EXPECT_THAT(changes,
-              ::testing::IsSupersetOf({"training.recompute=none", "cluster.network.nic_bandwidth=50 Gb/s"}));
+  EXPECT_THAT(changes, ::testing::IsSupersetOf(
+                           {"training.recompute=none", "cluster.network.nic_bandwidth=6.25 GB/s"}));
 }
 
 TEST(Advice, FindsTheImbalanceThatOverflows) {

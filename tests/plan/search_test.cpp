@@ -98,7 +98,7 @@ TEST(Search, PruningLosesNothing) {
     const SearchResult pruned = search(spec_of(job), options);
     options.exhaustive = true;
     const SearchResult whole = search(spec_of(job), options);
-    ASSERT_EQ(jobs_of(pruned), jobs_of(whole)) << to_yaml(job.document);
+    ASSERT_TRUE(jobs_of(pruned) == jobs_of(whole)) << to_yaml(job.document);
     EXPECT_EQ(pruned.considered, whole.considered);
     EXPECT_EQ(whole.simulated, whole.considered) << to_yaml(job.document);
     spared += whole.simulated - pruned.simulated;
