@@ -102,9 +102,12 @@ class InputReader {
     if (!job) {
       fail(origin,
            "this holds no measured runs, no output of nccl-tests and no column time_us; if it is a training "
-           "log, name its file and add --job JOB");
+           "log, name its file and add --job JOB, or only --gpu (such as --gpu h100) if it lists Megatron's "
+           "arguments");
     }
-    const MeasuredRun& run = all_.runs.emplace_back(logged_run(watch_log(path), *job, warnings_));
+    std::vector<std::string> mismatches;
+    const MeasuredRun& run = all_.runs.emplace_back(logged_run(watch_log(path), *job, mismatches));
+    if (!mismatches.empty()) fail({}, "{}", mismatches.front());
     if (!run.measured.step_time)
       fail(origin, "this log tells no step time; let the run log a few more steps");
   }

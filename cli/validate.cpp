@@ -19,11 +19,21 @@ std::vector<Option> options() {
           html_option()};
 }
 
+std::vector<MeasuredRun> read_runs(const std::string& file) {
+  const std::string text = read_text(file);
+  if (text.find("\"job\"") == std::string::npos && text.find("\"measured\"") == std::string::npos) {
+    fail(Place::in(display_name(file)),
+         "there is no measured run, a line of JSON with the keys job and measured; to make one of a training "
+         "log, use rankcast watch LOG --job JOB --save-run RUNS.jsonl");
+  }
+  return parse_runs(text, file);
+}
+
 Status run(const Arguments& arguments) {
   check_output(arguments, "html");
   std::vector<MeasuredRun> runs = arguments.operands.empty() ? shipped_runs() : std::vector<MeasuredRun>();
   for (const std::string& file : arguments.operands)
-    std::ranges::move(parse_runs(read_text(file), file), std::back_inserter(runs));
+    std::ranges::move(read_runs(file), std::back_inserter(runs));
   const SuiteWeights weights = suite_weights(arguments, runs);
   const Node* calibration = arguments.find("calibration");
   const Validation validation =

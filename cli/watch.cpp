@@ -187,7 +187,8 @@ class Session {
 std::optional<Estimate> prediction_for(const Arguments& arguments) {
   if (const std::optional<Job> job = job_of_log(arguments, arguments.operands.front())) return estimate(*job);
   if (const Node* file = arguments.find("save-run"))
-    fail(file->place(), "a measured run needs its job; add --job JOB");
+    fail(file->place(),
+         "a measured run needs its job; add --job JOB, or only --gpu if the log lists Megatron's arguments");
   return std::nullopt;
 }
 
@@ -202,10 +203,17 @@ Status run(const Arguments& arguments) {
   const std::optional<Estimate> prediction = prediction_for(arguments);
   Session session(arguments);
   WatchResult result = session.run();
-  const MeasuredRun measured =
-      prediction ? logged_run(result, prediction->job, result.warnings) : MeasuredRun{};
+  std::vector<std::string> mismatches;
+  const MeasuredRun measured = prediction ? logged_run(result, prediction->job, mismatches) : MeasuredRun{};
   for (const std::string& warning : result.warnings) warn(warning);
-  if (const Node* file = arguments.find("save-run")) save_run(measured, file->scalar());
+  if (const Node* file = arguments.find("save-run")) {
+    if (!mismatches.empty()) fail(file->place(), "{}", mismatches.front());
+    save_run(measured, file->scalar());
+  }
+  for (const std::string& mismatch : mismatches) {
+    warn(mismatch);
+    result.warnings.push_back(mismatch);
+  }
   if (const Node* page = arguments.find("html")) write_atomically(page->scalar(), watch_page(result));
   if (!arguments.has("annotate") && !writes_to_stdout(arguments, "html"))
     print(render_watch(result, arguments.format, std::chrono::system_clock::now(),

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "cluster/timings/kernel_profile.h"
 #include "sim/confidence.h"
 #include "sim/record/record.h"
 #include "sim/simulate.h"
@@ -201,6 +202,12 @@ Estimate simulate(Job job, const Workload& workload, Schedule schedule, const Es
     estimate.recording = std::make_shared<const Recording>(record(job, workload, script, *options.record));
   estimate.warnings = job.warnings;
   std::ranges::copy(workload.lowered.warnings, std::back_inserter(estimate.warnings));
+  if (job.profile && estimate.measured_share == 0.0) {
+    estimate.warnings.push_back(
+        fmt::format("no row of {} is near a kernel of this job, so all times are modelled; profile this "
+                    "job's own kernels",
+                    job.profile->file()));
+  }
   estimate.job = std::move(job);
 
   if (estimate.job.model) {

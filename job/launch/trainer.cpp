@@ -260,6 +260,7 @@ std::string write_trainer(const Job& job) {
           ? fmt::format("cat > ds_config.json <<'JSON'\n{}JSON\n", write_deepspeed(job))
           : "";
   return fmt::format(
+      "#!/usr/bin/env bash\n"
       "# For {}. Set MODEL to the checkpoint, and pass the data and output flags as arguments.\n{}{}",
       release_of(Target::Transformers), config, torchrun_command(job, "-m trl.scripts.sft", flags));
 }

@@ -11,11 +11,18 @@
 namespace rankcast {
 namespace {
 
-constexpr double kImplausibleFactor = 3;  // no calibration explains a run that is this far off
-constexpr double kContradiction = 1.1;    // between two measurements of one job
+constexpr double kImplausibleFactor = 3;    // no calibration explains a run that is this far off
+constexpr double kImplausibleMemory = 1.5;  // memory is counted, so it is never this far off
+constexpr double kContradiction = 1.1;      // between two measurements of one job
 constexpr double kPoorFit = 0.1;
 constexpr double kPoorBenchmarkFit = 0.4;
 constexpr std::size_t kFewestTimings = 4;
+
+/// The larger over the smaller.
+double factor_between(const MemoryReading& memory) {
+  const auto [low, high] = std::minmax(memory.predicted.value, memory.measured.value);
+  return static_cast<double>(high) / static_cast<double>(std::max<std::int64_t>(low, 1));
+}
 
 /// The runs that a fit can learn from, with a warning for each of the others.
 Runs plausible_runs(const Validation& before, std::vector<std::string>& warnings) {
@@ -30,6 +37,12 @@ Runs plausible_runs(const Validation& before, std::vector<std::string>& warnings
           fmt::format("{} is left out: it took {} a step and {} is predicted, which no calibration explains; "
                       "check the unit, the GPU and the global batch",
                       excerpt(run->id), format_seconds(*measured), format_seconds(prediction->step_time)));
+    } else if (const auto& memory = prediction->memory;
+               memory && factor_between(*memory) > kImplausibleMemory) {
+      warnings.push_back(
+          fmt::format("{} is left out: its memory peaked at {} and {} is predicted, which no calibration "
+                      "explains; check that its job says what was run",
+                      excerpt(run->id), format_bytes(memory->measured), format_bytes(memory->predicted)));
     } else {
       runs.push_back(run);
     }

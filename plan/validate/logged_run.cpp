@@ -7,9 +7,10 @@ MeasuredRun logged_run(const WatchResult& log, const Job& job, std::vector<std::
   const RunStatus& status = log.status;
   const auto compare = [&](std::string_view key, std::optional<std::int64_t> logged, std::int64_t stated) {
     if (!job.model || !logged || *logged == stated) return;
-    warnings.push_back(fmt::format(
-        "{0} has {1} = {2} and the job has {3}, so their steps are not comparable; add --set {1}={2}",
-        log.source, key, *logged, stated));
+    warnings.push_back(
+        fmt::format("{0} has {1} = {2} and the job has {3}, so their steps are not comparable; give the job "
+                    "that ran, or add --set {1}={2}",
+                    log.source, key, *logged, stated));
   };
   compare("global_batch", status.global_batch, job.training.global_batch);
   compare("seq_len", status.seq_len, job.training.seq_len);

@@ -61,8 +61,9 @@ std::optional<RunPosition> Progress::by_tokens(std::int64_t total) const {
 }
 
 std::optional<RunPosition> Progress::position() const {
-  if (given_.tokens) return by_tokens(*given_.tokens);
-  if (given_.samples) return by_samples(*given_.samples);
+  // A total of what the log does not count gives way to the log's own.
+  if (const auto tokens = given_.tokens ? by_tokens(*given_.tokens) : std::nullopt) return tokens;
+  if (const auto samples = given_.samples ? by_samples(*given_.samples) : std::nullopt) return samples;
   // Under a ramp the steps to come are longer than those so far, and a count of them would flatter.
   if (!given_.steps && (ramps_ || !logged_.steps)) {
     if (logged_.tokens) return by_tokens(*logged_.tokens);

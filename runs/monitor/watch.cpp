@@ -24,6 +24,27 @@ LogRecord stamped(LogRecord record, Seconds arrival) {
   return record;
 }
 
+/// Where the total that the user gave does not suit the log.
+std::optional<std::string> doubt_about(const Totals& given, const std::optional<RunPosition>& position) {
+  if (given.tokens || given.samples) {
+    const Measure wanted = given.tokens ? Measure::Tokens : Measure::Samples;
+    if (!position)
+      return fmt::format("the log does not count {}, so there is no ETA; give --total-steps instead",
+                         name_of(wanted));
+    if (position->measure != wanted) {
+      return fmt::format("the log does not count {}, so the ETA goes by its own total of {}", name_of(wanted),
+                         name_of(position->measure));
+    }
+  } else if (!given.steps) {
+    return std::nullopt;
+  }
+  // The last step may overshoot a total of samples or tokens.
+  if (!position || position->done < position->total + position->per_step) return std::nullopt;
+  return fmt::format(
+      "--total-{0} {1:.0f} is below the {2:.0f} {0} that the log has reached; give the whole run's total",
+      name_of(position->measure), position->total, position->done);
+}
+
 }  // namespace
 
 Watch::Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo)
@@ -124,11 +145,7 @@ std::vector<std::string> Watch::warnings(const RunStatus& status) const {
   if (!events_problem_.empty()) found.push_back(events_problem_);
   if (status.records == 0) return found;
 
-  const Totals& given = options_.monitor.totals;
-  if (!status.position && (given.tokens || given.samples)) {
-    found.push_back(fmt::format("the log does not count {}, so there is no ETA; give --total-steps instead",
-                                given.tokens ? "tokens" : "samples"));
-  }
+  if (auto doubt = doubt_about(options_.monitor.totals, status.position)) found.push_back(std::move(*doubt));
   if (!status.last_step) found.emplace_back("the log names no step, so alerts give the number of the record");
   if (!status.last_loss) found.emplace_back("no record holds a loss, so divergence is not watched");
   if (status.restarts > 2 && status.restarts > status.records / 5) {

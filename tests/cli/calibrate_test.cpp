@@ -69,6 +69,48 @@ TEST_F(Calibrating, WhatIsNoMeasurementGetsAMessageAndWritesNothing) {
   EXPECT_FALSE(std::filesystem::exists(scratch.path("site.yaml")));
 }
 
+TEST_F(Calibrating, ALogOfAnotherJobIsNeitherFittedNorSaved) {
+  std::string log;
+  for (int step = 1; step < 9; ++step) {
+    log += fmt::format(
+        " iteration {}/ 100 | elapsed time per iteration (ms): 2000.0 | global batch size: 64 | lm loss: 8.0 "
+        "|\n",
+        step);
+  }
+  scratch.write("other.log", log);
+  for (const std::string_view command : {"calibrate other.log -o out", "watch other.log --save-run out"}) {
+    const Outcome outcome = run(fmt::format("rankcast {} --job job.yaml", command));
+    EXPECT_EQ(outcome.status, 2) << command;
+    EXPECT_THAT(outcome.err, mentions("global_batch = 64", "not comparable"));
+    EXPECT_FALSE(std::filesystem::exists(scratch.path("out")));
+  }
+  const Outcome watched = run("rankcast watch other.log --job job.yaml");
+  EXPECT_EQ(watched.status, 0);
+  EXPECT_THAT(watched.err, mentions("not comparable"));
+  EXPECT_THAT(run("rankcast calibrate other.log").err, mentions("--job", "--gpu"));
+  EXPECT_THAT(run("rankcast validate other.log").err, mentions("other.log", "watch", "--save-run"));
+}
+
+TEST_F(Calibrating, ARunWhoseMemoryIsFarOffIsLeftOut) {
+  const double seconds = figure("estimate job.yaml", "step_time_s");
+  const double bytes = figure("estimate job.yaml", "peak_allocated_bytes");
+  for (const auto& [factor, status] : {std::pair(0.6, 2), std::pair(1.1, 0), std::pair(1.6, 2)}) {
+    scratch.write(
+        "runs.jsonl",
+        fmt::format(
+            R"({{"job": "job.yaml", "measured": {{"step_time_s": {}, "peak_allocated_bytes": {:.0f}}}}})",
+            1.2 * seconds, factor * bytes));
+    const Outcome outcome = run("rankcast calibrate runs.jsonl");
+    EXPECT_EQ(outcome.status, status) << outcome.err;
+    EXPECT_EQ(outcome.err.find("left out: its memory") != std::string::npos, status == 2) << outcome.err;
+  }
+}
+
+TEST_F(Calibrating, AProfileOfOtherKernelsGetsAWarning) {
+  scratch.write("times.csv", "dtype,batch,m,n,k,time_us\nfp32,1,8,8,8,5\n");
+  EXPECT_THAT(run("rankcast estimate job.yaml --profile times.csv").err, mentions("no row of", "times.csv"));
+}
+
 TEST_F(Calibrating, AProfileOfTheJobsOwnKernelsIsTakenAsItIs) {
   const Node modelled = json("estimate job.yaml --ops");
   std::string csv = "dtype,batch,m,n,k,transposed,time_us\n";
@@ -92,7 +134,7 @@ TEST_F(Calibrating, AProfileOfTheJobsOwnKernelsIsTakenAsItIs) {
 
 TEST_F(Calibrating, ValidateScoresTheShippedRunsInEveryFormat) {
   EXPECT_THAT(run("rankcast validate --html page.html").out,
-              mentions("torchtitan", "overall", "Worst step times"));
+              mentions("torchtitan", "overall", "time 90%", "mem 90%", "Worst step times"));
   EXPECT_THAT(scratch.read("page.html"), mentions("measured_step_time_s"));
   EXPECT_THAT(run("rankcast validate --format csv").out,
               testing::StartsWith("suite,runs,refused,time_error,"));

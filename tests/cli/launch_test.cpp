@@ -71,6 +71,38 @@ TEST(Launch, BashPassesExportedFlagsWhole) {
               mentions("<--pipeline-model-parallel-layout><Et*14|t*13L>", "<([0]*1+[1]*26)>", "<--lr><1>"));
 }
 
+Outcome export_llama(std::string_view flags) {
+  return run_shell(
+      fmt::format("rankcast export --model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 {}", flags));
+}
+
+TEST(Launch, AnExportedScriptNamesTheConstantsThatItLacks) {
+  const std::string script = export_llama("--to megatron").out;
+  EXPECT_THAT(script, testing::StartsWith("#!/usr/bin/env bash\n"));
+  EXPECT_THAT(script.substr(0, script.find("torchrun")), mentions("--rotary-base", "--norm-epsilon"));
+  EXPECT_THAT(export_llama("--to transformers").out, testing::StartsWith("#!/usr/bin/env bash\n"));
+}
+
+TEST(Launch, ExportWarnsOfAJobThatDoesNotFit) {
+  // 18 bytes for each of 8 billion parameters are more than a GPU holds, and an eighth of them far less.
+  const Outcome whole = export_llama("--to megatron");
+  EXPECT_EQ(whole.status, 0);
+  EXPECT_THAT(whole.err, mentions("out of memory"));
+  EXPECT_EQ(export_llama("--to megatron --tp 8").err, "");
+}
+
+TEST(Launch, ExportNamesTheDefaultsThatTheTargetChanges) {
+  EXPECT_THAT(export_llama("--framework megatron --to torchtitan").err, mentions("zero = 3 (was 0)"));
+  EXPECT_EQ(export_llama("--framework torchtitan --to torchtitan").err, "");
+}
+
+TEST(Launch, ExportRefusesAFormatThatTheTargetDoesNotHave) {
+  const Outcome outcome = export_llama("--to megatron --format json");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, mentions("leave out --format"));
+  EXPECT_EQ(export_llama("--to deepspeed --format json").status, 0);
+}
+
 TEST(Launch, ImportCountsTheTokensOfAnIndex) {
   const Outcome outcome = run_rankcast(
       {"import", "-"},

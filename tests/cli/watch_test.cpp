@@ -33,6 +33,21 @@ TEST(WatchCommand, GivesTheEtaInDaysAndFailsOnlyWhenAsked) {
   EXPECT_EQ(run_rankcast({"watch", "-", "--fail-on-alert"}, "step,loss\n1,3\n").status, 0);
 }
 
+TEST(WatchCommand, WarnsOfATotalThatTheLogHasPassed) {
+  EXPECT_THAT(run_rankcast({"watch", "-", "--total-steps", "1"}, kLog).err,
+              mentions("--total-steps 1 is below the 2 steps"));
+  EXPECT_EQ(run_rankcast({"watch", "-", "--total-steps", "2"}, kLog).err, "");
+}
+
+TEST(WatchCommand, CountsStepsWhereTheLogCountsNoTokens) {
+  const Outcome outcome = run_shell(
+      "rankcast watch - --pattern 'it {step} of {total} loss {loss} in {time:ms} ms' --total-tokens 10B",
+      "it 1 of 13 loss 3 in 2000 ms\nit 2 of 13 loss 3 in 2000 ms\nit 3 of 13 loss 3 in 2000 ms\n");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(ETA +20(\.0)? s)"));
+  EXPECT_THAT(outcome.err, mentions("does not count tokens", "total of steps"));
+  EXPECT_THAT(run_rankcast({"watch", "-", "--total-tokens", "10B"}, kLog).err, mentions("no ETA"));
+}
+
 TEST(WatchCommand, AnnotationLeavesTheLogAsItWas) {
   EXPECT_EQ(run_shell(R"(rankcast watch - --annotate | grep -v '^\[rankcast\]')", kLog).out, kLog);
   const Outcome outcome =

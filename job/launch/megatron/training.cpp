@@ -310,10 +310,13 @@ std::string write_megatron(const Job& job) {
   write_megatron_recompute(job.training, out);
   // Before Blackwell, Megatron insists on one queue with tp or cp, and its FSDP on several.
   const bool needs_one_queue = p.tp * p.cp > 1 && p.zero < 2 && !p.overlap.ep;
-  return fmt::format("# For {}. Pass the data, tokenizer and learning-rate flags as arguments.\n{}{}",
-                     release_of(Target::Megatron),
-                     needs_one_queue ? "export CUDA_DEVICE_MAX_CONNECTIONS=1\n" : "",
-                     torchrun_command(job, "pretrain_gpt.py", as_flags(out.settings())));
+  return fmt::format(
+      "#!/usr/bin/env bash\n"
+      "# For {}. Pass the data, tokenizer and learning-rate flags as arguments.\n"
+      "# Also pass what changes the model and is not in a job, or Megatron takes its own defaults:\n"
+      "# --norm-epsilon and, for rotary positions, --rotary-base and any rope scaling.\n{}{}",
+      release_of(Target::Megatron), needs_one_queue ? "export CUDA_DEVICE_MAX_CONNECTIONS=1\n" : "",
+      torchrun_command(job, "pretrain_gpt.py", as_flags(out.settings())));
 }
 
 }  // namespace rankcast::launch
