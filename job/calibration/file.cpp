@@ -19,7 +19,7 @@ constexpr std::size_t kCommentColumn = 39;
 
 /// A family, or a preset by any of its names.
 std::string gpu_owner(const Node& map) {
-  const std::string name = lower(map.key());
+  std::string name = lower(map.key());
   const std::vector<std::string> presets = gpu_presets();
   if (name == kAllOwners || std::ranges::count(presets, name) > 0) return name;
   const auto in_family = [&](const std::string& preset) { return gpu_preset(preset).family == name; };

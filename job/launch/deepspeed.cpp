@@ -111,9 +111,8 @@ const Node* offload_device(Reading& in, std::string_view names) {
 
 void fix_offload(Reading& in, const Node* optimizer, const Node* parameters) {
   if (optimizer == nullptr && parameters == nullptr) return;
-  const std::string_view what = parameters == nullptr  ? "optimizer"
-                                : optimizer == nullptr ? "parameters"
-                                                       : "optimizer,parameters";
+  const std::string_view with_parameters = optimizer == nullptr ? "parameters" : "optimizer,parameters";
+  const std::string_view what = parameters == nullptr ? "optimizer" : with_parameters;
   in.fix("training.offload", what, optimizer != nullptr ? *optimizer : *parameters);
 }
 

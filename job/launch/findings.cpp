@@ -43,6 +43,17 @@ Node rebased(const Node& value, const std::filesystem::path& folder) {
   return Node::text((folder / value.scalar()).string(), value.place());
 }
 
+const KeyInfo& known_key(std::string_view section, const Node& value) {
+  const std::string path = section.empty() ? value.key() : fmt::format("{}.{}", section, value.key());
+  const KeyInfo* info = find_key(path);
+  if (info != nullptr && (!section.empty() || info->name.find('.') == std::string_view::npos)) return *info;
+  std::vector<std::string_view> known;
+  for (const KeyInfo& key : job_keys()) known.push_back(key.name);
+  const auto near = info != nullptr ? info->name : nearest(path, known);
+  fail(value.place(), "{} is not a key of a job, and this is no launch file of a known kind; {}", excerpt(path),
+       near ? fmt::format("did you mean {}?", *near) : "see rankcast import --help");
+}
+
 }  // namespace
 
 void Findings::fix(std::string_view key, const Node& value) {
@@ -75,15 +86,7 @@ void Findings::leave_open(std::string_view key, std::string reason) {
 void Findings::fix_all(std::string_view section, const Node& map, const std::filesystem::path& folder) {
   for (const Node& value : as_map(map)) {
     if (value.is_null()) continue;
-    const std::string path = section.empty() ? value.key() : fmt::format("{}.{}", section, value.key());
-    const KeyInfo* info = find_key(path);
-    if (info == nullptr || (section.empty() && info->name.find('.') != std::string_view::npos)) {
-      std::vector<std::string_view> known;
-      for (const KeyInfo& key : job_keys()) known.push_back(key.name);
-      const auto near = info != nullptr ? info->name : nearest(path, known);
-      fail(value.place(), "{} is not a key of a job, and this is no launch file of a known kind; {}",
-           excerpt(path), near ? fmt::format("did you mean {}?", *near) : "see rankcast import --help");
-    }
+    const KeyInfo* info = &known_key(section, value);
     const std::string_view key = info->name;
     if (key == "model" &&
         (!value.is_map() || value.find("base") != nullptr || value.find("model_type") != nullptr)) {

@@ -97,7 +97,8 @@ Settings slurm_directives(std::string_view text, const Place& file) {
     for (const std::string& word : items_of(Node::plain(std::string(row.substr(0, row.find('#', 1)))))) {
       if (word == "#SBATCH") continue;
       const bool is_short = word.starts_with("-N") || word.starts_with("-G");
-      const std::string name = !is_short ? word : word[1] == 'N' ? "--nodes" : "--gpus";
+      std::string name = word;
+      if (is_short) name = word[1] == 'N' ? "--nodes" : "--gpus";
       words.push_back(
           Node::plain(is_short || !word.starts_with('-') || word.starts_with("--") ? name : "-" + word,
                       file.at_line(line)));
@@ -124,8 +125,8 @@ void add_slurm_variables(Settings directives, shell::Environment& environment) {
 
 class Gatherer {
  public:
-  Gatherer(std::span<const LaunchFile> files, const shell::Environment& environment, Findings& findings)
-      : files_(files), environment_(environment), findings_(findings) {}
+  Gatherer(std::span<const LaunchFile> files, shell::Environment environment, Findings& findings)
+      : files_(files), environment_(std::move(environment)), findings_(findings) {}
 
   Sources run() {
     for (const LaunchFile& file : files_) file.kind == Kind::Script ? add_script(file) : add(file);

@@ -118,12 +118,13 @@ void Reading::apply(const Row& row) {
   if (value != nullptr && is_switch && !is_on(*value) && settings_.read(row.names)->dumped) value = nullptr;
   if (value == nullptr) {
     const Word* word = find_word(words, row.usual);
-    const std::string_view ours = word != nullptr ? word->ours : words.empty() ? row.usual : "";
+    std::string_view ours = words.empty() ? row.usual : "";
+    if (word != nullptr) ours = word->ours;
     if (!ours.empty()) assume(row.key, ours);
   } else if (words.empty()) {
     findings_.fix(row.key, *value);
   } else if (const Word* word = find_word(
-                 words, is_switch ? (is_on(*value) ? "true" : "false") : joined(items_of(*value), ","))) {
+                 words, is_switch ? Node::boolean(is_on(*value)).scalar() : joined(items_of(*value), ","))) {
     if (!word->ours.empty()) fix(row.key, word->ours, *value);
   } else if (!is_off(*value)) {
     ignore(*value);

@@ -193,8 +193,8 @@ void read_training(Reading& in) {
 std::string strategy_of(const Job& job) {
   const Parallel& p = job.parallel;
   const bool hybrid = p.shard_group != p.dp;
-  std::string strategy = p.reshard_after_forward ? (hybrid ? "hybrid_shard" : "full_shard")
-                                                 : (hybrid ? "hybrid_shard_zero2" : "shard_grad_op");
+  std::string strategy = hybrid ? "hybrid_shard" : "full_shard";
+  if (!p.reshard_after_forward) strategy = hybrid ? "hybrid_shard_zero2" : "shard_grad_op";
   if (p.zero == 0) strategy = "no_shard";
   return strategy + (job.training.offload.empty() ? "" : " offload") + " auto_wrap";
 }

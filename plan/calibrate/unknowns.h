@@ -65,6 +65,7 @@ template <class Item>
 std::vector<Item> evenly(std::vector<Item> items, std::size_t count) {
   if (items.size() <= count) return items;
   std::vector<Item> picked;
+  picked.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     picked.push_back(std::move(items[((2 * i) + 1) * items.size() / (2 * count)]));
   return picked;

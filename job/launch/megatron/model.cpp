@@ -69,7 +69,11 @@ class LayerPattern {
   [[noreturn]] void refuse() const {
     refuse_value(value_, "is no pattern of layers", "write a number, or a list such as ([0]*3+[1]*58)");
   }
-  bool take(char c) { return at_ < text_.size() && text_[at_] == c && ++at_ > 0; }
+  bool take(char c) {
+    if (at_ >= text_.size() || text_[at_] != c) return false;
+    ++at_;
+    return true;
+  }
 
   std::string sum(int depth) {
     if (depth > shell::kDeepestShell) refuse();

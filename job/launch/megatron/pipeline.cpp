@@ -52,6 +52,7 @@ std::vector<int> uneven_split(const Ends& ends, std::int64_t layers, std::int64_
   if (ends.first_layers != nullptr) ranks.front() = first;
   if (ends.last_layers != nullptr) ranks.back() = last;
   std::vector<int> split;
+  split.reserve(pp * virtual_stages);
   for (std::int64_t chunk = 0; chunk < pp * virtual_stages; ++chunk)
     split.push_back(divided(ranks[chunk % pp], virtual_stages, source));
   if (ends.embedding != nullptr) --split.front();
@@ -110,6 +111,7 @@ void write_megatron_pipeline(const Job& job, Writing& out) {
     return;
   }
   std::vector<std::string> chunks;
+  chunks.reserve(p.layers_per_stage.size());
   for (const int layers : p.layers_per_stage)
     chunks.push_back(layers > 2 ? fmt::format("t*{}", layers) : std::string(layers, 't'));
   out.put("pipeline_model_parallel_layout",

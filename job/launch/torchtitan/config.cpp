@@ -232,9 +232,8 @@ void write_kernels(const Job& job, Writing& out) {
             list_of({t.fp8_recipe == Fp8Recipe::Mx ? "quantize.linear.mx" : "quantize.linear.float8"}));
   out.apply(kFloat8);
   const bool is_partial = t.recompute == Recompute::Full && t.recompute_layers > 0;
-  out.put("activation_checkpoint.mode", t.recompute == Recompute::Op || is_partial ? "selective"
-                                        : t.recompute == Recompute::Full           ? "full"
-                                                                                   : "none");
+  const char* const all_or_none = t.recompute == Recompute::Full ? "full" : "none";
+  out.put("activation_checkpoint.mode", t.recompute == Recompute::Op || is_partial ? "selective" : all_or_none);
   if (t.recompute == Recompute::Op) out.put("activation_checkpoint.selective_ac_option", "op");
   if (is_partial) {
     out.put("activation_checkpoint.selective_ac_option",

@@ -35,6 +35,7 @@ std::vector<int> weighted_split(Reading& in, std::int64_t layers, std::int64_t p
   const std::int64_t chunks =
       std::min(each ? ceil_div(weight, *each) : pp * (has_one_chunk ? 1 : 2), kMostPipelineChunks + 1);
   std::vector<int> split;
+  split.reserve(chunks);
   for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
     split.push_back(static_cast<int>(weight / chunks + (chunk < weight % chunks ? 1 : 0)));
   split.front() -= static_cast<int>(first);
