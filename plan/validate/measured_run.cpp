@@ -50,7 +50,7 @@ Measured read_measured(const Node& map) {
 
 class RunReader {
  public:
-  explicit RunReader(const std::filesystem::path& file) : file_(file) {}
+  explicit RunReader(std::filesystem::path file) : file_(std::move(file)) {}
 
   void read(Node record) {
     if (!record.is_map())

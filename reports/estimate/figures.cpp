@@ -208,6 +208,7 @@ std::string format_shapes(std::span<const std::vector<std::int64_t>> shapes) {
 
 std::string reshard_words(const OpUse& op) {
   std::vector<std::string> words;
+  words.reserve(op.reshards.size());
   for (const CollectiveUse& use : op.reshards) {
     words.push_back(fmt::format("{} of {} over {}", name_of(use.op), format_bytes(use.bytes), use.axis));
   }

@@ -200,7 +200,7 @@ void add_frontier(Sheet& sheet, const std::vector<Estimate>& frontier) {
   sheet.table(table);
 }
 
-void add_offers(Sheet& sheet, const Planning& planning, const PlanRequest& request) {
+Table offers_table(const Planning& planning, const PlanRequest& request) {
   constexpr Align kLeft = Align::Left;
   Table table{.columns = {{"", kLeft},
                           {"best layout", kLeft},
@@ -226,12 +226,15 @@ void add_offers(Sheet& sheet, const Planning& planning, const PlanRequest& reque
          run.cost_per_billion_tokens && !has_cost ? format_cost(*run.cost_per_billion_tokens) : ""});
   }
   drop_idle_columns(table);
-  const char* const first = request.objective == Objective::Cost ? "cheapest"
-                            : request.deadline                   ? "smallest"
-                                                                 : "fastest";
+  return table;
+}
+
+void add_offers(Sheet& sheet, const Planning& planning, const PlanRequest& request) {
+  const char* first = request.deadline ? "smallest" : "fastest";
+  if (request.objective == Objective::Cost) first = "cheapest";
   sheet.heading(planning.plans.empty() ? "No job has a plan"
                                        : fmt::format("Each at its best, the {} first", first));
-  if (!planning.plans.empty()) sheet.table(table);
+  if (!planning.plans.empty()) sheet.table(offers_table(planning, request));
   for (const Unplanned& job : planning.unplanned)
     sheet.line(fmt::format("{}: {}", excerpt(job.source), job.reason));
   if (planning.plans.empty()) return;
@@ -242,13 +245,12 @@ void add_offers(Sheet& sheet, const Planning& planning, const PlanRequest& reque
 void add_miss(Sheet& sheet, const Estimate& miss, const std::vector<Advice>& remedies, const FitRule& rule) {
   add_title(sheet, miss);
   sheet.gap();
+  const char* const if_tight = miss.fits ? "; --allow-tight takes it" : "";
   const bool lacks_headroom =
       miss.fits && miss.headroom < rule.kept_free(limiting_rank(miss).memory.capacity);
   sheet.line(fmt::format("{} The closest layout has {}{}.",
                          painted(painted("Nothing fits.", Tone::Red), Tone::Bold), headroom_words(miss),
-                         lacks_headroom ? ", which is less than --headroom"
-                         : miss.fits    ? "; --allow-tight takes it"
-                                        : ""));
+                         lacks_headroom ? ", which is less than --headroom" : if_tight));
   sheet.items(layout_flags(miss.job), " ");
   if (remedies.empty()) return;
   sheet.heading("What would fit, each with its best plan");

@@ -120,6 +120,7 @@ std::vector<std::string> layout_flags(const Job& job) {
   add(parallel.pp > 1 && parallel.schedule != ScheduleKind::File, "schedule", name_of(parallel.schedule));
   add(parallel.schedule == ScheduleKind::Interleaved, "virtual-stages", parallel.virtual_stages);
   std::vector<std::string> layers;
+  layers.reserve(parallel.layers_per_stage.size());
   for (const int count : parallel.layers_per_stage) layers.push_back(std::to_string(count));
   add(!is_even(parallel.layers_per_stage), "layers-per-stage", joined(layers, ","));
   add(true, "micro-batch", training.micro_batch);

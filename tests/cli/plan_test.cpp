@@ -11,7 +11,7 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
-const std::string kJob = " --model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 --global-batch 16 ";
+std::string job() { return " --model llama-3-8b --gpu h100 --gpus 8 --seq-len 2048 --global-batch 16 "; }
 
 Node json_of(const std::string& command) {
   const Outcome outcome = run_shell(command + " --format json");
@@ -24,19 +24,20 @@ std::string at(const Node& node, std::string_view path) {
 }
 
 TEST(PlanCommand, ItsFlagsAndItsFileGiveItsTime) {
-  const std::string time = at(json_of("rankcast plan" + kJob).find("plans")->children().at(0), "step_time_s");
-  EXPECT_EQ(at(json_of("rankcast plan" + kJob + "-o best.yaml >/dev/null; rankcast estimate best.yaml"),
+  const std::string time =
+      at(json_of("rankcast plan" + job()).find("plans")->children().at(0), "step_time_s");
+  EXPECT_EQ(at(json_of("rankcast plan" + job() + "-o best.yaml >/dev/null; rankcast estimate best.yaml"),
                "step_time_s"),
             time);
   EXPECT_EQ(
-      at(json_of("rankcast estimate" + kJob + "$(rankcast plan" + kJob + "| grep '^--')"), "step_time_s"),
+      at(json_of("rankcast estimate" + job() + "$(rankcast plan" + job() + "| grep '^--')"), "step_time_s"),
       time);
 }
 
 TEST(PlanCommand, ExportsTheBestPlan) {
-  EXPECT_THAT(run_shell("rankcast plan" + kJob + "--tp 2 --export megatron").out,
+  EXPECT_THAT(run_shell("rankcast plan" + job() + "--tp 2 --export megatron").out,
               HasSubstr("--tensor-model-parallel-size 2"));
-  EXPECT_THAT(run_shell("rankcast plan" + kJob + "--framework fsdp --export megatron").err,
+  EXPECT_THAT(run_shell("rankcast plan" + job() + "--framework fsdp --export megatron").err,
               HasSubstr("add --framework megatron"));
 }
 
@@ -63,14 +64,14 @@ TEST(PlanCommand, RefusesBadOptions) {
                                        {"--deadline 30d", "needs the length of the run"},
                                        {"--free seq_len", "does not search seq_len"},
                                        {"--price-per-gpu-hour 1,2", "one for each kind"}}) {
-    const Outcome outcome = run_shell("rankcast plan" + kJob + flags);
+    const Outcome outcome = run_shell("rankcast plan" + job() + flags);
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(message));
   }
 }
 
 TEST(CompareCommand, SaysWhyTheWinnerWins) {
-  const std::string command = "rankcast compare" + kJob + "--zero 1 --tp 2 --vary recompute=full,none";
+  const std::string command = "rankcast compare" + job() + "--zero 1 --tp 2 --vary recompute=full,none";
   EXPECT_THAT(run_shell(command).out,
               ContainsRegex("recompute = none beats recompute = full: [0-9.]+ m?s less recomputation"));
   const Node answer = json_of(command + " --vary pp=1,3");
@@ -81,7 +82,7 @@ TEST(CompareCommand, SaysWhyTheWinnerWins) {
 }
 
 TEST(EstimateAdvice, GivesAdviceAndTheWholeRun) {
-  const Node answer = json_of("rankcast estimate" + kJob + "--steps 86400");
+  const Node answer = json_of("rankcast estimate" + job() + "--steps 86400");
   EXPECT_EQ(at(answer, "verdict"), "oom");
   EXPECT_EQ(at(answer.find("advice")->children().at(0), "verdict"), "fits");
   EXPECT_NEAR(as_number(*answer.find_path("run.days")), as_number(*answer.find("step_time_s")), 1e-9);

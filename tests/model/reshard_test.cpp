@@ -56,6 +56,7 @@ std::vector<Index> cut(std::vector<Index> whole, AxisList axes, const Mesh& mesh
 
 Elements block_of(const Shape& shape, const Mesh& mesh, const Layout& layout, Index place) {
   std::vector<std::vector<Index>> indices;
+  indices.reserve(shape.size());
   for (std::size_t dim = 0; dim < shape.size(); ++dim)
     indices.push_back(cut(range(0, shape[dim]), layout.dims[dim], mesh, place));
   const Elements block = elements_at(indices, shape);

@@ -46,8 +46,7 @@ class ProgramWriter {
   static constexpr int kWidth = 64;
 
   void add_mesh() {
-    const std::vector<int> shape =
-        dice_.pick<std::vector<int>>({{1}, {2}, {3}, {4}, {2, 2}, {2, 3}, {2, 2, 2}});
+    const auto shape = dice_.pick<std::vector<int>>({{1}, {2}, {3}, {4}, {2, 2}, {2, 3}, {2, 2, 2}});
     std::vector<int> ranks(kRanks);
     std::iota(ranks.begin(), ranks.end(), 0);
     for (int swaps = dice_.pick({0, 1, 8}); swaps > 0; --swaps)

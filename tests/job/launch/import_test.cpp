@@ -20,6 +20,7 @@ using testing::UnorderedElementsAre;
 /// ...".
 ImportedJob imported(const std::vector<std::string>& texts, std::string_view flags = "") {
   std::vector<LaunchFile> files;
+  files.reserve(texts.size());
   for (const std::string& text : texts)
     files.push_back(launch_file(text, Place::in(std::string(1, static_cast<char>('a' + files.size())))));
   return import_job(files, {.override_keys = [&](Node& job) {

@@ -38,9 +38,9 @@ const std::vector<std::pair<std::string, std::string>>& scripts() {
       {"S=7; if [ $S -eq 13 ]; then L=40; elif [[ $S == 7 && -z $U ]]; then L=32; else L=1; fi; train $L",
        "<32>"},
       {"S=70b; case $S in 7b|8b) L=32;; 70*) L=80;; *) L=1;; esac; train $L", "<80>"},
-      {"A=a; A+=\" b\"; [ -n \"$A\" ] && A=\"$A c\"; [ 1 -gt 2 ] || A=\"$A d\"; (( 1 > 2 )) && A=x; train $A",
+      {R"(A=a; A+=" b"; [ -n "$A" ] && A="$A c"; [ 1 -gt 2 ] || A="$A d"; (( 1 > 2 )) && A=x; train $A)",
        "<a><b><c><d>"},
-      {"for n in 1 2; do A=\"$A $n\"; done; f() { train \"$1\" $2; }; f 'p q' r", "<p q><r>"},
+      {R"(for n in 1 2; do A="$A $n"; done; f() { train "$1" $2; }; f 'p q' r)", "<p q><r>"},
       {R"(export C="train --l 'a|b' 2"; eval $C)", "<--l><a|b><2>"},
       {"cat > /dev/null <<EOF\ntrain no\nEOF\ntrain yes", "<yes>"},
   };
