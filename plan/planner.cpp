@@ -252,7 +252,8 @@ class Planner {
   static std::int64_t least_gpus(const JobSpec& spec, Seconds step_time) {
     const Training& training = spec.job.training;
     const Gpu& gpu = spec.job.cluster->gpu();
-    const double passes = trains(spec.job) ? (training.lora ? 2 : 3) : 1;
+    const double trained_passes = training.lora ? 2 : 3;
+    const double passes = trains(spec.job) ? trained_passes : 1;
     const Flops work = forward_flops(*spec.job.model, {training.seq_len, training.seq_len}).matmuls *
                        (passes * step_tokens(training));
     const Seconds alone = work / std::max(gpu.peak(DType::Fp16), gpu.peak(training.precision));

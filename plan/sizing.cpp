@@ -54,7 +54,7 @@ std::optional<std::int64_t> largest_micro_batch(std::optional<std::int64_t> glob
                                                 const SizeTest& passes) {
   if (!global_batch) return largest(1, kLargestDegree, [](std::int64_t /*size*/) { return 1; }, passes);
   const std::vector<std::int64_t> sizes = divisors(*global_batch, kLargestDegree);
-  const auto found = std::find_if(sizes.rbegin(), sizes.rend(), passes);
+  const auto found = std::ranges::find_if(sizes.rbegin(), sizes.rend(), passes);
   return found != sizes.rend() ? std::optional(*found) : std::nullopt;
 }
 

@@ -27,7 +27,7 @@ bool Leaders::might_take(const Standing& floor) const {
   if (ranking_ == Ranking::Leanest) return list_.size() < top_ || floor.memory <= list_.back().score.memory;
   const auto faster =
       std::ranges::partition_point(list_, [&](const Contender& c) { return c.score.pace < floor.pace; });
-  if (ranking_ != Ranking::Frontier && static_cast<std::size_t>(faster - list_.begin()) >= top_) return false;
+  if (ranking_ != Ranking::Frontier && std::cmp_greater_equal(faster - list_.begin(), top_)) return false;
   return std::none_of(std::make_reverse_iterator(faster), list_.rend(),
                       [&](const Contender& c) { return displaces(c.score, floor); });
 }

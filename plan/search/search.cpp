@@ -159,6 +159,7 @@ class Search {
 
   void try_all() {
     std::vector<Contender> queue;
+    queue.reserve(prospects_.size());
     for (std::size_t i = 0; i < prospects_.size(); ++i) queue.push_back({prospects_[i].floor, i});
     sort_best_first(queue);
     std::ranges::reverse(queue);

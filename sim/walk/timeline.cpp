@@ -140,6 +140,10 @@ class Walker {
       ready[lane] = std::max(ready[lane], free);
       free = ready[lane] + hops_[channels_[channel].hops + lane];
       note(stage, lane, {Entry::Kind::Sent, ready[lane], free});
+      // Its kernel takes multiprocessors from the sender's next action.
+      const Seconds lost = hops_[channels_[channel].hops + lane] * job_.behaviour.overlap_slowdown;
+      clocks(stage, lane).gpu += lost;
+      tallies_[stage * lanes_ + lane].compute += lost;
     }
   }
 

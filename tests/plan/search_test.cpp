@@ -23,10 +23,11 @@ JobDocument random_job(std::mt19937& random) {
   const auto pick = [&](std::initializer_list<std::string_view> choices) {
     return choices.begin()[random() % choices.size()];
   };
+  constexpr std::string_view kLikeDeepSeek =
+      "moe: {experts: 4, top_k: 2, ffn_hidden: 1024, dense_layers: 1, shared_ffn_hidden: 1024}, mtp_layers: "
+      "1";
   const std::string_view shape = pick({"", "tied_embeddings: true", "sliding_window: 512",
-                                       "moe: {experts: 4, top_k: 2, ffn_hidden: 2048}",
-                                       "moe: {experts: 4, top_k: 2, ffn_hidden: 1024, dense_layers: 1, "
-                                       "shared_ffn_hidden: 1024}, mtp_layers: 1"});
+                                       "moe: {experts: 4, top_k: 2, ffn_hidden: 2048}", kLikeDeepSeek});
   const std::string_view layers = pick({"3", "4", "6"});
   const std::string_view memory = pick({"5", "8", "80"});
   const std::string_view nodes =
