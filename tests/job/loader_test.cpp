@@ -205,11 +205,11 @@ TEST(Loader, TakesAProgramInPlaceOfAModel) {
 }
 
 TEST(Loader, KeepsTheSectionsThatOthersRead) {
-  const Job job = load(merged(
-      job_file(""), yaml("search: {parallel.tp: [1, 2]}\nrun: {node_mtbf: 900 h, restart_time: 3 h}")));
+  const Job job =
+      load(merged(job_file(""), yaml("search: {parallel.tp: [1, 2]}\nrun: {checkpoint_pause: 30 s}")));
   ASSERT_NE(job.search, nullptr);
   EXPECT_NE(job.search->find("parallel.tp"), nullptr);
-  EXPECT_EQ(to_node(job).find_path("run.restart_time")->scalar(), "3 h");
+  EXPECT_EQ(to_node(job).find_path("run.checkpoint_pause")->scalar(), "30 s");
   EXPECT_EQ(to_node(job).find("search"), nullptr);
 }
 
