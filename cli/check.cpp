@@ -23,7 +23,8 @@ std::vector<Option> options() {
       {"golden", Value, "FILE", "Megatron's golden values, in either layout (required)"},
       {"metric", Repeated, "NAME", "Only this metric (default: all of the golden file)"},
       {"exact", Switch, "", "Require the loss and the zero counts to match to five decimals"},
-      {"margin", Repeated, "NAME=X", "The margin of a metric, or of all loss, zeros, time or memory: time=15%"},
+      {"margin", Repeated, "NAME=X",
+       "The margin of a metric, or of all loss, zeros, time or memory: time=15%"},
       {"junit", Value, "FILE", "Also write a JUnit XML report"},
       {"update", Switch, "", "Write the run's values to the golden file", {}, updating},
       {"layout", Value, "map|list", "The layout to write (default: as before, or map)", {}, updating},
@@ -51,9 +52,11 @@ Status update(const Arguments& arguments, const fs::path& golden_path) {
 
   // Read first, so that a file which is not golden values is never overwritten.
   std::error_code error;
-  const bool exists = golden_path != "-" && fs::is_regular_file(golden_path, error) && !fs::is_empty(golden_path, error);
+  const bool exists =
+      golden_path != "-" && fs::is_regular_file(golden_path, error) && !fs::is_empty(golden_path, error);
   const auto earlier = exists ? std::optional(read_golden_values(golden_path)) : std::nullopt;
-  const GoldenUpdate result = update_golden_values(read_run_history(arguments.operands.front()), earlier, settings);
+  const GoldenUpdate result =
+      update_golden_values(read_run_history(arguments.operands.front()), earlier, settings);
   write_atomically(golden_path, to_json(result.golden));
   for (const std::string& warning : result.warnings) warn(warning);
   if (golden_path != "-") print(render_golden_update(result.golden, golden_path.string(), arguments.format));
@@ -63,7 +66,8 @@ Status update(const Arguments& arguments, const fs::path& golden_path) {
 Status check(const Arguments& arguments, const fs::path& golden_path) {
   refuse(arguments, {"layout", "step-interval"}, "needs --update; a check follows the golden file");
   const fs::path run_path = arguments.operands.front();
-  if (run_path == "-" && golden_path == "-") fail({}, "the run and --golden are both standard input; give a file");
+  if (run_path == "-" && golden_path == "-")
+    fail({}, "the run and --golden are both standard input; give a file");
   CheckSettings settings{.exact = arguments.has("exact"), .metrics = named_metrics(arguments)};
   for (const Node& margin : arguments.all("margin")) settings.margins.push_back(as_margin(margin));
 

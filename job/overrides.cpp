@@ -169,8 +169,8 @@ class Overrider {
     const Node* split = find("parallel.layers_per_stage");
     if (split == nullptr || same_word(split->scalar(), "balanced")) return;
     const std::vector<Node>& entries = split->children();
-    const bool is_even = split->is_list() &&
-                         std::ranges::adjacent_find(entries, std::not_equal_to(), &Node::scalar) == entries.end();
+    const bool is_even = split->is_list() && std::ranges::adjacent_find(entries, std::not_equal_to(),
+                                                                        &Node::scalar) == entries.end();
     if (sets({"parallel.pp", "parallel.virtual_stages", "model", "model.layers"}) ||
         (sets({"parallel.schedule"}) && is_even)) {
       drop("parallel.layers_per_stage");

@@ -25,7 +25,8 @@ std::vector<const KeyInfo*> keys_in(std::string_view parent) {
 
 /// Null for a key of the model or the cluster.
 const Setting* setting_of(const KeyInfo& key) {
-  const auto found = std::ranges::find(settings(), key.name, [](const Setting& setting) { return setting.info.name; });
+  const auto found =
+      std::ranges::find(settings(), key.name, [](const Setting& setting) { return setting.info.name; });
   return found != settings().end() ? &*found : nullptr;
 }
 
@@ -132,7 +133,8 @@ void append_rows(std::string& table, std::string_view parent, std::size_t prefix
   for (const KeyInfo* key : keys_in(parent)) {
     if (key->kind != Kind::Map || keys_in(key->name).empty()) {
       const std::string also = key->aliases.empty() ? "" : ". Also " + code_words(key->aliases);
-      table += fmt::format("| `{}` | {} | {}{} |\n", key->name.substr(prefix), values_of(*key), key->help, also);
+      table +=
+          fmt::format("| `{}` | {} | {}{} |\n", key->name.substr(prefix), values_of(*key), key->help, also);
     }
   }
   for (const KeyInfo* key : keys_in(parent)) append_rows(table, key->name, prefix);

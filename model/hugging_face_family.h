@@ -1,4 +1,5 @@
-// What a family of Hugging Face models is made of: its defaults, and a function that reads what sets it apart.
+// What a family of Hugging Face models is made of: its defaults, and a function that reads what sets it
+// apart.
 #pragma once
 
 #include <cstdint>

@@ -24,7 +24,8 @@ std::string divisors_of(std::int64_t number) {
 
 void check_moe(const Moe& moe, const Node& source) {
   if (moe.top_k > moe.experts) {
-    fail(place_of(source, "moe.top_k"), "moe.top_k = {} is more than the {} experts; lower it", moe.top_k, moe.experts);
+    fail(place_of(source, "moe.top_k"), "moe.top_k = {} is more than the {} experts; lower it", moe.top_k,
+         moe.experts);
   }
   if (moe.experts % moe.groups != 0) {
     fail(place_of(source, "moe.groups"), "moe.groups = {} does not divide the {} experts; use {}", moe.groups,
@@ -35,11 +36,14 @@ void check_moe(const Moe& moe, const Node& source) {
          moe.top_groups, moe.groups);
   }
   if (const std::int64_t reached = moe.experts / moe.groups * moe.top_groups; moe.top_k > reached) {
-    fail(place_of(source, "moe.top_k"), "moe.top_k = {} is more than the {} experts in moe.top_groups = {} groups; lower top_k or raise top_groups",
+    fail(place_of(source, "moe.top_k"),
+         "moe.top_k = {} is more than the {} experts in moe.top_groups = {} groups; lower top_k or raise "
+         "top_groups",
          moe.top_k, reached, moe.top_groups);
   }
   if (moe.shared_gate && moe.shared_ffn_hidden == 0) {
-    fail(place_of(source, "moe.shared_gate"), "moe.shared_gate has no shared expert to gate; set moe.shared_ffn_hidden");
+    fail(place_of(source, "moe.shared_gate"),
+         "moe.shared_gate has no shared expert to gate; set moe.shared_ffn_hidden");
   }
 }
 
@@ -47,19 +51,23 @@ void check_moe(const Moe& moe, const Node& source) {
 
 void check_transformer(const Transformer& model, const Node& source) {
   if (model.head_dim < 1 || model.head_dim > kMostHeadDim) {
-    fail(place_of(source, "heads"), "hidden = {} and heads = {} make heads of width {}, outside 1 to {}; state head_dim",
-         model.hidden, model.heads, model.head_dim, kMostHeadDim);
+    fail(place_of(source, "heads"),
+         "hidden = {} and heads = {} make heads of width {}, outside 1 to {}; state head_dim", model.hidden,
+         model.heads, model.head_dim, kMostHeadDim);
   }
   if (model.heads % model.kv_heads != 0) {
-    fail(place_of(source, "kv_heads"), "kv_heads = {} does not divide heads = {}; use {}", model.kv_heads, model.heads,
-         divisors_of(model.heads));
+    fail(place_of(source, "kv_heads"), "kv_heads = {} does not divide heads = {}; use {}", model.kv_heads,
+         model.heads, divisors_of(model.heads));
   }
   if (model.layer_norms == 3 || (model.layer_norms == 1 && !model.parallel_block)) {
-    fail(place_of(source, "layer_norms"), "layer_norms = {} fits no layer; use 2 or 4, or 1 with parallel_block", model.layer_norms);
+    fail(place_of(source, "layer_norms"),
+         "layer_norms = {} fits no layer; use 2 or 4, or 1 with parallel_block", model.layer_norms);
   }
   if (model.moe) check_moe(*model.moe, source);
   if (!is_countable(model)) {
-    fail(source.place(), "the model has more than the limit of 10^15 parameters; check layers = {}, hidden = {} and the widths",
+    fail(source.place(),
+         "the model has more than the limit of 10^15 parameters; check layers = {}, hidden = {} and the "
+         "widths",
          model.layers, model.hidden);
   }
 }

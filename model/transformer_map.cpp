@@ -144,7 +144,8 @@ void read_norms(Overrides& keys, Transformer& model) {
   const Node* shift = keys.optional("norm_bias");
   assign(model.bias.norm, shift);
   if (shift != nullptr && model.bias.norm && model.norm == Norm::RmsNorm) {
-    fail(shift->place(), "norm_bias is true, but an rmsnorm has no shift; leave it out, or use norm: layernorm");
+    fail(shift->place(),
+         "norm_bias is true, but an rmsnorm has no shift; leave it out, or use norm: layernorm");
   }
 
   assign(model.qk_norm, keys.optional("qk_norm_kind"));
@@ -156,7 +157,8 @@ void read_norms(Overrides& keys, Transformer& model) {
 void read_embeddings(Overrides& keys, Transformer& model) {
   assign(model.position, keys.needed("position"));
   assign(model.tied_embeddings, keys.needed("tied_embeddings"));
-  if (const Node* rows = keys.optional("max_positions")) model.max_positions = as_length(*rows, 1, kMostPositions);
+  if (const Node* rows = keys.optional("max_positions"))
+    model.max_positions = as_length(*rows, 1, kMostPositions);
   assign(model.embedding_dim, keys.optional("embedding_dim"), 0, kMostHidden);
   assign(model.token_types, keys.optional("token_types"), 0, kMostVocab);
   assign(model.class_labels, keys.optional("class_labels"), 0, kMostVocab);
@@ -164,7 +166,8 @@ void read_embeddings(Overrides& keys, Transformer& model) {
 
 /// `period` is that of the base's full layers, which goes on where the base is made deeper.
 void read_window(Overrides& keys, Transformer& model, int period) {
-  if (const Node* window = keys.optional("sliding_window")) model.sliding_window = as_length(*window, 0, kMostPositions);
+  if (const Node* window = keys.optional("sliding_window"))
+    model.sliding_window = as_length(*window, 0, kMostPositions);
   const Node* every = keys.optional("full_attention_every");
   const Node* list = keys.optional("full_attention_at");
   if (every != nullptr && list != nullptr) {
@@ -202,7 +205,9 @@ Node list_of(const std::vector<int>& indices) {
 void put(Node& map, std::string_view key, bool value) { map.set(key, Node::boolean(value)); }
 void put(Node& map, std::string_view key, std::int64_t value) { map.set(key, Node::integer(value)); }
 void put(Node& map, std::string_view key, int value) { map.set(key, Node::integer(value)); }
-void put(Node& map, std::string_view key, std::string_view word) { map.set(key, Node::text(std::string(word))); }
+void put(Node& map, std::string_view key, std::string_view word) {
+  map.set(key, Node::text(std::string(word)));
+}
 
 template <class Value>
 void put_unless(Node& map, std::string_view key, Value value, std::type_identity_t<Value> usual) {
@@ -276,8 +281,9 @@ Transformer read_model_map(const Node& map, const std::optional<Transformer>& ba
 
   if (model.head_dim == 0) {
     const Node* heads = map.find("heads");
-    fail((heads != nullptr ? *heads : map).place(), "heads = {} does not divide hidden = {}; change either, or state head_dim",
-         model.heads, model.hidden);
+    fail((heads != nullptr ? *heads : map).place(),
+         "heads = {} does not divide hidden = {}; change either, or state head_dim", model.heads,
+         model.hidden);
   }
   check_transformer(model, map);
   return model;

@@ -54,7 +54,8 @@ std::optional<Transformer> find_model_preset(std::string_view name) {
   const Node* entry = find_entry(name);
   if (entry == nullptr) return std::nullopt;
   const Node* base = entry->find("base");
-  Transformer model = read_model_map(*entry, base != nullptr ? find_model_preset(base->scalar()) : std::nullopt);
+  Transformer model =
+      read_model_map(*entry, base != nullptr ? find_model_preset(base->scalar()) : std::nullopt);
   model.name = entry->key();
   return model;
 }
@@ -73,8 +74,9 @@ std::optional<Transformer> find_preset_of_repository(std::string_view repository
 }
 
 bool publishes_presets(std::string_view owner) {
-  constexpr auto kOwners = std::to_array<std::string_view>(
-      {"deepseek-ai", "google", "meta-llama", "microsoft", "mistralai", "openai", "openai-community", "qwen"});
+  constexpr auto kOwners =
+      std::to_array<std::string_view>({"deepseek-ai", "google", "meta-llama", "microsoft", "mistralai",
+                                       "openai", "openai-community", "qwen"});
   return std::ranges::any_of(kOwners, [&](std::string_view known) { return same_word(known, owner); });
 }
 

@@ -32,7 +32,9 @@ std::string title_of(const fs::path& file) {
   const std::string& text = name.scalar();
   std::error_code ignored;
   if (!text.empty() && fs::is_directory(path, ignored)) {
-    fail(name.place(), "the model folder {} holds no config.json; name the folder or file that has the model's shape", path.string());
+    fail(name.place(),
+         "the model folder {} holds no config.json; name the folder or file that has the model's shape",
+         path.string());
   }
   if (path.extension() == ".json" || path.extension() == ".yaml" || path.extension() == ".yml") {
     fail(name.place(), "the model file {} does not exist; check its path", path.string());
@@ -41,7 +43,9 @@ std::string title_of(const fs::path& file) {
   const std::vector<std::string_view> known(presets.begin(), presets.end());
   const std::string last_part = lower(text.substr(text.rfind('/') + 1));
   const auto near = nearest(last_part, known);
-  fail(name.place(), "model {} is not a preset, a file or a model in the local Hugging Face cache; {}name a config.json, or a preset from `rankcast list models`",
+  fail(name.place(),
+       "model {} is not a preset, a file or a model in the local Hugging Face cache; {}name a config.json, "
+       "or a preset from `rankcast list models`",
        excerpt(text), near ? fmt::format("did you mean {}? Otherwise ", *near) : "");
 }
 
@@ -51,12 +55,16 @@ class ModelReader {
 
   Transformer read(const Node& model, const fs::path& folder) {
     if (model.is_scalar()) return read_named(model, folder);
-    if (!model.is_map()) fail(model.place(), "model must be a preset, a path to a config.json, or a map of its sizes");
+    if (!model.is_map())
+      fail(model.place(), "model must be a preset, a path to a config.json, or a map of its sizes");
     if (is_hugging_face_config(model)) return read_hugging_face(model, warnings_);
     const Node* base = Fields(model).optional("base");
     if (base == nullptr) return read_model_map(model, std::nullopt);
     if (++bases_ > kMostBases) {
-      fail(base->place(), "base leads through more than {} models, so it is likely a cycle; end it at a preset or a whole model", kMostBases);
+      fail(base->place(),
+           "base leads through more than {} models, so it is likely a cycle; end it at a preset or a whole "
+           "model",
+           kMostBases);
     }
     return read_model_map(model, read(*base, folder));
   }
@@ -65,7 +73,8 @@ class ModelReader {
   Transformer read_file(const fs::path& file, std::string title) {
     const Node document = load_document(file);
     if (!document.is_map()) {
-      fail(Place::in(file.string()), "this is not a model: expected a config.json, or a map of the model's keys");
+      fail(Place::in(file.string()),
+           "this is not a model: expected a config.json, or a map of the model's keys");
     }
     Transformer model = read(document, file.parent_path());
     if (document.find("name") == nullptr || model.name.empty()) model.name = std::move(title);
@@ -87,11 +96,14 @@ class ModelReader {
 
   std::optional<Transformer> preset_of_hub_name(std::string_view name) {
     const std::vector<std::string_view> parts = split(name, '/');
-    if (parts.empty() || parts.size() > 2 || parts.front().empty() || parts.front().starts_with('.')) return std::nullopt;
+    if (parts.empty() || parts.size() > 2 || parts.front().empty() || parts.front().starts_with('.'))
+      return std::nullopt;
     auto preset = find_preset_of_repository(parts.back());
     if (preset && parts.size() == 2 && !publishes_presets(parts.front())) {
-      warnings_.push_back(fmt::format("model {} is neither a file nor in the local Hugging Face cache; going by its name, it is taken as the preset {}",
-                                      excerpt(name), preset->name));
+      warnings_.push_back(
+          fmt::format("model {} is neither a file nor in the local Hugging Face cache; going by its name, it "
+                      "is taken as the preset {}",
+                      excerpt(name), preset->name));
     }
     return preset;
   }
@@ -105,8 +117,9 @@ class ModelReader {
 Transformer read_transformer(const Node& model, const fs::path& folder, std::vector<std::string>& warnings) {
   Transformer result = ModelReader(warnings).read(model, folder);
   if (result.moe && expert_layer_count(result) == 0) {
-    warnings.push_back(fmt::format("moe.dense_layers = {} and moe.every = {} leave none of the {} layers with experts",
-                                   result.moe->dense_layers, result.moe->every, result.layers));
+    warnings.push_back(
+        fmt::format("moe.dense_layers = {} and moe.every = {} leave none of the {} layers with experts",
+                    result.moe->dense_layers, result.moe->every, result.layers));
   }
   return result;
 }

@@ -22,7 +22,8 @@ std::string scalars_json(const Scalars& scalars) {
   json.begin_object().field("format", 1).key("scalars").begin_object();
   for (const auto& [tag, series] : scalars.by_tag) {
     json.key(tag).begin_array();
-    for (const ScalarPoint& point : series) json.begin_array().value(point.step).value(point.value).end_array();
+    for (const ScalarPoint& point : series)
+      json.begin_array().value(point.step).value(point.value).end_array();
     json.end_array();
   }
   json.end_object().key("files").begin_array();
@@ -37,16 +38,18 @@ Table points_table(const Scalars& scalars, bool all_digits) {
   Table table{.columns = {{"tag", Align::Left}, {"step"}, {"value"}, {"wall_time_s"}}};
   for (const auto& [tag, series] : scalars.by_tag) {
     for (const ScalarPoint& point : series) {
-      table.rows.push_back({tag, std::to_string(point.step),
-                            all_digits ? fmt::format("{}", unsigned_nan(point.value)) : short_number(point.value),
-                            fmt::format("{:.3f}", point.wall_time.value)});
+      table.rows.push_back(
+          {tag, std::to_string(point.step),
+           all_digits ? fmt::format("{}", unsigned_nan(point.value)) : short_number(point.value),
+           fmt::format("{:.3f}", point.wall_time.value)});
     }
   }
   return table;
 }
 
 Table summary_table(const Scalars& scalars) {
-  Table table{.columns = {{"tag", Align::Left}, {"points"}, {"steps"}, {"first"}, {"last"}, {"lowest"}, {"highest"}}};
+  Table table{
+      .columns = {{"tag", Align::Left}, {"points"}, {"steps"}, {"first"}, {"last"}, {"lowest"}, {"highest"}}};
   for (const auto& [tag, series] : scalars.by_tag) {
     double lowest = series.front().value;
     double highest = lowest;
@@ -56,8 +59,8 @@ Table summary_table(const Scalars& scalars) {
     }
     table.rows.push_back({tag, format_count(std::ssize(series)),
                           fmt::format("{} to {}", series.front().step, series.back().step),
-                          short_number(series.front().value), short_number(series.back().value), short_number(lowest),
-                          short_number(highest)});
+                          short_number(series.front().value), short_number(series.back().value),
+                          short_number(lowest), short_number(highest)});
   }
   return table;
 }

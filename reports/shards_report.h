@@ -9,6 +9,7 @@
 namespace rankcast {
 
 /// Tables list workers where `per_worker` is set, or where the plan holds items or resume points.
-std::string render_shards(const ChunkIndex& index, const ShardPlan& plan, Format format, bool per_worker = false);
+std::string render_shards(const ChunkIndex& index, const ShardPlan& plan, Format format,
+                          bool per_worker = false);
 
 }  // namespace rankcast

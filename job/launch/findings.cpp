@@ -50,8 +50,8 @@ const KeyInfo& known_key(std::string_view section, const Node& value) {
   std::vector<std::string_view> known;
   for (const KeyInfo& key : job_keys()) known.push_back(key.name);
   const auto near = info != nullptr ? info->name : nearest(path, known);
-  fail(value.place(), "{} is not a key of a job, and this is no launch file of a known kind; {}", excerpt(path),
-       near ? fmt::format("did you mean {}?", *near) : "see rankcast import --help");
+  fail(value.place(), "{} is not a key of a job, and this is no launch file of a known kind; {}",
+       excerpt(path), near ? fmt::format("did you mean {}?", *near) : "see rankcast import --help");
 }
 
 }  // namespace

@@ -15,7 +15,8 @@
 
 namespace rankcast {
 
-std::optional<double> RunHistory::value_at(std::string_view metric, std::int64_t step, std::optional<double> expected) const {
+std::optional<double> RunHistory::value_at(std::string_view metric, std::int64_t step,
+                                           std::optional<double> expected) const {
   constexpr double kHalfOfLastDecimal = 0.5e-5 + 1e-12;
   const Series* series = scalars.find(metric);
   if (series == nullptr) return std::nullopt;
@@ -54,7 +55,8 @@ std::optional<std::string> RunHistory::non_finite(std::string_view metric) const
 
 double round_to_five_decimals(double value) {
   std::array<char, std::numeric_limits<double>::max_exponent10 + 10> text{};
-  const auto printed = std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed, 5);
+  const auto printed =
+      std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed, 5);
   std::from_chars(text.data(), printed.ptr, value);
   return value;
 }

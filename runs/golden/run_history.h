@@ -17,12 +17,14 @@ namespace rankcast {
 struct RunHistory {
   Scalars scalars;
   bool from_text_log = false;
-  /// Steps that fp16 skipped. Their loss goes to TensorBoard, and so into golden values, but not into a text log.
+  /// Steps that fp16 skipped. Their loss goes to TensorBoard, and so into golden values, but not into a text
+  /// log.
   std::set<std::int64_t> steps_without_loss;
 
   /// As golden values hold it: rounded to five decimals. Nothing where the step was not logged.
   /// A text log has rounded the value once already, so there a tie may go either way: to `expected`.
-  [[nodiscard]] std::optional<double> value_at(std::string_view metric, std::int64_t step, std::optional<double> expected = {}) const;
+  [[nodiscard]] std::optional<double> value_at(std::string_view metric, std::int64_t step,
+                                               std::optional<double> expected = {}) const;
   /// The steps that the list layout counts positions in.
   [[nodiscard]] std::vector<std::int64_t> steps_of(std::string_view metric) const;
   /// Whether the run had a value there, but this record of it cannot tell which.

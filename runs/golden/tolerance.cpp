@@ -37,10 +37,12 @@ Margin as_margin(const Node& node) {
   if (percent) amount.remove_suffix(1);
   const std::optional<double> number = parse_number(trim(amount));
   if (!number || !std::isfinite(*number) || *number < 0) {
-    fail(node.place(), "\"{}\" is not a margin; use NAME=FRACTION, such as loss=0.02 or time=15%", excerpt(text));
+    fail(node.place(), "\"{}\" is not a margin; use NAME=FRACTION, such as loss=0.02 or time=15%",
+         excerpt(text));
   }
   if (!percent && *number > 1) {
-    fail(node.place(), "the margin in \"{}\" is above 100%; write {}% for a percentage", excerpt(text), *number);
+    fail(node.place(), "the margin in \"{}\" is above 100%; write {}% for a percentage", excerpt(text),
+         *number);
   }
   return {std::string(trim(text.substr(0, sign))), percent ? *number / 100 : *number, node.place()};
 }
@@ -52,7 +54,8 @@ Tolerance tolerance_of(std::string_view metric, GoldenLayout layout, std::span<c
       if (margin.target == target) tolerance.margin = margin.fraction;
     }
   };
-  if (const auto* known = std::ranges::find(kKnownMetrics, metric, &KnownMetric::name); known != kKnownMetrics.end()) {
+  if (const auto* known = std::ranges::find(kKnownMetrics, metric, &KnownMetric::name);
+      known != kKnownMetrics.end()) {
     tolerance = layout == GoldenLayout::List ? known->in_list : known->in_map;
     apply(known->kind);
   }
@@ -69,8 +72,8 @@ void require_targets(std::span<const Margin> margins, const GoldenValues& golden
   targets.insert(targets.end(), names.begin(), names.end());
   for (const Margin& margin : margins) {
     if (std::ranges::find(targets, margin.target) == targets.end()) {
-      fail(margin.place, "\"{}\" is neither a kind of metric nor one of the golden file; {}", excerpt(margin.target),
-           suggestion(margin.target, targets));
+      fail(margin.place, "\"{}\" is neither a kind of metric nor one of the golden file; {}",
+           excerpt(margin.target), suggestion(margin.target, targets));
     }
   }
 }

@@ -35,7 +35,8 @@ struct Margin {
 /// "loss=2%" or "lm loss=0.02".
 Margin as_margin(const Node& node);
 
-/// A margin given by name beats one given by kind. An unknown metric has no check unless it is given a margin.
+/// A margin given by name beats one given by kind. An unknown metric has no check unless it is given a
+/// margin.
 Tolerance tolerance_of(std::string_view metric, GoldenLayout layout, std::span<const Margin> margins);
 
 /// Refuses a margin whose target is neither a kind nor a metric of `golden`.

@@ -16,7 +16,8 @@ const ShardRule& as_shard_rule(const Node& node) {
   std::string_view name = trim(as_text(node));
   if (same_word(name, kShardRules.back().name)) return kShardRules.back();
   if (name.starts_with('v')) name.remove_prefix(1);
-  const std::int64_t release = name.starts_with(kSeries) ? parse_integer(name.substr(kSeries.size())).value_or(0) : 0;
+  const std::int64_t release =
+      name.starts_with(kSeries) ? parse_integer(name.substr(kSeries.size())).value_or(0) : 0;
   for (std::size_t i = 0; i < kReleases.size(); ++i) {
     if (kReleases[i].first <= release && release <= kReleases[i].last) return kShardRules[i];
   }

@@ -11,7 +11,9 @@ namespace {
 
 std::uint32_t seed_word(std::int64_t number) {
   if (!std::in_range<std::uint32_t>(number)) {
-    fail({}, "the shuffle would be seeded with {}, and numpy takes only 0 to 4294967295; lower the seed or the epoch",
+    fail({},
+         "the shuffle would be seeded with {}, and numpy takes only 0 to 4294967295; lower the seed or the "
+         "epoch",
          number);
   }
   return static_cast<std::uint32_t>(number);

@@ -19,8 +19,8 @@ inline Node yaml(std::string_view text) { return parse_document(text, Place::in(
 
 /// A job file with `model`, `cluster`, `training` and `parallel` on lines 1 to 4. Sequences are 4096 tokens
 /// unless `training` says otherwise.
-inline Node job_file(std::string_view training, std::string_view parallel = "", std::string_view model = kDense,
-                     std::string_view cluster = kFourNodes) {
+inline Node job_file(std::string_view training, std::string_view parallel = "",
+                     std::string_view model = kDense, std::string_view cluster = kFourNodes) {
   const bool has_length = training.find("seq_len") != std::string_view::npos;
   return yaml(fmt::format("model: {}\ncluster: {}\ntraining: {{{}{}}}\nparallel: {{{}}}\n", model, cluster,
                           has_length ? "" : "seq_len: 4096, ", training, parallel));

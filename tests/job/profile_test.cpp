@@ -67,7 +67,9 @@ TEST(Presets, FsdpKeepsFp32Shards) {
 }
 
 TEST(Presets, TransformersHasAnEngineForEachStage) {
-  const auto engine = [](std::string_view zero) { return load("framework: transformers", zero).training.engine; };
+  const auto engine = [](std::string_view zero) {
+    return load("framework: transformers", zero).training.engine;
+  };
   EXPECT_EQ(engine(""), Engine::Ddp);
   EXPECT_EQ(engine("zero: 2"), Engine::DeepSpeed);
   EXPECT_EQ(engine("zero: 3"), Engine::Fsdp);
@@ -77,8 +79,10 @@ TEST(Presets, TransformersHasAnEngineForEachStage) {
 }
 
 TEST(Presets, RefuseWhatCannotLaunch) {
-  EXPECT_REFUSED(load("framework: torchtitan", "tp: 16"), "job.yaml:4: torchtitan refuses kv_heads = 8 and tp = 16");
-  EXPECT_REFUSED(load("framework: megatron-deepspeed", "pp: 4, zero: 2"), "zero = 2 and pp = 4", "use zero = 1");
+  EXPECT_REFUSED(load("framework: torchtitan", "tp: 16"),
+                 "job.yaml:4: torchtitan refuses kv_heads = 8 and tp = 16");
+  EXPECT_REFUSED(load("framework: megatron-deepspeed", "pp: 4, zero: 2"), "zero = 2 and pp = 4",
+                 "use zero = 1");
   EXPECT_REFUSED(load("", "tp: 2, sequence_parallel: false", kExperts), "use sequence_parallel = true");
   EXPECT_REFUSED(load("framework: deepspeed, offload: parameters", "zero: 2"), "offload = [parameters]");
   EXPECT_TRUE(is_stock("", "tp: 16"));
@@ -86,7 +90,8 @@ TEST(Presets, RefuseWhatCannotLaunch) {
 
 TEST(Presets, WhatNeedsAForkIsAWarningAndIsNeverProposed) {
   constexpr std::string_view kZeroBubble = "pp: 4, schedule: zb-h1";
-  EXPECT_THAT(load("", kZeroBubble).warnings, Contains(mentions("megatron needs a fork for schedule = zb-h1")));
+  EXPECT_THAT(load("", kZeroBubble).warnings,
+              Contains(mentions("megatron needs a fork for schedule = zb-h1")));
   EXPECT_FALSE(is_stock("", kZeroBubble));
   EXPECT_TRUE(is_stock("framework: generic", kZeroBubble));
   EXPECT_FALSE(is_stock("framework: fsdp", "tp: 2"));
@@ -132,8 +137,9 @@ refuses:
   EXPECT_TRUE(wide.parallel.overlap.grad_reduce);
   EXPECT_EQ(wide.parallel.zero, 0);
 
-  EXPECT_REFUSED(load_with(kProfile, "tp: 16"),
-                 "ours refuses tp = 16 and gpus_per_node = 8: our network is too slow; keep tp inside a node");
+  EXPECT_REFUSED(
+      load_with(kProfile, "tp: 16"),
+      "ours refuses tp = 16 and gpus_per_node = 8: our network is too slow; keep tp inside a node");
 }
 
 TEST_F(OwnProfile, KeepsOrDropsTheRulesOfItsBase) {

@@ -23,7 +23,9 @@ inline std::string varint(std::uint64_t number) {
   return bytes + static_cast<char>(number);
 }
 
-inline std::string integer_field(int field, std::int64_t number) { return varint(field << 3) + varint(number); }
+inline std::string integer_field(int field, std::int64_t number) {
+  return varint(field << 3) + varint(number);
+}
 inline std::string double_field(int field, double number) { return varint((field << 3) | 1) + raw(number); }
 inline std::string float_field(int field, float number) { return varint((field << 3) | 5) + raw(number); }
 inline std::string bytes_field(int field, std::string_view bytes) {

@@ -233,7 +233,8 @@ void write_kernels(const Job& job, Writing& out) {
   out.apply(kFloat8);
   const bool is_partial = t.recompute == Recompute::Full && t.recompute_layers > 0;
   const char* const all_or_none = t.recompute == Recompute::Full ? "full" : "none";
-  out.put("activation_checkpoint.mode", t.recompute == Recompute::Op || is_partial ? "selective" : all_or_none);
+  out.put("activation_checkpoint.mode",
+          t.recompute == Recompute::Op || is_partial ? "selective" : all_or_none);
   if (t.recompute == Recompute::Op) out.put("activation_checkpoint.selective_ac_option", "op");
   if (is_partial) {
     out.put("activation_checkpoint.selective_ac_option",

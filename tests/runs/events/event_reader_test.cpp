@@ -34,7 +34,9 @@ Scalars read(std::string_view bytes, const TagFilter& keep = {}) {
 }
 
 std::string plugin(std::string_view name) { return bytes_field(9, bytes_field(1, bytes_field(1, name))); }
-std::string tensor(int dtype, const std::string& rest) { return bytes_field(8, integer_field(1, dtype) + rest); }
+std::string tensor(int dtype, const std::string& rest) {
+  return bytes_field(8, integer_field(1, dtype) + rest);
+}
 std::string shape(int size) { return bytes_field(2, bytes_field(2, integer_field(1, size))); }
 std::string session(int status, int step) {
   return record(integer_field(2, step) + bytes_field(7, integer_field(1, status)));
@@ -47,7 +49,8 @@ TEST(EventRecords, ChecksumIsTheMaskedCrc32cOfTheStandardCheckText) {
 
 TEST(EventReader, ReadsARecordAsTensorBoardWritesIt) {
   const Scalars scalars = read(
-      "\x17\0\0\0\0\0\0\0\xe7\xce\xf8\x1e\x09\0\0\x10\x40\xfc\x54\xd9\x41\x10\x01\x2a\x0a\x0a\x08\x0a\x01\x61\x15"
+      "\x17\0\0\0\0\0\0\0\xe7\xce\xf8\x1e\x09\0\0\x10\x40\xfc\x54\xd9\x41\x10\x01\x2a\x0a\x0a\x08\x0a\x01\x61"
+      "\x15"
       "\0\0\xc0\x3f\x58\xb0\x16\x52"s);
   EXPECT_THAT(points(scalars, "a"), ElementsAre(Pair(1, 1.5)));
   EXPECT_EQ(scalars.find("a")->front().wall_time, Seconds{1'700'000'000.25});
@@ -72,7 +75,8 @@ TEST(EventReader, ReadsTensorScalarsInEveryEncoding) {
       {tensor(14, bytes_field(13, varint(0x4020))), 2.5},
   };
   for (const auto& [encoded, value] : cases) {
-    const Scalars scalars = read(value_record("t", 1, encoded + plugin("scalars")) + value_record("t", 2, encoded));
+    const Scalars scalars =
+        read(value_record("t", 1, encoded + plugin("scalars")) + value_record("t", 2, encoded));
     EXPECT_THAT(points(scalars, "t"), ElementsAre(Pair(1, value), Pair(2, value)));
   }
 }
@@ -92,8 +96,9 @@ TEST(EventReader, PassesOverWhatIsNotAScalar) {
 TEST(EventReader, AStartEventDiscardsLaterStepsOfItsOwnFileOnly) {
   const Scratch scratch;
   scratch.write(kFile, scalar_record("a", 9, 0));
-  scratch.write("events.out.tfevents.200.host", scalar_record("a", 1, 1) + session(2, 0) + scalar_record("a", 2, 2) +
-                                                    scalar_record("b", 3, 3) + session(1, 2));
+  scratch.write("events.out.tfevents.200.host", scalar_record("a", 1, 1) + session(2, 0) +
+                                                    scalar_record("a", 2, 2) + scalar_record("b", 3, 3) +
+                                                    session(1, 2));
   const Scalars scalars = read_scalars(scratch.folder());
   EXPECT_THAT(points(scalars, "a"), ElementsAre(Pair(1, 1), Pair(9, 0)));
   EXPECT_EQ(scalars.find("b"), nullptr);
@@ -128,7 +133,8 @@ TEST(EventReader, AnyCutOrFlippedBitKeepsWhatCameBefore) {
   for (std::size_t at = first.size() + 1; at < whole.size(); ++at) {
     std::string flipped = whole + scalar_record("a", 3, 3);
     flipped[at] ^= 4;
-    for (const auto& [bytes, end] : {std::pair(whole.substr(0, at), FileEnd::Truncated), {flipped, FileEnd::BadCrc}}) {
+    for (const auto& [bytes, end] :
+         {std::pair(whole.substr(0, at), FileEnd::Truncated), {flipped, FileEnd::BadCrc}}) {
       const Scalars scalars = read(bytes);
       EXPECT_THAT(points(scalars, "a"), ElementsAre(Pair(1, 1)));
       EXPECT_EQ(scalars.files.front().end, end);
@@ -139,7 +145,8 @@ TEST(EventReader, AnyCutOrFlippedBitKeepsWhatCameBefore) {
 
 TEST(EventReader, AGarbledPayloadUnderAGoodChecksumNeverLosesEarlierRecords) {
   const std::string payload =
-      bytes_field(5, bytes_field(1, bytes_field(1, "t") + tensor(9, shape(1) + bytes_field(10, varint(300))) + plugin("scalars")));
+      bytes_field(5, bytes_field(1, bytes_field(1, "t") + tensor(9, shape(1) + bytes_field(10, varint(300))) +
+                                        plugin("scalars")));
   std::mt19937 random(1);
   int refused = 0;
   for (int round = 0; round < 500; ++round) {

@@ -14,7 +14,6 @@
 namespace rankcast::test {
 namespace {
 
-
 using testing::ElementsAre;
 using testing::IsEmpty;
 using Items = std::vector<std::int64_t>;
@@ -52,13 +51,21 @@ ShardPlan plan_for(const ChunkIndex& index, DataLoader loader, std::int64_t epoc
 template <class Property>
 void for_any_job(Property property) {
   std::mt19937 random(6);
-  const auto up_to = [&](std::int64_t most) { return std::uniform_int_distribution<std::int64_t>(1, most)(random); };
+  const auto up_to = [&](std::int64_t most) {
+    return std::uniform_int_distribution<std::int64_t>(1, most)(random);
+  };
   for (int round = 0; round < 150; ++round) {
     Items sizes(up_to(24));
     std::ranges::generate(sizes, [&] { return up_to(20) - 1; });
-    const DataLoader loader{.nodes = up_to(4), .ranks_per_node = up_to(3), .workers = up_to(4), .batch_size = up_to(5),
-                        .seed = up_to(1000), .epoch = up_to(3), .rule = kShardRules[round % kShardRules.size()],
-                        .drop_last = up_to(2) == 1, .shuffle = up_to(6) > 1};
+    const DataLoader loader{.nodes = up_to(4),
+                            .ranks_per_node = up_to(3),
+                            .workers = up_to(4),
+                            .batch_size = up_to(5),
+                            .seed = up_to(1000),
+                            .epoch = up_to(3),
+                            .rule = kShardRules[round % kShardRules.size()],
+                            .drop_last = up_to(2) == 1,
+                            .shuffle = up_to(6) > 1};
     SCOPED_TRACE(round);
     property(dataset(sizes), loader);
   }
@@ -82,9 +89,11 @@ TEST(ShardRules, AreFoundByRelease) {
 
 TEST(ShardPlan, QuotasFollowTheRule) {
   const auto quotas = [](const char* name, bool drop_last) {
-    const DataLoader loader{.ranks_per_node = 2, .workers = 2, .batch_size = 4, .rule = rule(name), .drop_last = drop_last};
+    const DataLoader loader{
+        .ranks_per_node = 2, .workers = 2, .batch_size = 4, .rule = rule(name), .drop_last = drop_last};
     Items counts;
-    for (const WorkerShare& share : deal_epoch(dataset({31}), loader).shares) counts.push_back(count_items(share));
+    for (const WorkerShare& share : deal_epoch(dataset({31}), loader).shares)
+      counts.push_back(count_items(share));
     return counts;
   };
   EXPECT_THAT(quotas("0.2.17", true), ElementsAre(4, 4, 4, 4));
@@ -97,13 +106,20 @@ TEST(ShardPlan, QuotasFollowTheRule) {
 // The expected orders come from the shufflers of these litdata releases.
 TEST(ShardPlan, ItemsAreInLitdatasOrder) {
   const auto items = [](const char* name) {
-    const DataLoader loader{.nodes = 2, .workers = 2, .batch_size = 2, .seed = 7, .epoch = 2, .rule = rule(name), .drop_last = true};
+    const DataLoader loader{.nodes = 2,
+                            .workers = 2,
+                            .batch_size = 2,
+                            .seed = 7,
+                            .epoch = 2,
+                            .rule = rule(name),
+                            .drop_last = true};
     return plan_shards(dataset({3, 5, 2, 4}), {.loader = loader, .list_items = true}).items;
   };
   using Orders = std::vector<Items>;
   EXPECT_EQ(items("0.2.17"), (Orders{{4, 6, 5, 3}, {7, 8, 9, 3}, {5, 7, 6, 4}, {4, 6, 5, 3}}));
   EXPECT_EQ(items("0.2.24"), (Orders{{9, 8}, {11, 10}, {13, 12}, {11, 10}}));
-  EXPECT_EQ(items("0.2.70"), (Orders{{12, 13, 10, 11, 11, 10}, {12, 13, 9, 8}, {5, 7, 6, 3, 4, 0}, {1, 2, 4, 3}}));
+  EXPECT_EQ(items("0.2.70"),
+            (Orders{{12, 13, 10, 11, 11, 10}, {12, 13, 9, 8}, {5, 7, 6, 3, 4, 0}, {1, 2, 4, 3}}));
   EXPECT_EQ(items("0.2.71"), (Orders{{12, 10, 11, 13}, {9, 8}, {3, 4, 5, 6}, {7, 0, 1, 2}}));
 }
 
@@ -111,12 +127,18 @@ TEST(ShardPlan, ReportsTheRepeatsAndTheStallOfLaterEpochs) {
   Items sizes(1000, 1000);
   sizes.back() = 437;
   const auto second_epoch = [&](const char* name) {
-    const DataLoader loader{.nodes = 4, .ranks_per_node = 8, .workers = 4, .batch_size = 8, .rule = rule(name), .drop_last = true};
+    const DataLoader loader{.nodes = 4,
+                            .ranks_per_node = 8,
+                            .workers = 4,
+                            .batch_size = 8,
+                            .rule = rule(name),
+                            .drop_last = true};
     return plan_for(dataset(sizes), loader, 2);
   };
   EXPECT_THAT(second_epoch("0.2.17").coverage, testing::FieldsAre(1'126'400, 37, 127'000));
   EXPECT_THAT(second_epoch("0.2.71").coverage, testing::FieldsAre(1'002'304, 133, 3'000));
-  EXPECT_THAT(second_epoch("0.2.71").warnings, ElementsAre(mentions("drops 133"), mentions("repeats 3,000"), mentions("stalls")));
+  EXPECT_THAT(second_epoch("0.2.71").warnings,
+              ElementsAre(mentions("drops 133"), mentions("repeats 3,000"), mentions("stalls")));
   EXPECT_THAT(second_epoch("fair").warnings, ElementsAre(mentions("drops 13 ")));
 }
 
@@ -133,14 +155,17 @@ TEST(ShardPlan, ACacheOneByteTooSmallSendsChunksToOtherNodes) {
 }
 
 TEST(ShardPlan, WarnsOfIdleWorkersAndOfAResumeThatLitdataGetsWrong) {
-  EXPECT_THAT(plan_shards(dataset({8}), {{.workers = 3, .batch_size = 4}}).warnings, ElementsAre(mentions("1 of 3 workers are idle")));
+  EXPECT_THAT(plan_shards(dataset({8}), {{.workers = 3, .batch_size = 4}}).warnings,
+              ElementsAre(mentions("1 of 3 workers are idle")));
   const DataLoader uneven{.workers = 3, .batch_size = 4, .rule = rule("0.2.17")};
   const ShardPlan plan = plan_shards(dataset({17}), {.loader = uneven, .resume_samples = 14});
   EXPECT_THAT(plan.warnings, ElementsAre(mentions("worker 0 of rank 0 ran out"), mentions("index error")));
 }
 
 TEST(ShardPlan, RefusesWhatWouldExhaustMemory) {
-  EXPECT_REFUSED(plan_shards(dataset({1}), {{.nodes = 1 << 30, .ranks_per_node = 1 << 30, .workers = 1 << 30}}), "the most that can be dealt to");
+  EXPECT_REFUSED(
+      plan_shards(dataset({1}), {{.nodes = 1 << 30, .ranks_per_node = 1 << 30, .workers = 1 << 30}}),
+      "the most that can be dealt to");
   EXPECT_REFUSED(plan_shards(dataset({kMostItems}), {.list_items = true}), "can be listed");
   EXPECT_REFUSED(plan_shards(dataset({kMostItems}), {.resume_samples = 1}), "can be put in order");
 }
@@ -164,17 +189,24 @@ TEST(ShardProperty, CoverageEqualsACountOfTheListedItems) {
     for (const Items& items : plan.items) {
       for (const std::int64_t item : items) ++reads.at(item);
     }
-    EXPECT_THAT(plan.coverage, testing::FieldsAre(std::reduce(reads.begin(), reads.end()), std::ranges::count(reads, 0),
-                                         std::ranges::count_if(reads, [](std::int64_t count) { return count > 1; })));
-    if (!loader.drop_last) { EXPECT_EQ(plan.coverage.never_read, 0); }
-    if (loader.epoch == 1 || loader.nodes == 1) { EXPECT_EQ(plan.coverage.read_more_than_once, 0); }
+    EXPECT_THAT(
+        plan.coverage,
+        testing::FieldsAre(std::reduce(reads.begin(), reads.end()), std::ranges::count(reads, 0),
+                           std::ranges::count_if(reads, [](std::int64_t count) { return count > 1; })));
+    if (!loader.drop_last) {
+      EXPECT_EQ(plan.coverage.never_read, 0);
+    }
+    if (loader.epoch == 1 || loader.nodes == 1) {
+      EXPECT_EQ(plan.coverage.read_more_than_once, 0);
+    }
   });
 }
 
 TEST(ShardProperty, EpochsDifferExactlyWhenShuffled) {
   for_any_job([](const ChunkIndex& /*small*/, const DataLoader& loader) {
     const ChunkIndex index = dataset(Items(60, 9));
-    const bool same = plan_for(index, loader, loader.epoch).dealing.shares == plan_for(index, loader, loader.epoch + 1).dealing.shares;
+    const bool same = plan_for(index, loader, loader.epoch).dealing.shares ==
+                      plan_for(index, loader, loader.epoch + 1).dealing.shares;
     EXPECT_EQ(same, !loader.shuffle);
   });
 }
@@ -198,26 +230,33 @@ TEST(ShardProperty, TheFairRuleRepeatsNothingAndEvensOutTheRanks) {
     loader.rule = rule("fair");
     const ShardPlan plan = plan_shards(index, {loader});
     EXPECT_EQ(plan.coverage.read_more_than_once, 0);
-    EXPECT_EQ(plan.coverage.never_read, loader.drop_last ? index.items() % (loader.ranks() * loader.batch_size) : 0);
+    EXPECT_EQ(plan.coverage.never_read,
+              loader.drop_last ? index.items() % (loader.ranks() * loader.batch_size) : 0);
     const auto [least, most] = std::ranges::minmax(plan.ranks, {}, &RankReading::items);
     EXPECT_LE(most.items - least.items, loader.drop_last ? 0 : 1);
-    if (loader.epoch > 1 && loader.nodes > 1) { EXPECT_EQ(plan.nodes.back().downloaded, Bytes{}); }
+    if (loader.epoch > 1 && loader.nodes > 1) {
+      EXPECT_EQ(plan.nodes.back().downloaded, Bytes{});
+    }
   });
 }
 
 /// The worker behind each sample of a rank, which takes batches in rotation from those that have any left.
 Items rotation(std::span<const Items> workers, std::int64_t batch_size) {
   Items order;
-  for (std::int64_t start = 0; std::ranges::any_of(workers, [&](const Items& items) { return start < std::ssize(items); }); start += batch_size) {
+  for (std::int64_t start = 0;
+       std::ranges::any_of(workers, [&](const Items& items) { return start < std::ssize(items); });
+       start += batch_size) {
     for (const Items& items : workers) {
-      for (std::int64_t i = start; i < std::min(start + batch_size, std::ssize(items)); ++i) order.push_back(&items - workers.data());
+      for (std::int64_t i = start; i < std::min(start + batch_size, std::ssize(items)); ++i)
+        order.push_back(&items - workers.data());
     }
   }
   return order;
 }
 
 /// What a worker reads from `point` on, by the point's slice and offset alone.
-Items rest_of(const ChunkIndex& index, const DataLoader& loader, const WorkerShare& share, const ResumePoint& point) {
+Items rest_of(const ChunkIndex& index, const DataLoader& loader, const WorkerShare& share,
+              const ResumePoint& point) {
   if (point.slice == share.size()) return {};
   const Items all = item_order(index, loader, share);
   return {all.begin() + count_items(std::span(share).first(point.slice)) + point.offset, all.end()};
@@ -228,10 +267,11 @@ TEST(ShardProperty, ResumingAtAnyPointGivesTheRestOfTheSameOrder) {
     loader.drop_last = true;  // litdata's formula needs full batches
     const ShardPlan plan = plan_shards(index, {.loader = loader, .list_items = true});
     const std::int64_t first = loader.seed % loader.ranks() * loader.workers;
-    const Dealing rank{{plan.dealing.shares.begin() + first, plan.dealing.shares.begin() + first + loader.workers}};
+    const Dealing rank{
+        {plan.dealing.shares.begin() + first, plan.dealing.shares.begin() + first + loader.workers}};
     const std::span<const Items> orders = std::span(plan.items).subspan(first, loader.workers);
     const Items turns = rotation(orders, loader.batch_size);
- Items taken(loader.workers);
+    Items taken(loader.workers);
 
     for (std::int64_t samples = 0; samples <= std::ssize(turns); ++samples) {
       const std::vector<ResumePoint> points = resume_points(index, loader, rank, samples);
