@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/embedding.h"
@@ -19,11 +20,6 @@ namespace {
 bool write_to(std::FILE* stream, std::string_view text) {
   return text.empty() ||
          (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0);
-}
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 bool is_decorated(int descriptor) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/console.h"
@@ -17,8 +18,8 @@ namespace {
 constexpr Seconds kLongestDuration{365 * 86400.0};
 
 std::string variable(const char* name, std::string_view fallback = {}) {
-  const char* value = std::getenv(name);
-  return std::string(value == nullptr || trim(value).empty() ? fallback : trim(value));
+  const std::string_view value = trim(environment(name));
+  return std::string(value.empty() ? fallback : value);
 }
 
 std::string required_variable(const char* name, const char* flag, std::string_view meaning) {

@@ -1,6 +1,7 @@
 // Finds a model in huggingface_hub's cache: models--OWNER--NAME/snapshots/COMMIT/config.json.
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "model/hugging_face.h"
@@ -9,11 +10,6 @@ namespace rankcast {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets any
-  return value != nullptr ? value : "";
-}
 
 /// The first variable that is set decides, in huggingface_hub's order.
 std::optional<fs::path> cache_folder() {

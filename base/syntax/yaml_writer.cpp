@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
 #include "base/document.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -9,9 +10,7 @@
 namespace rankcast {
 namespace {
 
-bool is_word_character(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
+bool is_word_character(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 /// Whether the text survives without quotes, in a block and between brackets.
 bool is_bare(std::string_view text) {

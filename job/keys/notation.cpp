@@ -4,6 +4,7 @@
 #include <cctype>
 #include <string>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "job/job.h"
@@ -11,8 +12,6 @@
 
 namespace rankcast {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Takes the digits at the front of `text`; a number past `most` reads as `most`.
 std::int64_t take_number(std::string_view& text, std::int64_t most) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/document.h"
+#include "base/environment.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "runs/alerts/process.h"
@@ -18,7 +19,7 @@ namespace {
 
 std::optional<std::string> first_variable(std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
+    if (const std::string_view value = environment(name); !value.empty()) return std::string(value);
   }
   return std::nullopt;
 }

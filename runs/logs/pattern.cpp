@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace rankcast {
@@ -16,7 +17,6 @@ namespace {
 // Room for a progress bar of three-byte characters across the widest terminal.
 constexpr std::size_t kLongestGap = 2048;
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 constexpr bool is_quote(char c) { return c == '\'' || c == '"'; }
 constexpr char peek(std::string_view line, std::size_t at) { return at < line.size() ? line[at] : '\0'; }

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/ascii.h"
+
 namespace rankcast {
 namespace {
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// In `shape`, a 0 stands for any digit.
 bool has_shape(std::string_view text, std::string_view shape) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "job/launch/shell/text.h"
 
@@ -84,7 +85,7 @@ Settings read_argument_dump(std::string_view log, const Place& file) {
   if (const std::size_t at = log.find(kVocabulary, end); at != std::string_view::npos) {
     const std::string_view rest = log.substr(at + kVocabulary.size());
     settings.set("vocab_size",
-                 Node::plain(std::string(rest.begin(), std::ranges::find_if_not(rest, shell::is_digit)),
+                 Node::plain(std::string(rest.begin(), std::ranges::find_if_not(rest, is_digit)),
                              file.at_line(line_at(log, at))));
   }
   return settings;

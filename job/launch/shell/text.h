@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.h"
 #include "base/error.h"
 
 namespace rankcast::shell {
@@ -40,7 +41,6 @@ inline bool has_at(TextView text, std::size_t at, std::string_view wanted) {
 }
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n'; }
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_name_letter(char c) {
   return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }

@@ -1,0 +1,8 @@
+// Classes of characters that, unlike those of <cctype>, ignore the locale and take any byte.
+#pragma once
+
+namespace rankcast {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+}  // namespace rankcast
