@@ -5,6 +5,7 @@ option(RANKCAST_TESTS "Build the tests" ON)
 option(RANKCAST_BENCH "Build the benchmarks" OFF)
 option(RANKCAST_PYTHON "Build the Python package" OFF)
 option(RANKCAST_WERROR "Treat warnings as errors" OFF)
+set(RANKCAST_SANITIZE "" CACHE STRING "Build with sanitizers: address (and undefined) or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +20,7 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # a shorter build
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
 
