@@ -1,21 +1,35 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# rankcast_tests(NAME SOURCES file... LIBRARIES target...) makes the program NAME_tests.
+function(rankcast_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name}_tests PRIVATE RANKCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # The time goes in the library under test; optimising the assertions only slows the build.
+  target_compile_options(${name}_tests PRIVATE -O0 $<$<BOOL:${RANKCAST_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
+  target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES} rankcast_warnings GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
+endfunction()
+
 # One test program a layer, from the folder of the same name.
 foreach(layer base model cluster job sim runs plan reports cli api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  if(NOT sources)
-    continue()
-  endif()
-  add_executable(${layer}_tests ${sources})
-  target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(${layer}_tests PRIVATE RANKCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # The time goes in the library under test; optimising the assertions only slows the build.
-  target_compile_options(${layer}_tests PRIVATE -O0)
-  target_link_libraries(${layer}_tests PRIVATE rankcast_${layer} rankcast_warnings GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST)
+  rankcast_tests(${layer} SOURCES ${sources} LIBRARIES rankcast_${layer})
 endforeach()
 
-# support/process.h runs the program as a user would.
-add_dependencies(cli_tests rankcast)
-target_compile_definitions(cli_tests PRIVATE RANKCAST_PROGRAM="$<TARGET_FILE:rankcast>")
+if(RANKCAST_SANITIZE STREQUAL thread)
+  target_sources(plan_tests PRIVATE support/plain_threads.cpp)
+endif()
+
+rankcast_tests(docs SOURCES docs/commands_test.cpp docs/page.cpp docs/samples.cpp LIBRARIES rankcast_runs)
+rankcast_tests(stored SOURCES stored/formats_test.cpp LIBRARIES rankcast_job)
+
+# These run the program as a user would, through support/process.h.
+foreach(name cli docs stored)
+  add_dependencies(${name}_tests rankcast)
+  target_compile_definitions(${name}_tests PRIVATE RANKCAST_PROGRAM="$<TARGET_FILE:rankcast>")
+endforeach()
+
+add_subdirectory(fuzz)

@@ -1,4 +1,4 @@
-// Runs the built program as a user would. For the tests in cli/, whose build defines RANKCAST_PROGRAM.
+// Runs the built program as a user would. For tests whose build defines RANKCAST_PROGRAM.
 #pragma once
 
 #include <sys/wait.h>
