@@ -4,7 +4,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
-#include "model/hugging_face.h"
+#include "model/hugging_face/reader.h"
 #include "model/transformer_map.h"
 #include "model/transformer_presets.h"
 

@@ -12,7 +12,7 @@
 #include "cluster/files/formats.h"
 #include "job/launch/megatron/dump.h"
 #include "job/launch/shell/text.h"
-#include "model/hugging_face.h"
+#include "model/hugging_face/reader.h"
 
 namespace rankcast {
 namespace {

@@ -1,12 +1,12 @@
 // Each family of Hugging Face configs, on small shapes whose weights are added up by hand.
-#include "model/hugging_face.h"
+#include "model/hugging_face/reader.h"
 
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 
 #include "base/document.h"
-#include "model/hugging_face_family.h"
+#include "model/hugging_face/family.h"
 #include "model/transformer_reader.h"
 #include "support/errors.h"
 #include "support/scratch.h"

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "model/hugging_face_family.h"
+#include "model/hugging_face/family.h"
 #include "model/transformer_check.h"
 
 namespace rankcast::hugging_face {

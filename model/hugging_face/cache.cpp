@@ -4,7 +4,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "model/hugging_face.h"
+#include "model/hugging_face/reader.h"
 
 namespace rankcast {
 namespace {

@@ -1,12 +1,12 @@
 // Finds a config's family, and reads the sizes that all families share.
-#include "model/hugging_face.h"
+#include "model/hugging_face/reader.h"
 
 #include <algorithm>
 
 #include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
-#include "model/hugging_face_family.h"
+#include "model/hugging_face/family.h"
 #include "model/transformer_check.h"
 
 namespace rankcast {
