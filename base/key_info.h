@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/names.h"
+
 namespace rankcast {
 
 struct KeyInfo {
@@ -17,5 +19,12 @@ struct KeyInfo {
   std::vector<std::string_view> choices;  // of a `Choice`, or of a list's items
   std::vector<std::string_view> aliases;  // other spellings of the last part of the name
 };
+
+/// A key that takes any word of an enum.
+template <class Enum>
+KeyInfo choice_key(std::string_view name, std::string_view help) {
+  constexpr auto kWords = words_for<Enum>();
+  return {name, KeyInfo::Kind::Choice, help, {kWords.begin(), kWords.end()}};
+}
 
 }  // namespace rankcast

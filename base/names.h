@@ -21,4 +21,13 @@ constexpr std::string_view name_of(Enum value) {
   return {};
 }
 
+/// Names and aliases, in the order of `names_of`.
+template <class Enum>
+constexpr auto words_for() {
+  constexpr auto kNames = names_of(Enum{});
+  std::array<std::string_view, kNames.size()> words;
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = kNames[i].name;
+  return words;
+}
+
 }  // namespace rankcast

@@ -2,6 +2,7 @@
 #include "base/node.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/text.h"
 
@@ -77,11 +78,26 @@ void Node::rename(std::string_view key) {
   for (Node& item : children_) item.rename(key_);
 }
 
+Node called(std::string_view key, Node value) {
+  value.rename(key);
+  return value;
+}
+
+Node placed(Node value, const Place& place) {
+  value.place_ = place;
+  for (Node& child : value.children_) child = placed(std::move(child), place);
+  return value;
+}
+
 Node merged(Node base, const Node& overrides) {
   if (!base.is_map() || !overrides.is_map()) return overrides;
-  for (const Node& value : overrides.children()) {
-    const Node* below = base.find(value.key());
-    base.set(value.key(), below != nullptr ? merged(*below, value) : value);
+  std::unordered_map<std::string_view, const Node*> unused(overrides.children_.size());
+  for (const Node& value : overrides.children_) unused.emplace(value.key_, &value);
+  for (Node& below : base.children_) {
+    if (const auto above = unused.extract(below.key_)) below = merged(std::move(below), *above.mapped());
+  }
+  for (const Node& value : overrides.children_) {
+    if (unused.contains(value.key_)) base.children_.push_back(value);
   }
   return base;
 }

@@ -56,6 +56,10 @@ class Node {
   Node& set_path(std::string_view dotted, Node value);
   void erase(std::string_view key);
 
+  friend Node called(std::string_view key, Node value);
+  friend Node placed(Node value, const Place& place);
+  friend Node merged(Node base, const Node& overrides);
+
  private:
   Node(Kind kind, std::string scalar, Place place);
   void rename(std::string_view key);
@@ -67,6 +71,10 @@ class Node {
   std::vector<Node> children_;
 };
 
+/// The value as messages will call it, outside any map.
+Node called(std::string_view key, Node value);
+/// The value, standing at `place` throughout.
+Node placed(Node value, const Place& place);
 /// `base` with the values of `overrides` laid over it, map by map.
 Node merged(Node base, const Node& overrides);
 

@@ -88,6 +88,10 @@ std::optional<Unit> bandwidth_unit(std::string_view name) {
   return unit;
 }
 
+std::optional<Unit> flop_unit(std::string_view name) {
+  return strip(name, {"flops", "flop"}) ? find_unit(kPrefixes, name) : std::nullopt;
+}
+
 std::optional<Unit> flop_rate_unit(std::string_view name) {
   return strip(name, {"flop/s", "flops/s", "flops", "ops", "op/s"}) ? find_unit(kPrefixes, name)
                                                                     : std::nullopt;
@@ -144,6 +148,10 @@ Bytes as_bytes(const Node& node) {
       read_quantity(node, size_unit, "write a size such as 80 GiB, in B, kB, MB, GB, TB or KiB to TiB");
   if (size > 0x1p53) refuse_value(node, "is too large", "use at most 8 PiB");
   return {std::llround(size)};
+}
+
+Flops as_flops(const Node& node) {
+  return {read_quantity(node, flop_unit, "write an amount of work such as 3 TFLOP")};
 }
 
 BytesPerSecond as_bandwidth(const Node& node) {

@@ -105,6 +105,16 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+std::vector<std::string_view> split_words(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
 std::string joined(std::span<const std::string> parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
@@ -119,9 +129,15 @@ std::optional<double> parse_number(std::string_view text) { return parse<double>
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (const auto exact = parse<std::int64_t>(text)) return exact;
-  const auto real = parse<double>(text);
-  if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p63) return std::nullopt;
-  return static_cast<std::int64_t>(*real);
+  const auto number = parse<double>(text);
+  if (!number || *number != std::floor(*number) || std::abs(*number) >= 0x1p63) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+std::optional<double> parse_percentage(std::string_view text) {
+  text = trim(text);
+  const auto percent = text.ends_with('%') ? parse_number(text.substr(0, text.size() - 1)) : std::nullopt;
+  return percent ? std::optional(*percent / 100) : std::nullopt;
 }
 
 std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> known) {

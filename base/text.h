@@ -15,6 +15,8 @@ namespace rankcast {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// The runs of characters between any of `separators`. Unlike `split`, it gives no empty parts.
+std::vector<std::string_view> split_words(std::string_view text, std::string_view separators = " \t");
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 /// Equal but for letter case and "-" against "_".
 bool same_word(std::string_view a, std::string_view b);
@@ -23,6 +25,8 @@ bool same_word(std::string_view a, std::string_view b);
 /// are integers.
 std::optional<double> parse_number(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
+/// "15%" as 0.15; nothing without the sign.
+std::optional<double> parse_percentage(std::string_view text);
 
 /// The known word nearest to a misspelt one, if any is near.
 std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> known);

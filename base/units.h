@@ -42,6 +42,7 @@ constexpr Bytes scaled(Bytes size, double factor) {
   return {static_cast<std::int64_t>(size.real() * factor)};
 }
 
+constexpr double real(std::int64_t count) { return static_cast<double>(count); }
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
   return ceil_div(a, multiple) * multiple;

@@ -29,8 +29,8 @@ std::int64_t whole_number(const Node& node, std::string_view digits, std::int64_
     if (*value < least || *value > most) refuse_range(node, *value < least, least, most);
     return *value;
   }
-  const auto real = parse_number(digits);
-  if (real && std::abs(*real) >= 0x1p63) refuse_range(node, *real < 0, least, most);
+  const auto number = parse_number(digits);
+  if (number && std::abs(*number) >= 0x1p63) refuse_range(node, *number < 0, least, most);
   refuse_value(node, "is not a whole number", fmt::format("write one such as {}", example));
 }
 
@@ -101,6 +101,10 @@ double as_number(const Node& node, double least, double most) {
 const std::vector<Node>& as_list(const Node& node) {
   if (!node.is_list()) refuse_value(node, "is not a list", "write a list such as [a, b]");
   return node.children();
+}
+
+std::span<const Node> one_or_many(const Node& node) {
+  return node.is_list() ? std::span(node.children()) : std::span(&node, 1);
 }
 
 const std::vector<Node>& as_map(const Node& node) {

@@ -32,12 +32,15 @@ std::int64_t as_amount(const Node& node, std::int64_t least = 1, std::int64_t mo
 double as_number(const Node& node, double least = 0, double most = std::numeric_limits<double>::max());
 /// The items of a list.
 const std::vector<Node>& as_list(const Node& node);
+/// The items of a list, or else the node alone.
+std::span<const Node> one_or_many(const Node& node);
 /// The values of a map.
 const std::vector<Node>& as_map(const Node& node);
 
 // Quantities need a unit: "5 us", "30 d", "80 GiB", "400 Gb/s", "989 TFLOP/s". Rates are above zero.
 Seconds as_seconds(const Node& node);
 Bytes as_bytes(const Node& node);
+Flops as_flops(const Node& node);
 BytesPerSecond as_bandwidth(const Node& node);
 FlopsPerSecond as_flop_rate(const Node& node);
 Watts as_watts(const Node& node);
@@ -54,10 +57,8 @@ std::size_t as_choice(const Node& node, std::span<const std::string_view> words)
 
 template <class Enum>
 Enum as_enum(const Node& node) {
-  constexpr auto kNames = names_of(Enum{});
-  std::array<std::string_view, kNames.size()> words;
-  for (std::size_t i = 0; i < words.size(); ++i) words[i] = kNames[i].name;
-  return kNames[as_choice(node, words)].value;
+  static constexpr auto kWords = words_for<Enum>();
+  return names_of(Enum{})[as_choice(node, kWords)].value;
 }
 
 /// Reads a map strictly: `finish` refuses any key that was not asked for, and names the nearest that was.

@@ -90,10 +90,10 @@ FitRule fit_rule(const Arguments& arguments) {
     rule.headroom = as_bytes(*headroom);
     return rule;
   }
-  const std::optional<double> percent = parse_number(trim(text.substr(0, text.size() - 1)));
-  if (!percent || !(*percent >= 0 && *percent < 100))
+  const std::optional<double> share = parse_percentage(text);
+  if (!share || !(*share >= 0 && *share < 1))
     refuse_value(*headroom, "is no share of a GPU", "use one such as 10%, or 8GiB");
-  rule.headroom_share = *percent / 100;
+  rule.headroom_share = *share;
   return rule;
 }
 

@@ -15,8 +15,6 @@ constexpr double kTreeShare = 0.38;         // of a ring's rate inside a node, f
 constexpr std::int64_t kFewestForNvls = 5;  // smaller groups run as fast on a ring
 constexpr int kSwitchesBetweenRails = 3;    // leaf, spine, leaf
 
-constexpr double real(std::int64_t count) { return static_cast<double>(count); }
-
 bool is_transfer(CollectiveOp op) { return op == CollectiveOp::Send || op == CollectiveOp::Recv; }
 
 /// The times that a ring passes over the buffer.

@@ -12,8 +12,6 @@
 namespace rankcast {
 namespace {
 
-constexpr double real(std::int64_t count) { return static_cast<double>(count); }
-
 /// The larger of two bounds, and a little more where they are close.
 double soft_max(double a, double b) {
   const double larger = std::max(a, b);

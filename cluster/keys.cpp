@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include "cluster/links.h"
+
 namespace rankcast {
 
 std::span<const KeyInfo> cluster_keys() {
@@ -20,7 +22,7 @@ std::span<const KeyInfo> cluster_keys() {
       {"cluster.host_memory", Quantity, "The RAM of a node"},
       {"cluster.price_per_gpu_hour", Number, "The price of one GPU for one hour, in any currency"},
       {"cluster.intra_node", Map, "The links between the GPUs of a node"},
-      {"cluster.intra_node.kind", Choice, "What joins the GPUs", {"nvswitch", "nvlink", "xgmi", "pcie"}},
+      choice_key<LinkKind>("cluster.intra_node.kind", "What joins the GPUs"),
       {"cluster.intra_node.bandwidth", Quantity, "The bandwidth of one GPU, one direction"},
       {"cluster.intra_node.latency", Quantity, "The latency of one hop of a ring inside a node"},
       {"cluster.intra_node.domain_gpus", Integer, "The GPUs that NVLink joins, where it spans nodes"},
@@ -28,10 +30,7 @@ std::span<const KeyInfo> cluster_keys() {
       {"cluster.intra_node.links", List,
        "For a mesh, a row for each GPU: its number of links to every other"},
       {"cluster.network", Map, "The links between nodes"},
-      {"cluster.network.kind",
-       Choice,
-       "The fabric",
-       {"infiniband", "roce", "efa", "slingshot", "omnipath", "ethernet"}},
+      choice_key<NetworkKind>("cluster.network.kind", "The fabric"),
       {"cluster.network.nics_per_node", Integer, "The NICs of a node that carry training traffic"},
       {"cluster.network.nic_bandwidth", Quantity, "The bandwidth of one NIC, one direction"},
       {"cluster.network.node_bandwidth", Quantity, "All NICs of a node together, as cloud offers quote it"},

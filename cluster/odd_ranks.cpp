@@ -42,7 +42,7 @@ std::vector<Range> named_ranks(Fields& fields, const Node& entry, const Cluster&
     if (node == nullptr) continue;
     ++selectors;
     const std::int64_t unit = key.starts_with("node") ? cluster.gpus_per_node : 1;
-    for (const Node& item : node->is_list() ? std::span(node->children()) : std::span(node, 1)) {
+    for (const Node& item : one_or_many(*node)) {
       for (const std::string_view text : split(as_text(item), ',')) {
         const Range range = parse_range(text, item, cluster.ranks() / unit);
         ranges.push_back({range.first * unit, ((range.last + 1) * unit) - 1});

@@ -10,12 +10,10 @@
 namespace rankcast {
 namespace {
 
-bool is_word_character(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 /// Whether the text survives without quotes, in a block and between brackets.
 bool is_bare(std::string_view text) {
   const auto is_safe = [](char c) {
-    return is_word_character(c) || std::string_view("_-+./ ").find(c) != std::string_view::npos;
+    return is_alphanumeric(c) || std::string_view("_-+./ ").find(c) != std::string_view::npos;
   };
   return !text.empty() && text == trim(text) && std::ranges::all_of(text, is_safe) &&
          !same_word(text, "null") && text != "-" && !text.starts_with("- ") && !text.starts_with("---") &&

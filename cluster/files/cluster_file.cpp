@@ -9,21 +9,6 @@
 namespace rankcast {
 namespace {
 
-/// A copy whose values all point at the file, so that a later refusal names it.
-Node placed(const Node& node, const Place& origin) {
-  if (node.kind() == Node::Kind::Plain) return Node::plain(node.scalar(), origin);
-  if (node.kind() == Node::Kind::Text) return Node::text(node.scalar(), origin);
-  Node copy = node.is_map() ? Node::map(origin) : Node::list(origin);
-  for (const Node& child : node.children()) {
-    if (node.is_map()) {
-      copy.set(child.key(), placed(child, origin));
-    } else {
-      copy.push(placed(child, origin));
-    }
-  }
-  return copy;
-}
-
 /// Text that was pasted from a web page holds no-break spaces.
 std::string with_plain_spaces(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";

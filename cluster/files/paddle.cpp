@@ -1,9 +1,10 @@
 // The cluster JSON of PaddlePaddle's auto-parallel planner: machines with devices and directed links.
 #include <algorithm>
-#include <cctype>
+#include <functional>
 #include <map>
 #include <optional>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/files/formats.h"
@@ -38,7 +39,7 @@ const std::vector<Node>& items(const Node& map, std::string_view key) {
 /// The preset for a name such as "Tesla V100-SXM2-32GB", or nothing where it is unknown or unclear.
 std::string preset_for(const Node& device) {
   std::string model = word(device, "model");
-  std::ranges::replace_if(model, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  std::ranges::replace_if(model, std::not_fn(is_alphanumeric), ' ');
   std::vector<std::string> hints;
   std::string name;
   for (const std::string_view part : split(model, ' ')) {

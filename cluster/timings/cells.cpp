@@ -15,7 +15,7 @@ std::string_view Cells::text(std::string_view column) const {
 Node Cells::node(std::string_view column, std::string_view otherwise) const {
   const std::string_view cell = has(column) ? text(column) : otherwise;
   if (cell.empty()) fail(place(), "this row has no {0}; give it a value in a column named {0}", column);
-  return Node::map().set(column, Node::plain(std::string(cell), place()));
+  return called(column, Node::plain(std::string(cell), place()));
 }
 
 std::int64_t Cells::count(std::string_view column, std::optional<std::int64_t> otherwise) const {

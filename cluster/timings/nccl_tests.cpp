@@ -37,22 +37,12 @@ struct Test {
   std::vector<Row> rows;
 };
 
-Words words_of(std::string_view line, std::string_view separators = " \t") {
-  Words words;
-  for (std::size_t start = line.find_first_not_of(separators); start != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(separators, start);
-    words.push_back(line.substr(start, end - start));
-    start = line.find_first_not_of(separators, end);
-  }
-  return words;
-}
-
 /// Without the tag that mpirun or srun may put before each line.
 Words untagged_words(std::string_view line) {
   constexpr std::string_view kTag = "<stdout>:";
   if (const std::size_t tag = line.find(kTag); tag != std::string_view::npos)
     line.remove_prefix(tag + kTag.size());
-  Words words = words_of(line);
+  Words words = split_words(line);
   if (!words.empty() && words.front().ends_with(':')) words.erase(words.begin());
   return words;
 }
@@ -134,14 +124,14 @@ std::optional<CollectiveOp> op_of(const Test& test, std::int64_t ranks) {
 /// The preset that shares the most words with a name such as "NVIDIA A100-SXM4-40GB"; empty if none is clear.
 std::string preset_of(const std::string& device) {
   const std::string name = lower(device);
-  const Words words = words_of(name, " -_");
+  const Words words = split_words(name, " -_");
   const auto is_named = [&](std::string_view own) {
     return std::ranges::any_of(
         words, [&](std::string_view word) { return word == own || (own == "sxm" && word.starts_with(own)); });
   };
   std::map<int, std::vector<std::string>, std::greater<>> by_score;
   for (const std::string& preset : gpu_presets()) {
-    const Words own = words_of(preset, "-");
+    const Words own = split_words(preset, "-");
     if (!is_named(own[own.front() == "rtx" ? 1 : 0])) continue;
     // Cards say that they are PCIe or NVL; a name that says nothing is the SXM part.
     int score = 0;

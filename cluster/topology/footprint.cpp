@@ -10,8 +10,6 @@
 namespace rankcast {
 namespace {
 
-constexpr double real(std::int64_t count) { return static_cast<double>(count); }
-
 std::int64_t group_size(const Groups& groups) {
   std::int64_t size = 1;
   for (const Stride& axis : groups.members) size *= axis.stride != 0 ? axis.size : 1;

@@ -133,23 +133,10 @@ bool same_value(const Node& a, const Node& b) {
   });
 }
 
-Node called(std::string_view key, Node value) { return Node::map().set(key, std::move(value)); }
-
 Node list_of(const std::vector<std::string>& words) {
   Node list = Node::list();
   for (const std::string& word : words) list.push(Node::text(word));
   return list;
-}
-
-Node placed(const Node& value, const Place& place) {
-  if (value.is_null()) return Node::null(place);
-  if (value.kind() == Node::Kind::Plain) return Node::plain(value.scalar(), place);
-  if (value.kind() == Node::Kind::Text) return Node::text(value.scalar(), place);
-  Node copy = value.is_map() ? Node::map(place) : Node::list(place);
-  for (const Node& child : value.children()) {
-    value.is_map() ? copy.append(child.key(), placed(child, place)) : copy.push(placed(child, place));
-  }
-  return copy;
 }
 
 }  // namespace rankcast::launch

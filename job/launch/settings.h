@@ -56,10 +56,6 @@ std::vector<std::string> items_of(const Node& value);
 bool is_on(const Node& value);
 /// Equal as numbers, as words, or item by item.
 bool same_value(const Node& a, const Node& b);
-/// A copy that messages call `key`.
-Node called(std::string_view key, Node value);
 Node list_of(const std::vector<std::string>& words);
-/// A copy that stands at `place` throughout.
-Node placed(const Node& value, const Place& place);
 
 }  // namespace rankcast::launch

@@ -140,7 +140,6 @@ bool check_size(const Draft& draft) {
   const Transformer& model = *draft.job.model;
   const Training& t = draft.job.training;
   const Parallel& p = draft.job.parallel;
-  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
   double width = real(model.hidden) + real(model.ffn_hidden) + real(model.heads) * real(model.head_dim);
   if (keeps_scores(t.attention)) width += real(model.heads) * real(t.seq_len);
   if (model.moe) {

@@ -1,7 +1,6 @@
 #include "model/graph/annotations.h"
 
 #include <algorithm>
-#include <span>
 
 #include "base/text.h"
 #include "base/values.h"
@@ -84,8 +83,7 @@ DimsMapping read_dims_mapping(const Node& list, const Shape& shape, const Mesh& 
   DimsMapping mapping{};
   AxisSet taken = 0;
   for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    const Node& entry = list.children()[dim];
-    for (const Node& node : entry.is_list() ? std::span(entry.children()) : std::span(&entry, 1)) {
+    for (const Node& node : one_or_many(list.children()[dim])) {
       const int axis = as_int(node, -1);
       if (axis < 0) continue;
       if (axis >= std::ssize(mesh.axes)) {

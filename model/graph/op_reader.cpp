@@ -65,12 +65,9 @@ Bytes read_traffic(const Node& node) {
 
 /// So are FLOPs: 3e12, or 3 TFLOP.
 Flops read_flops(const Node& node) {
-  if (!as_text(node).ends_with("FLOP")) return {as_number(node, 0, kMostFlops)};
-  Node holder = Node::map();
-  const double flops =
-      as_flop_rate(holder.set(node.key(), Node::text(node.scalar() + "/s", node.place()))).value;
-  if (flops > kMostFlops) refuse_value(node, "is too large", "use at most 1e30");
-  return {flops};
+  const Flops flops = parse_number(as_text(node)) ? Flops{as_number(node)} : as_flops(node);
+  if (flops.value > kMostFlops) refuse_value(node, "is too large", "use at most 1e30");
+  return flops;
 }
 
 std::optional<Seconds> read_time(const Node* node) {
@@ -136,10 +133,6 @@ const OpKind& read_op_kind(const Node& name) {
   }
   fail(name.place(), "unknown op {}; {} (the op custom states any other cost)", excerpt(word),
        suggestion(word, known));
-}
-
-std::span<const Node> one_or_many(const Node& node) {
-  return node.is_list() ? std::span(node.children()) : std::span(&node, 1);
 }
 
 OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs, Program& program) {

@@ -36,7 +36,7 @@ std::vector<bool> reduced_dims(OpCall& call) {
   const Node* dims = call.attributes.optional("dim");
   std::vector<bool> reduced(rank, dims == nullptr);
   if (dims == nullptr) return reduced;
-  for (const Node& dim : dims->is_list() ? std::span(dims->children()) : std::span(dims, 1)) {
+  for (const Node& dim : one_or_many(*dims)) {
     reduced[signatures::read_dim(dim, rank)] = true;
   }
   return reduced;
@@ -158,9 +158,7 @@ std::size_t read_dim(const Node& node, std::size_t rank) {
 std::size_t read_dim(OpCall& call, std::string_view key, int otherwise) {
   const std::size_t rank = call.inputs[0].shape.size();
   if (const Node* dim = call.attributes.optional(key)) return read_dim(*dim, rank);
-  Node holder = Node::map();
-  holder.set(key, Node::plain(std::to_string(otherwise), call.node.place()));
-  return read_dim(holder.children().front(), rank);
+  return read_dim(called(key, Node::plain(std::to_string(otherwise), call.node.place())), rank);
 }
 
 Signature unary(OpCall& call) {

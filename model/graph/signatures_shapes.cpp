@@ -41,11 +41,9 @@ Signature permuted(const TensorType& input, std::span<const std::size_t> order) 
 Shape read_target_shape(const Node& list, const Shape& input) {
   const auto open = std::ranges::find(as_list(list), "-1", &Node::scalar);
   if (open == list.children().end()) return read_shape(list);
-  Node holder = Node::map();
   Node lengths = Node::list(list.place());
   for (const Node& length : list.children()) lengths.push(&length == &*open ? Node::integer(1) : length);
-  holder.set(list.key(), std::move(lengths));
-  Shape shape = read_shape(holder.children().front());
+  Shape shape = read_shape(called(list.key(), std::move(lengths)));
   shape[open - list.children().begin()] = std::max<std::int64_t>(1, elements_of(input) / elements_of(shape));
   return shape;
 }

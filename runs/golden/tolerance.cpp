@@ -32,10 +32,9 @@ std::span<const KnownMetric> known_metrics() { return kKnownMetrics; }
 Margin as_margin(const Node& node) {
   const std::string_view text = as_text(node);
   const std::size_t sign = text.rfind('=');
-  std::string_view amount = sign == std::string_view::npos ? "" : trim(text.substr(sign + 1));
+  const std::string_view amount = sign == std::string_view::npos ? "" : trim(text.substr(sign + 1));
   const bool percent = amount.ends_with('%');
-  if (percent) amount.remove_suffix(1);
-  const std::optional<double> number = parse_number(trim(amount));
+  const std::optional<double> number = percent ? parse_percentage(amount) : parse_number(amount);
   if (!number || !std::isfinite(*number) || *number < 0) {
     fail(node.place(), "\"{}\" is not a margin; use NAME=FRACTION, such as loss=0.02 or time=15%",
          excerpt(text));
@@ -44,7 +43,7 @@ Margin as_margin(const Node& node) {
     fail(node.place(), "the margin in \"{}\" is above 100%; write {}% for a percentage", excerpt(text),
          *number);
   }
-  return {std::string(trim(text.substr(0, sign))), percent ? *number / 100 : *number, node.place()};
+  return {std::string(trim(text.substr(0, sign))), *number, node.place()};
 }
 
 Tolerance tolerance_of(std::string_view metric, GoldenLayout layout, std::span<const Margin> margins) {

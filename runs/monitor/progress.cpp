@@ -13,8 +13,6 @@ void keep_latest(std::optional<std::int64_t>& known, std::optional<std::int64_t>
   if (value) known = value;
 }
 
-double real(std::int64_t count) { return static_cast<double>(count); }
-
 }  // namespace
 
 void Progress::Counter::add(std::int64_t at, std::int64_t value) {

@@ -175,6 +175,12 @@ TEST(Writers, LayOutYamlAndJsonForPeople) {
   EXPECT_EQ(writer.text(), "{\n  \"s\": 0.1,\n  \"t\": \"\uFFFD\\u0009\",\n  \"none\": []\n}");
 }
 
+TEST(Node, TakesANameAndAPlaceForMessages) {
+  const Node list = placed(called("sizes", parse("[1, {a: 2}]")), Place::in("--flag"));
+  EXPECT_EQ(list.children()[0].key(), "sizes");
+  EXPECT_EQ(list.children()[1].find("a")->place().text(), "--flag");
+}
+
 TEST(Node, IsEditedByPathAndMergedMapByMap) {
   Node root = parse("a: {x: 1, y: 2}\nb: 3");
   root.set_path("c.d", parse("[4]"));

@@ -8,6 +8,7 @@
 
 #include "base/document.h"
 #include "base/dtype.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "support/errors.h"
 
@@ -57,6 +58,7 @@ TEST(Quantities, TakeAnySensibleUnit) {
   EXPECT_EQ(as_bytes(value("80 GiB")), 80 * kGiB);
   EXPECT_EQ(as_bytes(value("1.5gb")).value, 1'500'000'000);
   EXPECT_EQ(as_flop_rate(value("989 TFLOPS")).value, 989e12);
+  EXPECT_EQ(as_flops(value("3 TFLOPs")).value, 3e12);
   EXPECT_EQ(as_watts(value("10.2 kW")).value, 10200);
 }
 
@@ -78,12 +80,12 @@ TEST(Quantities, AreWrittenShortAndReadBackExactly) {
   EXPECT_EQ(to_node(BytesPerSecond{12.5e9}).scalar(), "12.5 GB/s");
   std::mt19937 random(1);
   for (int round = 0; round < 1000; ++round) {
-    const double real = std::exp(std::uniform_real_distribution<>(-30, 35)(random));
-    const Bytes size{std::llround(real)};
-    ASSERT_EQ(as_seconds(to_node(Seconds{real})).value, real);
-    ASSERT_EQ(as_bandwidth(to_node(BytesPerSecond{real})).value, real);
-    ASSERT_EQ(as_flop_rate(to_node(FlopsPerSecond{real})).value, real);
-    ASSERT_EQ(as_watts(to_node(Watts{real})).value, real);
+    const double amount = std::exp(std::uniform_real_distribution<>(-30, 35)(random));
+    const Bytes size{std::llround(amount)};
+    ASSERT_EQ(as_seconds(to_node(Seconds{amount})).value, amount);
+    ASSERT_EQ(as_bandwidth(to_node(BytesPerSecond{amount})).value, amount);
+    ASSERT_EQ(as_flop_rate(to_node(FlopsPerSecond{amount})).value, amount);
+    ASSERT_EQ(as_watts(to_node(Watts{amount})).value, amount);
     ASSERT_EQ(as_bytes(to_node(size)), size);
   }
 }
@@ -123,6 +125,22 @@ TEST(Text, FormatsFiguresToThreeDigits) {
   EXPECT_EQ(format_seconds({0.412}), "412 ms");
   EXPECT_EQ(format_seconds({0.9999}), "1.00 s");
   EXPECT_EQ(format_seconds({12.3 * 86400}), "12.3 days");
+}
+
+TEST(Text, ReadsAPercentageOnlyWithItsSign) {
+  EXPECT_EQ(parse_percentage(" 12.5 % "), 0.125);
+  for (const char* text : {"12.5", "%", "ten%", "5%%"})
+    EXPECT_EQ(parse_percentage(text), std::nullopt) << text;
+}
+
+TEST(Text, FallsIntoWordsAndNumberedLines) {
+  EXPECT_THAT(split_words(" a \t b-c "), testing::ElementsAre("a", "b-c"));
+  static_assert(std::ranges::input_range<NumberedLines>);
+  for (const char* text : {"a\n\nb", "a\n\nb\n"}) {
+    std::string seen;
+    for (const auto [line, number] : NumberedLines(text)) seen += fmt::format("{}:{} ", number, line);
+    EXPECT_EQ(seen, "1:a 2: 3:b ");
+  }
 }
 
 TEST(Text, KeepsAnExcerptShortAndHarmless) {
