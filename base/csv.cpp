@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace rankcast {
@@ -13,7 +14,7 @@ namespace {
 // Commas come last: beside either of the others they are decimal commas.
 constexpr std::array kSeparators{';', '\t', ','};
 constexpr std::size_t kMostTitleRows = 100;
-constexpr std::int64_t kMostRows = 2'000'000;
+constexpr std::int64_t kMostRows = 300'000;
 constexpr std::int64_t kMostCells = 6'000'000;
 
 bool is_blank(std::span<const std::string> cells) { return std::ranges::all_of(cells, &std::string::empty); }
@@ -59,7 +60,8 @@ class RowReader {
   std::string take_cell() {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
     std::string cell = rest_.starts_with('"') ? take_quoted() : "";
-    const std::size_t end = std::min(rest_.find_first_of(std::string{separator_, '\n'}), rest_.size());
+    const auto end =
+        std::ranges::find_if(rest_, [&](char c) { return c == separator_ || c == '\n'; }) - rest_.begin();
     cell += rest_.substr(0, end);
     rest_.remove_prefix(end);
     return std::string(trim(cell));
@@ -110,6 +112,20 @@ char usual_separator(std::string_view text) {
                           [&](char separator) { return std::ranges::count(votes, separator); });
 }
 
+/// As in 1,024 and 12.500, but not in 0,125 or 1,25.
+bool may_group_thousands(std::string_view cell, char mark) {
+  const std::size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0';
+}
+
+/// Spreadsheets write semicolons only where the comma is the decimal mark, and tabs anywhere.
+bool shows_decimal_comma(std::string_view cell, char separator) {
+  const std::size_t comma = cell.find(',');
+  return separator != ',' && comma != std::string_view::npos && parse_integer(cell.substr(0, comma)) &&
+         std::ranges::all_of(cell.substr(comma + 1), is_digit) &&
+         (separator == ';' || !may_group_thousands(cell, ','));
+}
+
 void read_body(RowReader& reader, CsvTable& table) {
   const std::size_t width = table.header.cells.size();
   while (auto row = reader.next()) {
@@ -120,6 +136,10 @@ void read_body(RowReader& reader, CsvTable& table) {
     }
     if (cells < width) reader.count_cells(width - cells);
     row->cells.resize(width);
+    table.has_decimal_commas =
+        table.has_decimal_commas || std::ranges::any_of(row->cells, [&](const std::string& cell) {
+          return shows_decimal_comma(cell, table.separator);
+        });
     table.rows.push_back(std::move(*row));
   }
 }
@@ -141,6 +161,11 @@ double CsvTable::number(const CsvRow& row, std::size_t column) const {
   if (column >= row.cells.size() || row.cells[column].empty())
     fail(row.place, "{} is empty; write a number", name());
   std::string text = row.cells[column];
+  if (may_group_thousands(text, has_decimal_commas ? '.' : ',')) {
+    fail(row.place,
+         "{} = {} may hold a decimal mark or a mark of thousands; write numbers without the latter", name(),
+         excerpt(text));
+  }
   if (separator != ',') std::ranges::replace(text, ',', '.');
   const auto value = parse_number(text);
   if (!value || !std::isfinite(*value)) {

@@ -20,10 +20,12 @@ struct CsvTable {
   CsvRow header;
   std::vector<CsvRow> rows;
   char separator = ',';
+  bool has_decimal_commas = false;  // some cell, such as 2,5, can only be read that way
 
   /// Compared as `same_word` does.
   [[nodiscard]] std::optional<std::size_t> column(std::string_view name) const;
-  /// A finite number; with a separator other than the comma, a decimal comma is read too.
+  /// A finite number; with a separator other than the comma, a decimal comma is read too. Refuses a
+  /// point or a comma that may group thousands.
   [[nodiscard]] double number(const CsvRow& row, std::size_t column) const;
 };
 

@@ -41,6 +41,8 @@ Node parse_json_or_yaml(std::string_view text, const Place& origin) {
 }  // namespace
 
 Node parse_document(std::string_view text, const Place& origin, Syntax syntax) {
+  if (trim(text).starts_with("```"))
+    fail(origin, "the text stands in a Markdown fence; remove the lines of ```");
   switch (syntax) {
     case Syntax::Yaml:
       return syntax::parse_yaml(text, origin);

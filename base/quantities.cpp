@@ -10,6 +10,10 @@
 namespace rankcast {
 namespace {
 
+// Far beyond any machine, and such that no product or quotient of a few quantities is infinite.
+constexpr double kLargestQuantity = 1e30;
+constexpr double kSlowestRate = 1e-15;
+
 /// `times / per` base units. Dividing by 1e6 rounds once, where multiplying by 1e-6 would round twice.
 struct Unit {
   std::string_view name;
@@ -110,13 +114,15 @@ double read_quantity(const Node& node, std::optional<Unit> (*unit_of)(std::strin
                      std::string_view remedy) {
   const std::string_view text = trim(node.scalar());
   const auto count = parse_number(text.substr(0, number_length(text)));
-  const std::string_view name = trim(text.substr(number_length(text)));
+  std::string_view name = trim(text.substr(number_length(text)));
+  if (constexpr std::string_view kNoBreakSpace = "\u00a0"; name.starts_with(kNoBreakSpace))
+    name.remove_prefix(kNoBreakSpace.size());  // as data sheets print it
   if (!count || name.starts_with(',')) refuse_value(node, "is not a number with a unit", remedy);
   if (name.empty()) refuse_value(node, "has no unit", remedy);
   const auto unit = unit_of(name);
   if (!unit) refuse_value(node, "has an unknown or ambiguous unit", remedy);
   if (*count < 0) refuse_value(node, "is negative", remedy);
-  if (!std::isfinite(unit->to_base(*count))) refuse_value(node, "is too large", remedy);
+  if (unit->to_base(*count) > kLargestQuantity) refuse_value(node, "is too large", remedy);
   return unit->to_base(*count);
 }
 
@@ -124,6 +130,7 @@ double read_rate(const Node& node, std::optional<Unit> (*unit_of)(std::string_vi
                  std::string_view remedy) {
   const double rate = read_quantity(node, unit_of, remedy);
   if (rate == 0) refuse_value(node, "is not above zero", remedy);
+  if (rate < kSlowestRate) refuse_value(node, "is too small", remedy);
   return rate;
 }
 

@@ -147,8 +147,12 @@ std::optional<std::string_view> nearest(std::string_view word, std::span<const s
   std::optional<std::string_view> best;
   std::size_t least = std::string_view::npos;
   for (const std::string_view candidate : known) {
+    const bool is_short_form = abbreviates(word, candidate);
+    const std::size_t apart =
+        std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size());
+    if (apart > (is_short_form ? kLongestWord : allowed)) continue;
     const std::size_t distance = edit_distance(word, candidate);
-    const bool near = (distance <= allowed && distance < word.size()) || abbreviates(word, candidate);
+    const bool near = (distance <= allowed && distance < word.size()) || is_short_form;
     if (near && distance < least) {
       best = candidate;
       least = distance;
@@ -179,12 +183,13 @@ std::string listed(std::span<const std::string> words, std::string_view conjunct
 
 std::string excerpt(std::string_view text) {
   constexpr int kLongestExcerpt = 80;
+  constexpr char32_t kNoBreakSpace = 0xA0;  // which looks like a plain one
   std::string result;
   for (int count = 0; !text.empty() && count < kLongestExcerpt; ++count) {
     const char32_t code = take_character(text).value_or(kReplacementCharacter);
     if (code == '\n') {
       result += "\\n";
-    } else if (is_control(code)) {
+    } else if (is_control(code) || code == kNoBreakSpace) {
       result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
     } else {
       append_character(result, code);

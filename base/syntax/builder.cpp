@@ -1,7 +1,9 @@
 // The limits on a document's size and depth, and the check for repeated keys.
 #include "base/syntax/builder.h"
 
-#include <unordered_map>
+#include <boost/container/small_vector.hpp>
+#include <functional>
+#include <utility>
 
 #include "base/text.h"
 
@@ -27,28 +29,31 @@ Node make_node(Node::Kind kind, std::string_view scalar, Place place) {
   return Node::null(std::move(place));
 }
 
-[[noreturn]] void refuse_repeat(const Node& first, const Node& second) {
-  fail(second.place(), "the key {} is repeated (first on line {}); keep one of them", excerpt(second.key()),
-       first.place().line);
+[[noreturn]] void refuse_size(const Place& place) {
+  fail(place, "the document is over the limit of about two million values; split it");
 }
 
+/// Sorts hashes, which on a map of a million keys is several times as fast as filling a hash table.
 void check_keys(const std::vector<Node>& values) {
-  constexpr std::size_t kWorthHashing = 32;
-  if (values.size() < kWorthHashing) {
-    for (auto value = values.begin(); value != values.end(); ++value) {
-      const auto first = std::ranges::find(values.begin(), value, value->key(), &Node::key);
-      if (first != value) refuse_repeat(*first, *value);
+  boost::container::small_vector<std::pair<std::size_t, const Node*>, 32> hashed;
+  hashed.reserve(values.size());
+  for (const Node& value : values) hashed.emplace_back(std::hash<std::string>()(value.key()), &value);
+  std::ranges::sort(hashed);
+  for (auto first = hashed.begin(); first != hashed.end(); ++first) {
+    for (auto other = first + 1; other != hashed.end() && other->first == first->first; ++other) {
+      const Node& repeat = *other->second;
+      if (repeat.key() != first->second->key()) continue;
+      fail(repeat.place(), "the key {} is repeated (first on line {}); keep one of them",
+           excerpt(repeat.key()), first->second->place().line);
     }
-    return;
-  }
-  std::unordered_map<std::string_view, const Node*> seen(values.size());
-  for (const Node& value : values) {
-    const auto [first, is_new] = seen.emplace(value.key(), &value);
-    if (!is_new) refuse_repeat(*first->second, value);
   }
 }
 
 }  // namespace
+
+void Builder::check_room(std::int64_t values) const {
+  if (Bytes{sizeof(Node)} * values > kLargestDocument) refuse_size(origin_);
+}
 
 void Builder::key(std::string_view name, int offset) {
   key_ = name;
@@ -67,9 +72,7 @@ Node& Builder::add(Node::Kind kind, std::string_view scalar, int offset) {
   has_key_ = false;
 
   size_ += Bytes{static_cast<std::int64_t>(sizeof(Node) + added->key().size() + scalar.size())};
-  if (size_ > kLargestDocument) {
-    fail(added->place(), "the document is over the limit of about two million values; split it");
-  }
+  if (size_ > kLargestDocument) refuse_size(added->place());
   if (added->is_list() || added->is_map()) open_.push_back(added);
   if (std::ssize(open_) > kDeepestNesting) {
     fail(added->place(), "the document nests deeper than the limit of {} levels", kDeepestNesting);

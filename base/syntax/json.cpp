@@ -26,21 +26,34 @@ std::size_t skipped_length(std::string_view text) {
   return std::min(end + 1, text.size());
 }
 
+/// Commas outside strings and comments: a document holds more values than that.
+std::int64_t count_commas(std::string_view text) {
+  std::int64_t commas = 0;
+  while (!text.empty()) {
+    const char c = text.front();
+    commas += c == ',' ? 1 : 0;
+    text.remove_prefix(c == '"' || c == '/' ? skipped_length(text) : 1);
+  }
+  return commas;
+}
+
 /// The parser has no hook for words that are not JSON, so they pass through it as marked strings.
 std::string mark_bare_words(std::string_view text) {
   static constexpr std::array<std::string_view, 3> kWords{"NaN", "Infinity", "-Infinity"};
   std::string marked;
-  while (!text.empty()) {
-    const auto* word = std::ranges::find_if(kWords, [&](std::string_view w) { return text.starts_with(w); });
-    const std::size_t length = word == kWords.end() ? skipped_length(text) : word->size();
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view rest = text.substr(at);
+    const auto* word = std::ranges::find_if(
+        kWords, [&](std::string_view w) { return rest.front() == w.front() && rest.starts_with(w); });
     if (word == kWords.end()) {
-      marked += text.substr(0, length);
-    } else {
-      marked.append(R"("\u0000)").append(*word).append("\"");
+      at += skipped_length(rest);
+      continue;
     }
-    text.remove_prefix(length);
+    marked.append(text.substr(copied, at - copied)).append(R"("\u0000)").append(*word).append("\"");
+    copied = at += word->size();
   }
-  return marked;
+  return marked.append(text.substr(copied));
 }
 
 /// An iterator that tells how far the parser has read, which its events do not.
@@ -54,11 +67,16 @@ struct Cursor {
   reference operator*() const { return *at; }
   Cursor& operator++() {
     *last_read = at++;
+    // The library would spell out each of a run of blank lines in its message, at eight bytes a line.
+    if (**last_read == '\n' || **last_read == '\t') {
+      while (at != end && (*at == '\n' || *at == '\t' || *at == ' ')) ++at;
+    }
     return *this;
   }
   bool operator==(const Cursor&) const = default;
 
   const char* at;
+  const char* end;
   const char** last_read;
 };
 
@@ -92,7 +110,7 @@ class Reader {
       : builder_(origin), counted_(text.data()), last_read_(counted_), end_(counted_ + text.size()) {}
 
   Node read() {
-    Json::sax_parse(Cursor{counted_, &last_read_}, Cursor{end_, &last_read_}, this,
+    Json::sax_parse(Cursor{counted_, end_, &last_read_}, Cursor{end_, end_, &last_read_}, this,
                     Json::input_format_t::json,
                     /*strict=*/true, /*ignore_comments=*/true);
     return builder_.take();
@@ -146,6 +164,7 @@ class Reader {
 
 Node parse_json(std::string_view text, const Place& origin) {
   if (trim(text).empty()) throw GrammarError(origin, "the text is empty; write a JSON document");
+  if (std::ssize(text) > kMiB.value) Builder(origin).check_room(count_commas(text));
   if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos) {
     return Reader(text, origin).read();
   }

@@ -7,6 +7,7 @@
 #define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
+#include "base/lines.h"
 #include "base/syntax/builder.h"
 #include "base/syntax/parsers.h"
 #include "base/text.h"
@@ -24,12 +25,10 @@ void check_size(std::string_view text, const Builder& builder) {
   if (std::ssize(text) > kLargestText.value) {
     fail(builder.place(0), "the text is over TOML's limit of {}", format_bytes(kLargestText));
   }
-  int offset = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const auto [line, number] : NumberedLines(text)) {
     if (std::ranges::count(line, '.') > kMostDotsInLine) {
-      fail(builder.place(offset), "this line is over the limit of {} dots; split it", kMostDotsInLine);
+      fail(builder.place(number - 1), "this line is over the limit of {} dots; split it", kMostDotsInLine);
     }
-    ++offset;
   }
 }
 
@@ -40,7 +39,7 @@ int line_offset(const toml::source_region& source) {
 std::string plain_text(const toml::node& node) {
   if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
-  if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
   std::ostringstream text;
   if (const auto* date = node.as_date()) text << date->get();
   if (const auto* time = node.as_time()) text << time->get();

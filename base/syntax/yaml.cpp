@@ -17,8 +17,8 @@ namespace {
 using Kind = Node::Kind;
 
 // yaml-cpp reads 2 to 3 MB a second, and holds all the tokens of a bracketed collection at once.
-constexpr Bytes kLargestText = 8 * kMiB;
-constexpr std::int64_t kMostItems = 1'000'000;
+constexpr Bytes kLargestText = 4 * kMiB;
+constexpr std::int64_t kMostItems = 300'000;
 constexpr Bytes kMostCopied = 64 * kMiB;
 
 /// Replaces a map's `<<` with the keys of the maps that it names. The map's own keys win, then earlier maps'.
@@ -191,6 +191,7 @@ std::size_t unclosed_quote(std::string_view text) {
     remedy = "check the commas, and close every bracket and brace";
   if (error.msg.find("anchor") != std::string::npos) remedy = "define it with & first, or quote the value";
   if (text.find("\n\t") != std::string_view::npos) remedy = "indent with spaces, not tabs";
+  if (text.find("\u00a0") != std::string_view::npos) remedy = "replace its no-break spaces with plain ones";
   const int line = std::clamp(error.mark.line, 0, line_at(text, text.find_last_not_of('\n')));
   throw GrammarError(builder.place(line),
                      fmt::format("this is not valid YAML: {}; {}", excerpt(error.msg), remedy));

@@ -63,6 +63,18 @@ TEST(Document, CountsAListsKeyAgainstTheSizeLimit) {
   EXPECT_REFUSED(parse("{\"" + repeated("k", 1000000) + "\": [" + repeated("1,", 1000) + "1]}"), "limit");
 }
 
+TEST(Document, RefusesTooManyValuesBeforeItReadsThem) {
+  const std::string commas(3'000'000, ',');
+  EXPECT_REFUSED(parse("[broken" + commas, Syntax::Json), "two million values");
+  EXPECT_EQ(parse("[\"" + commas + "\"]").children().size(), 1);
+  EXPECT_REFUSED(parse("a: [" + commas), "YAML's limit", "write it as JSON");
+}
+
+TEST(Document, NamesWhatPastingLeftBehind) {
+  EXPECT_REFUSED(parse("```yaml\na: 1\n```\n"), "Markdown fence");
+  EXPECT_REFUSED(parse("a:\u00a01\nb: 2\n"), "no-break spaces");
+}
+
 TEST(Document, ChoosesTheSyntaxByExtension) {
   const test::Scratch scratch;
   EXPECT_EQ(json(load_document(scratch.write("a.TOML", "a = 1"))), R"({"a":1})");

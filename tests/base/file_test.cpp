@@ -97,6 +97,18 @@ TEST(Csv, ReadsTheSameFromEveryDialect) {
   }
 }
 
+TEST(Csv, NeverTakesThousandsForDecimals) {
+  const auto first_loss = [](std::string_view text) {
+    const CsvTable table = losses(text);
+    return table.number(table.rows[0], 1);
+  };
+  EXPECT_EQ(first_loss("step;loss\n1;1,024"), 1.024);
+  EXPECT_EQ(first_loss("step;loss\n1;1.024"), 1.024);
+  EXPECT_EQ(first_loss("step\tloss\n1\t1,024\n2\t0,5"), 1.024);
+  EXPECT_REFUSED(first_loss("step;loss\n1;1.024\n2;0,5"), "f:2: loss = 1.024", "thousands");
+  EXPECT_REFUSED(first_loss("step\tloss\n1\t1,024"), "f:2: loss = 1,024", "thousands");
+}
+
 TEST(Csv, KeepsQuotedCellsWholeAndCountsTheirLines) {
   const auto rows = parse_csv_rows("\"a,\"\"b\"\"\nc\",,d\n\ne,f\n", Place::in("f"));
   ASSERT_EQ(rows.size(), 2);

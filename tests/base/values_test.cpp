@@ -47,7 +47,7 @@ TEST(Numbers, AreRefusedWithPlaceValueAndRemedy) {
 
 TEST(Quantities, TakeAnySensibleUnit) {
   for (const char* text :
-       {"400 Gb/s", "400Gbps", "400 gbps", "400 Gbit/s", "50 GB/s", "50GBps", "0.05 TB/s"}) {
+       {"400 Gb/s", "400Gbps", "400 gbps", "400 Gbit/s", "50 GB/s", "50GBps", "50\u00a0GB/s", "0.05 TB/s"}) {
     EXPECT_EQ(as_bandwidth(value(text)).value, 50e9) << text;
   }
   for (const char* text : {"5 us", "5\u00b5s", "5 \u03bcs", "5000 ns", "5e-6 s", "5 microseconds"}) {
@@ -67,6 +67,8 @@ TEST(Quantities, AreNeverGuessed) {
   EXPECT_REFUSED(as_bandwidth(value("400 gb/s")), "ambiguous");
   EXPECT_REFUSED(as_bandwidth(value("400 GB")), "unit");
   EXPECT_REFUSED(as_bandwidth(value("0 GB/s")), "above zero");
+  EXPECT_REFUSED(as_bandwidth(value("1e-320 B/s")), "too small");
+  EXPECT_REFUSED(as_seconds(value("1e300 s")), "too large");
   EXPECT_REFUSED(as_bytes(value("80 Gb")), "ambiguous");
   EXPECT_REFUSED(as_bytes(value("1e30 GB")), "too large");
   EXPECT_REFUSED(as_seconds(value("-1 s")), "negative");
