@@ -1,3 +1,4 @@
+// Meshes and dims mappings, checked against the cluster and the tensor.
 #include "model/graph/annotations.h"
 
 #include <algorithm>

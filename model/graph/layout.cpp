@@ -1,3 +1,4 @@
+// The parts of a tensor that the ranks of a mesh hold.
 #include "model/graph/layout.h"
 
 #include <algorithm>

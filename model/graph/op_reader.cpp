@@ -1,3 +1,4 @@
+// An op's kind, its signature, and the costs that it states.
 #include "model/graph/op_reader.h"
 
 #include <algorithm>
@@ -65,9 +66,7 @@ Bytes read_traffic(const Node& node) {
 
 /// So are FLOPs: 3e12, or 3 TFLOP.
 Flops read_flops(const Node& node) {
-  const Flops flops = parse_number(as_text(node)) ? Flops{as_number(node)} : as_flops(node);
-  if (flops.value > kMostFlops) refuse_value(node, "is too large", "use at most 1e30");
-  return flops;
+  return parse_number(as_text(node)) ? Flops{as_number(node, 0, kMostFlops)} : as_flops(node);
 }
 
 std::optional<Seconds> read_time(const Node* node) {
@@ -76,17 +75,17 @@ std::optional<Seconds> read_time(const Node* node) {
   return as_seconds(*node);
 }
 
-Saves read_saves(const Node& list, const Node& op) {
+Saves read_saves(const Node& list, Fields& fields) {
   Saves saves = 0;
   for (const Node& name : one_or_many(list)) {
     const auto index_in = [&](std::string_view key) {
-      const std::span<const Node> names = one_or_many(*op.find(key));
+      const std::span<const Node> names = one_or_many(fields.required(key));
       const auto found = std::ranges::find(names, as_text(name), &Node::scalar);
       return found == names.end() ? kNone : static_cast<int>(found - names.begin());
     };
     if (const int input = index_in("in"); input != kNone) {
       saves |= saves_input(input);
-    } else if (const int output = index_in("out"); output != kNone && output < kMostOperands) {
+    } else if (const int output = index_in("out"); output != kNone) {
       saves |= saves_output(output);
     } else {
       fail(name.place(),
@@ -105,9 +104,8 @@ void read_stated_cost(const Node& node, Fields& fields, Op& op) {
   }
   if (flops != nullptr) op.flops = read_flops(*flops);
   if (bytes != nullptr) op.bytes = read_traffic(*bytes);
-  const Node* backward = fields.optional("backward_flops");
-  op.backward_flops = backward != nullptr ? read_flops(*backward) : Flops{-1};
-  if (const Node* saves = fields.optional("saves")) op.saves = read_saves(*saves, node);
+  if (const Node* backward = fields.optional("backward_flops")) op.backward_flops = read_flops(*backward);
+  if (const Node* saves = fields.optional("saves")) op.saves = read_saves(*saves, fields);
 }
 
 /// A parameter is no part of the batch, even where its first length happens to be the batch size.
@@ -125,18 +123,19 @@ const OpKind& read_op_kind(const Node& name) {
   for (const auto& [alias, meaning] : kAliases) {
     if (same_word(word, alias)) word = meaning;
   }
+  for (const OpKind& kind : op_kinds()) {
+    if (kind.signature != nullptr && same_word(kind.name, word)) return kind;
+  }
   std::vector<std::string_view> known{"while", "repeat"};
   for (const OpKind& kind : op_kinds()) {
-    if (kind.signature == nullptr) continue;
-    if (same_word(kind.name, word)) return kind;
-    known.push_back(kind.name);
+    if (kind.signature != nullptr) known.push_back(kind.name);
   }
   fail(name.place(), "unknown op {}; {} (the op custom states any other cost)", excerpt(word),
        suggestion(word, known));
 }
 
-OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs, Program& program) {
-  const OpKind& kind = read_op_kind(fields.required("op"));
+OpId read_op(const OpKind& kind, const Node& node, Fields& fields, std::span<const TensorId> inputs,
+             Program& program) {
   const std::span<const Node> names = one_or_many(fields.required("out"));
   OpCall call{node, fields};
   for (const TensorId input : inputs) call.inputs.push_back(program.type_of(input));
@@ -162,7 +161,7 @@ OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs,
   }
   if (kind.kernel == KernelClass::Stated) {
     read_stated_cost(node, fields, op);
-    if (node.find("rule") == nullptr) keep_parameters_whole(op, program);
+    if (fields.optional("rule") == nullptr) keep_parameters_whole(op, program);
   }
   return program.order.back();
 }

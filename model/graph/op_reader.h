@@ -12,7 +12,8 @@ namespace rankcast {
 const OpKind& read_op_kind(const Node& name);
 
 /// Appends the op with its outputs, its attributes and its stated costs.
-OpId read_op(const Node& node, Fields& fields, std::span<const TensorId> inputs, Program& program);
+OpId read_op(const OpKind& kind, const Node& node, Fields& fields, std::span<const TensorId> inputs,
+             Program& program);
 
 /// Takes the third input off a `linear` or a `conv2d`. Other ops have none.
 TensorId take_bias(const OpKind& kind, std::vector<TensorId>& inputs);

@@ -1,3 +1,4 @@
+// The table of ops.
 #include "model/graph/ops.h"
 
 #include <algorithm>
@@ -49,12 +50,16 @@ constexpr auto kKinds = std::to_array<OpKind>({
     {"exp", sig::unary, Elementwise, Joint, Elementwise, kOutput},
     {"sqrt", sig::unary, Elementwise, Joint, Elementwise, kOutput},
     {"rsqrt", sig::unary, Elementwise, Joint, Elementwise, kOutput},
+    {"reciprocal", sig::unary, Elementwise, Joint, Elementwise, kOutput},
     {"gelu", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"silu", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"square", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"pow", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"log", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"abs", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
+    {"sin", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
+    {"cos", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
+    {"erf", sig::unary, Elementwise, Joint, Elementwise, kSavesInputs},
     {"dropout", sig::dropout, Elementwise, Joint, Elementwise, kSideOutput},
     {"gated_activation", nullptr, Elementwise, Joint, Elementwise, kSavesInputs},
     {"rope", nullptr, Elementwise},

@@ -1,3 +1,4 @@
+// Adding tensors and ops to a program.
 #include "model/graph/program.h"
 
 #include <algorithm>

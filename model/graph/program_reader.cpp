@@ -1,7 +1,9 @@
+// Reads tensors, ops and loops in order, and gives each its mesh.
 #include "model/graph/program_reader.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -16,7 +18,7 @@ namespace {
 constexpr std::int64_t kUsualRounds = 10;  // as in Paddle's cost estimator
 constexpr double kMostRounds = 1e12;       // of nested loops together
 constexpr int kDeepestLoop = 8;
-constexpr std::size_t kMostOps = 100'000;
+constexpr std::int64_t kMostOps = 100'000;
 constexpr std::size_t kMostMeshes = 256;
 
 /// What a loop's body is being read inside.
@@ -31,6 +33,11 @@ struct Carry {
   const Node* entry;  // its key names what the body reads, and its value what the body writes
   TensorId first;
 };
+
+/// Of a map that may be left out.
+std::span<const Node> entries_of(const Node* map) {
+  return map != nullptr ? std::span(as_map(*map)) : std::span<const Node>();
+}
 
 /// Leaves room for gradients, optimizer state and resharded copies, so that no sum of bytes overflows.
 void check_total_size(const Program& program, const Place& place) {
@@ -72,11 +79,11 @@ class Reader {
 
  private:
   void read_meshes(const Node* meshes) {
-    if (meshes != nullptr && as_map(*meshes).size() > kMostMeshes) {
+    if (entries_of(meshes).size() > kMostMeshes) {
       fail(meshes->place(), "the program has {} meshes; use at most {}", meshes->children().size(),
            kMostMeshes);
     }
-    for (const Node& mesh : meshes != nullptr ? std::span(meshes->children()) : std::span<const Node>()) {
+    for (const Node& mesh : entries_of(meshes)) {
       program_.meshes.push_back(read_mesh(mesh, use_.cluster_ranks));
     }
     if (program_.meshes.empty()) program_.meshes.push_back(world_mesh(use_.cluster_ranks));
@@ -143,8 +150,9 @@ class Reader {
   void read_ops(const Node& list, const Nesting& nesting) {
     if (as_list(list).empty()) fail(list.place(), "{} is empty; give at least one op", list.key());
     for (const Node& node : list.children()) {
-      if (program_.ops.size() > kMostOps) {
-        fail(node.place(), "the program has more than {} ops; write repeated layers with repeat", kMostOps);
+      if (std::ssize(program_.ops) >= kMostOps) {
+        fail(node.place(), "the program has more than {} ops; write repeated layers with repeat",
+             format_count(kMostOps));
       }
       Fields fields(node);
       const std::string& kind = as_text(fields.required("op"));
@@ -174,6 +182,7 @@ class Reader {
     Op& op = program_.ops.back();
     op.placement.mesh = mesh;
     const bool reached =
+        op.kind->derivative != Derivative::None &&
         std::ranges::any_of(op.inputs, [&](const Operand& in) { return differentiable_[in.tensor]; });
     for (const Operand& output : op.outputs) {
       program_.tensors[output.tensor].layout.mesh = mesh;
@@ -193,6 +202,7 @@ class Reader {
   }
 
   void read_plain_op(const Node& node, Fields& fields, const Nesting& nesting) {
+    const OpKind& kind = read_op_kind(fields.required("op"));
     std::vector<TensorId> inputs;
     for (const Node& name : one_or_many(fields.required("in"))) {
       inputs.push_back(find(name));
@@ -200,11 +210,11 @@ class Reader {
     }
     const MeshId mesh = place_on_mesh(stated_mesh(fields), inputs);
     const Node* mapping = fields.optional("dims_mapping");
-    const TensorId bias = take_bias(read_op_kind(fields.required("op")), inputs);
-    OpId id = read_op(node, fields, inputs, program_);
+    const TensorId bias = take_bias(kind, inputs);
+    OpId id = read_op(kind, node, fields, inputs, program_);
     fields.finish();
     finish_op(mesh);
-    check_backward_cost(program_.ops[id], node);
+    if (kind.kernel == KernelClass::Stated) check_backward_cost(program_.ops[id], node, fields);
     if (bias != kNone) {
       id = add_bias(node, bias, program_);
       finish_op(mesh);
@@ -222,14 +232,13 @@ class Reader {
     }
   }
 
-  void check_backward_cost(Op& op, const Node& node) const {
-    if (op.backward_flops >= Flops{}) return;
-    if (use_.trains && differentiable_[op.output()] && op.flops > Flops{} && !op.backward_time) {
+  void check_backward_cost(const Op& op, const Node& node, Fields& fields) const {
+    const bool stated = op.backward_time || fields.optional("backward_flops") != nullptr;
+    if (use_.trains && differentiable_[op.output()] && op.flops > Flops{} && !stated) {
       fail(node.place(),
            "custom op {} is trained but states no backward cost; give backward_flops or backward_time",
            op.name);
     }
-    op.backward_flops = {};
   }
 
   void count_copies(TensorId tensor, std::int64_t copies, const Node& name) {
@@ -251,10 +260,9 @@ class Reader {
            "loops may nest {} deep and run {:g} rounds in all; this one is at depth {} and makes {:g}",
            kDeepestLoop, kMostRounds, outer.depth + 1, outer.rounds * static_cast<double>(rounds));
     }
-    if (count == nullptr) {
-      const std::string warning = fmt::format("{}: the loop has no loop_count, so {} rounds are assumed",
-                                              node.place().text(), rounds);
-      if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
+    if (count == nullptr && warned_lines_.insert(node.place().line).second) {
+      warnings_.push_back(fmt::format("{}: the loop has no loop_count, so {} rounds are assumed",
+                                      node.place().text(), rounds));
     }
     return rounds;
   }
@@ -296,7 +304,7 @@ class Reader {
     Nesting inner{outer.depth + 1, outer.loop, outer.rounds * static_cast<double>(rounds),
                   outer.copies * (fresh_parameters ? rounds : 1)};
     std::vector<Carry> carried;
-    for (const Node& entry : carry != nullptr ? std::span(as_map(*carry)) : std::span<const Node>()) {
+    for (const Node& entry : entries_of(carry)) {
       carried.push_back({&entry, find(entry.key(), entry.place())});
     }
     const std::vector<Carry> originals = carried;
@@ -404,6 +412,7 @@ class Reader {
   std::unordered_map<std::string_view, TensorId> names_;
   std::vector<bool> differentiable_;  // by tensor
   std::unordered_map<TensorId, std::int64_t> copies_;
+  std::set<int> warned_lines_;  // a body may be read twice
   MeshId latest_mesh_ = kNone;
   int loops_ = 0;
   bool annotated_ = false;

@@ -1,3 +1,4 @@
+// The listing and the drawing of a program.
 #include "model/graph/program_text.h"
 
 #include <algorithm>

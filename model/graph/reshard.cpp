@@ -1,3 +1,4 @@
+// Collectives within a mesh, and parcels between two meshes.
 #include "model/graph/reshard.h"
 
 #include <algorithm>
@@ -187,8 +188,8 @@ std::int64_t Parcel::elements() const {
 
 std::vector<Parcel> plan_parcels(const Shape& shape, const Mesh& source, const Layout& from,
                                  const Mesh& target, const Layout& to) {
+  if (source.group_size(from.split()) * target.size > kMostBlockPairs) refuse_parcels(source, target);
   std::vector<SourceBlock> blocks = blocks_of(shape, source, from);
-  if (std::ssize(blocks) * target.size > kMostBlockPairs) refuse_parcels(source, target);
   std::vector<Parcel> parcels;
   for (std::int64_t place = 0; place < target.size; ++place) {
     const Box needed = block_of(shape, target, to, place);

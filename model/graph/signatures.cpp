@@ -145,7 +145,7 @@ namespace signatures {
 
 void expect_inputs(const OpCall& call, std::size_t least, std::size_t most) {
   if (call.inputs.size() >= least && call.inputs.size() <= most) return;
-  fail(call.node.place(), "{} has {} in its list `in`, but takes {}", as_text(*call.node.find("op")),
+  fail(call.node.place(), "{} has {} in its list `in`, but takes {}", as_text(call.attributes.required("op")),
        call.inputs.size(), least == most ? std::to_string(least) : fmt::format("{} to {}", least, most));
 }
 

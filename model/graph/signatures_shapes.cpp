@@ -158,6 +158,10 @@ Signature expand(OpCall& call) {
   const TensorType target{read_shape(call.attributes.required("shape")), call.inputs[0].dtype};
   OpCall pair{call.node, call.attributes, {call.inputs[0], target}};
   Signature signature = binary(pair);
+  if (signature.outputs[0].shape != target.shape) {
+    fail(call.node.place(), "{} cannot expand to {}; only a length of 1 grows, and none shrinks",
+         to_text(call.inputs[0].shape), to_text(target.shape));
+  }
   const std::size_t comma = signature.rule.find(',');
   signature.rule.erase(comma, signature.rule.find('-') - comma);
   return signature;

@@ -51,6 +51,9 @@ TEST(ProgramReader, InfersTypesAsPyTorchDoes) {
       {"op: permute, in: x, dims: [2, 0, 1]", "bf16[8, 4, 6]"},
       {"op: concat, in: [x, x, x], dim: 1", "bf16[4, 18, 8]"},
       {"op: slice, in: x, dim: 2, length: 3", "bf16[4, 6, 3]"},
+      {"op: expand, in: v, shape: [3, 8]", "fp32[3, 8]"},
+      {"op: sin, in: x", "bf16[4, 6, 8]"},
+      {"Op: custom, In: x, FLOPs: 2 GFLOPs, outputs: [3], saves: x", "bf16[3]"},
       {"op: cast, in: x, dtype: int8", "int8[4, 6, 8]"},
       {"op: custom, in: x, flops: 1, outputs: [{shape: [3], dtype: fp32}]", "fp32[3]"},
       {"op: custom, in: x, flops: 1, outputs: {y: {shape: [3]}}", "bf16[3]"},
@@ -67,6 +70,9 @@ TEST(ProgramReader, NamesTheLineAndTheFaultOfABadOp) {
       {"op: matmal, in: [x, w]", "did you mean matmul"},
       {"op: relu, in: y", "a cycle needs a while loop"},
       {"op: relu, in: []", "takes 1"},
+      {"OP: relu, in: [x, x]", "takes 1"},
+      {"op: repaet, body: []", "did you mean repeat"},
+      {"op: expand, in: x, shape: [8]", "cannot expand"},
       {"op: relu, in: x, dimm: 1", "dimm"},
       {"op: relu, in: x, time: 12", "unit"},
       {"op: relu, in: x, time: 1e300 s", "time"},
@@ -126,6 +132,7 @@ TEST(ProgramReader, RefusesWhatCannotBeTrained) {
   EXPECT_REFUSED(result_of("{op: sum, in: x, out: y}", kTensors, "", true), "depends on no parameter");
   EXPECT_REFUSED(result_of("{op: cast, in: w, out: y, dtype: int8}", kTensors, "", true),
                  "depends on no parameter");
+  EXPECT_REFUSED(result_of("{op: detach, in: w, out: y}", kTensors, "", true), "depends on no parameter");
   EXPECT_REFUSED(result_of("{op: custom, in: w, out: y, outputs: [[1]], flops: 1}", kTensors, "", true),
                  "backward_flops");
 }
