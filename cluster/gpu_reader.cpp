@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <map>
 #include <mutex>
 
+#include "base/ascii.h"
 #include "base/document.h"
 #include "base/embedded.h"
 #include "base/text.h"
@@ -15,6 +18,8 @@
 
 namespace rankcast {
 namespace {
+
+constexpr std::size_t kLongestName = 200;
 
 /// Short names that hold for several presets and that everybody uses for one of them.
 constexpr std::array<Named<std::string_view>, 3> kShortNames{
@@ -82,12 +87,10 @@ void read_overrides(Fields& fields, Gpu& gpu) {
   if (const Node* node = fields.optional("model")) gpu.stated = read_parameters(*node, gpu);
 }
 
-const Gpu& preset(std::string_view name);
-
 Gpu load_preset(std::string_view name) {
   Fields fields(*embedded_document(fmt::format("configs/gpus/{}.yaml", name)));
   const Node* base = fields.optional("base");
-  Gpu gpu = base != nullptr ? preset(as_text(*base)) : Gpu{};
+  Gpu gpu = base != nullptr ? gpu_preset(as_text(*base)) : Gpu{};
   gpu.base = gpu.name;
   const Node* measured = fields.optional("measured");
   if (measured != nullptr && !as_bool(*measured) && gpu.kernels_from.empty()) gpu.kernels_from = gpu.name;
@@ -101,8 +104,50 @@ Gpu load_preset(std::string_view name) {
   return gpu;
 }
 
-/// One of `preset_names`, read on first use.
-const Gpu& preset(std::string_view name) {
+using Words = std::vector<std::string_view>;
+
+bool is_form(std::string_view word) { return word == "sxm" || word == "pcie" || word == "nvl"; }
+bool is_memory(std::string_view word) { return word.ends_with("gb") && is_digit(word.front()); }
+
+/// How well a preset's words suit a device's: nothing for another chip, form or memory.
+std::optional<int> likeness(const Words& preset, const Words& device) {
+  const auto is_named = [&](std::string_view word) {
+    return std::ranges::find(device, word) != device.end();
+  };
+  int score = 0;
+  for (const std::string_view word : preset) {
+    const bool is_chip = word == preset[preset.front() == "rtx" ? 1 : 0];
+    const bool has_rival = (is_form(word) && std::ranges::any_of(device, is_form)) ||
+                           (is_memory(word) && std::ranges::any_of(device, is_memory));
+    if (is_named(word)) {
+      score += 2;
+    } else if (is_chip || has_rival) {
+      return std::nullopt;
+    } else if (word != "sxm") {  // cards say that they are PCIe or NVL; a name that says nothing is SXM
+      --score;
+    }
+  }
+  return score;
+}
+
+const Gpu& named_gpu(const Node& node) {
+  const std::string& name = as_text(node);
+  const std::vector<std::string> matches = matching_gpus(name);
+  if (matches.size() == 1) return gpu_preset(matches.front());
+  if (!matches.empty())
+    fail(node.place(), "gpu {} has several variants; use {}", excerpt(name), listed(matches));
+  if (const auto preset = gpu_of_device(name))
+    fail(node.place(), "unknown gpu {}; did you mean {}?", excerpt(name), *preset);
+  std::vector<std::string_view> known(preset_names().begin(), preset_names().end());
+  known.push_back(kShortNames.front().name);
+  fail(node.place(), "unknown gpu {}; {}", excerpt(name), suggestion(name, known));
+}
+
+}  // namespace
+
+std::vector<std::string> gpu_presets() { return preset_names(); }
+
+const Gpu& gpu_preset(std::string_view name) {
   struct Slot {
     std::once_flag read;
     Gpu gpu;
@@ -113,24 +158,8 @@ const Gpu& preset(std::string_view name) {
   return slot.gpu;
 }
 
-const Gpu& named_gpu(const Node& node) {
-  const std::string& name = as_text(node);
-  const std::vector<std::string> matches = matching_gpus(name);
-  if (matches.size() == 1) return preset(matches.front());
-  if (!matches.empty())
-    fail(node.place(), "gpu {} has several variants; use {}", excerpt(name), listed(matches));
-  std::vector<std::string_view> known(preset_names().begin(), preset_names().end());
-  known.push_back(kShortNames.front().name);
-  fail(node.place(), "unknown gpu {}; {}", excerpt(name), suggestion(name, known));
-}
-
-}  // namespace
-
-std::vector<std::string> gpu_presets() { return preset_names(); }
-
-const Gpu& gpu_preset(std::string_view name) { return preset(name); }
-
 std::vector<std::string> matching_gpus(std::string_view name) {
+  if (name.size() > kLongestName) return {};
   std::string plain = lower(trim(name));
   std::ranges::replace_if(plain, [](char c) { return c == '_' || c == ' '; }, '-');
   if (std::ranges::find(preset_names(), plain) != preset_names().end()) return {plain};
@@ -140,12 +169,27 @@ std::vector<std::string> matching_gpus(std::string_view name) {
   const std::vector<std::string_view> words = split(plain, '-');
   std::vector<std::string> matches;
   for (const std::string& candidate : preset_names()) {
-    if (words.empty() || candidate.find(words.front()) == std::string::npos) continue;
+    if (candidate.find(words.front()) == std::string::npos) continue;
     const std::vector<std::string_view> own = split(candidate, '-');
     const auto held = [&](std::string_view word) { return std::ranges::find(own, word) != own.end(); };
     if (std::ranges::all_of(words, held)) matches.push_back(candidate);
   }
   return matches;
+}
+
+std::optional<std::string> gpu_of_device(std::string_view device) {
+  std::string plain = lower(device.substr(0, kLongestName));
+  std::ranges::replace_if(plain, std::not_fn(is_alphanumeric), ' ');
+  Words words = split_words(plain);
+  for (std::string_view& word : words) {
+    if (word.starts_with("sxm")) word = "sxm";  // whatever its generation
+  }
+  std::map<int, std::vector<std::string>> by_likeness;
+  for (const std::string& preset : preset_names()) {
+    if (const auto score = likeness(split(preset, '-'), words)) by_likeness[*score].push_back(preset);
+  }
+  if (by_likeness.empty() || by_likeness.rbegin()->second.size() > 1) return std::nullopt;
+  return by_likeness.rbegin()->second.front();
 }
 
 Gpu read_gpu(const Node& gpu) {
@@ -158,7 +202,7 @@ Gpu read_gpu(const Node& gpu) {
 }
 
 Node to_node(const Gpu& gpu) {
-  const Gpu& base = preset(gpu.name);
+  const Gpu& base = gpu_preset(gpu.name);
   Node map = Node::map();
   map.set("base", Node::text(gpu.name));
   if (gpu.generation != base.generation) map.set("generation", Node::integer(gpu.generation));

@@ -1,6 +1,7 @@
 // GPU presets, and the maps that override them. `read_gpu` itself is declared in cluster/cluster.h.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,10 @@ namespace rankcast {
 
 /// The presets that a name may mean: itself, or those that hold all its words ("a100-40gb", "4090").
 std::vector<std::string> matching_gpus(std::string_view name);
+
+/// The preset for a name that a driver reports, such as "NVIDIA A100-SXM4-40GB". Nothing where several fit
+/// equally well, or where the name's form or memory is that of no preset.
+std::optional<std::string> gpu_of_device(std::string_view device);
 
 /// The preset's name where nothing is overridden, else a map with `base`.
 Node to_node(const Gpu& gpu);

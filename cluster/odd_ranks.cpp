@@ -18,6 +18,11 @@ struct Range {
   std::int64_t last = 0;
 };
 
+void check_count(std::size_t ranges, const Node& entry) {
+  if (ranges <= kMostRanges) return;
+  fail(entry.place(), "mixed and faults name more than {} ranges; join neighbours, as in 4-7", kMostRanges);
+}
+
 /// "5" or "4-7", of `count` things.
 Range parse_range(std::string_view text, const Node& node, std::int64_t count) {
   const std::size_t dash = text.find('-');
@@ -43,7 +48,8 @@ std::vector<Range> named_ranks(Fields& fields, const Node& entry, const Cluster&
     ++selectors;
     const std::int64_t unit = key.starts_with("node") ? cluster.gpus_per_node : 1;
     for (const Node& item : one_or_many(*node)) {
-      for (const std::string_view text : split(as_text(item), ',')) {
+      check_count(ranges.size() + std::ranges::count(as_text(item), ',') + 1, entry);
+      for (const std::string_view text : split(item.scalar(), ',')) {
         const Range range = parse_range(text, item, cluster.ranks() / unit);
         ranges.push_back({range.first * unit, ((range.last + 1) * unit) - 1});
       }
@@ -58,10 +64,8 @@ std::vector<Range> named_ranks(Fields& fields, const Node& entry, const Cluster&
 }
 
 void add(std::vector<OddRanks>& entries, const OddRanks& more, const Node& entry) {
-  if (entries.size() == kMostRanges) {
-    fail(entry.place(), "mixed and faults name more than {} ranges; join neighbours, as in 4-7", kMostRanges);
-  }
   entries.push_back(more);
+  check_count(entries.size(), entry);
 }
 
 int index_of(Gpu gpu, std::vector<Gpu>& gpus) {

@@ -9,6 +9,8 @@
 namespace rankcast {
 namespace {
 
+constexpr Bytes kLargestTopology = 8 * kMiB;
+
 /// Text that was pasted from a web page holds no-break spaces.
 std::string with_plain_spaces(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
@@ -24,12 +26,14 @@ std::string with_plain_spaces(std::string_view text) {
 
 std::optional<Node> import_cluster(std::string_view text, const Place& origin,
                                    std::vector<std::string>& warnings) {
-  const std::string plain = with_plain_spaces(text);
-  if (is_slurm_topology(plain)) return placed(read_slurm_topology(plain, origin, warnings), origin);
-  if (is_nvidia_smi_topology(plain)) return placed(read_nvidia_smi_topology(plain, origin, warnings), origin);
-  if (plain.find(R"("machines")") == std::string::npos || plain.find(R"("devices")") == std::string::npos) {
-    return std::nullopt;
+  const std::string plain = with_plain_spaces(text.substr(0, kLargestTopology.value));
+  if (const bool is_slurm = is_slurm_topology(plain); is_slurm || is_nvidia_smi_topology(plain)) {
+    if (plain.size() < text.size())
+      fail(origin, "the file is over a topology's limit of {}", format_bytes(kLargestTopology));
+    return placed((is_slurm ? read_slurm_topology : read_nvidia_smi_topology)(plain, origin, warnings),
+                  origin);
   }
+  if (plain.find(R"("machines")") == std::string::npos) return std::nullopt;
   const Node document = parse_document(text, origin);
   if (!is_paddle_cluster(document)) return std::nullopt;
   return placed(read_paddle_cluster(document, warnings), origin);
@@ -39,7 +43,8 @@ Node load_cluster_file(const std::filesystem::path& path, std::vector<std::strin
   const std::string text = read_text(path);
   const Place origin = Place::in(display_name(path));
   if (std::optional<Node> imported = import_cluster(text, origin, warnings)) return *std::move(imported);
-  Node document = parse_document(text, origin, path.extension() == ".toml" ? Syntax::Toml : Syntax::Detect);
+  const bool is_toml = same_word(path.extension().string(), ".toml");
+  Node document = parse_document(text, origin, is_toml ? Syntax::Toml : Syntax::Detect);
   if (!document.is_map()) {
     fail(origin,
          "this is no cluster file; give a YAML map such as {{gpu: h100, nodes: 4}}, Paddle's cluster JSON, "
@@ -48,7 +53,8 @@ Node load_cluster_file(const std::filesystem::path& path, std::vector<std::strin
   if (is_paddle_cluster(document)) return placed(read_paddle_cluster(document, warnings), origin);
   // A job file, or the map that was cut out of one.
   const Node* inner = document.find("cluster");
-  return inner != nullptr ? *inner : document;
+  if (inner != nullptr) return *inner;
+  return document;
 }
 
 }  // namespace rankcast

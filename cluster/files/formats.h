@@ -9,6 +9,9 @@
 
 namespace rankcast {
 
+/// A text's format shows in this many of its first bytes.
+inline constexpr std::size_t kTellingBytes = std::size_t{1} << 20;
+
 bool is_slurm_topology(std::string_view text);
 Node read_slurm_topology(std::string_view text, const Place& origin, std::vector<std::string>& warnings);
 

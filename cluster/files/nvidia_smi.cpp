@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "cluster/files/formats.h"
 #include "cluster/links_reader.h"
@@ -11,6 +12,7 @@ namespace rankcast {
 namespace {
 
 constexpr int kMostGpus = 64;
+constexpr std::size_t kLongestLine = 4096;  // a longer one is some other program's
 
 /// PCIe routes, nearest first. Old drivers write SOC for SYS.
 constexpr std::array<std::string_view, 6> kRoutes{"pix", "pxb", "phb", "node", "sys", "soc"};
@@ -21,6 +23,7 @@ using Words = std::vector<std::string>;
 
 /// In lower case, and without the terminal codes that underline the header.
 Words words_of(std::string_view line) {
+  if (line.empty() || line.size() > kLongestLine) return {};
   Words words(1);
   for (std::size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
@@ -68,9 +71,8 @@ struct Matrix {
 
 Matrix read_matrix(std::string_view text, const Place& origin) {
   Matrix matrix;
-  int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    const Place place = origin.at_line(++number);
+  for (const auto [line, number] : NumberedLines(text)) {
+    const Place place = origin.at_line(number);
     const Words words = words_of(line);
     if (is_header(words)) {
       if (matrix.gpus > 0) fail(place, "a second matrix starts here; keep the output of one node");
@@ -150,8 +152,8 @@ int training_nics(const Matrix& matrix) {
 }  // namespace
 
 bool is_nvidia_smi_topology(std::string_view text) {
-  return std::ranges::any_of(split(text, '\n'),
-                             [](std::string_view line) { return is_header(words_of(line)); });
+  return std::ranges::any_of(NumberedLines(text.substr(0, kTellingBytes)),
+                             [](NumberedLine line) { return is_header(words_of(line.text)); });
 }
 
 Node read_nvidia_smi_topology(std::string_view text, const Place& origin,

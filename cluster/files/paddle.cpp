@@ -1,10 +1,8 @@
 // The cluster JSON of PaddlePaddle's auto-parallel planner: machines with devices and directed links.
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
 
-#include "base/ascii.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/files/formats.h"
@@ -36,32 +34,24 @@ const std::vector<Node>& items(const Node& map, std::string_view key) {
   return list != nullptr ? as_list(*list) : kNone;
 }
 
-/// The preset for a name such as "Tesla V100-SXM2-32GB", or nothing where it is unknown or unclear.
+/// Empty where the model is unknown or unclear. The memory tells variants apart where the name does not.
 std::string preset_for(const Node& device) {
-  std::string model = word(device, "model");
-  std::ranges::replace_if(model, std::not_fn(is_alphanumeric), ' ');
-  std::vector<std::string> hints;
-  std::string name;
-  for (const std::string_view part : split(model, ' ')) {
-    const bool has_digit = part.find_first_of("0123456789") != std::string_view::npos;
-    if (part.starts_with("sxm")) {
-      hints.emplace_back("sxm");
-    } else if (name.empty() && has_digit && !part.ends_with("gb")) {
-      name = part;
-    } else if (part == "pcie" || part == "nvl" || part.ends_with("gb")) {
-      hints.emplace_back(part);
-    }
-  }
-  if (name.empty()) return "";
-  hints.push_back(fmt::format("{:.0f}gb", figure(device, "memory")));
-  // Cards say so in their names, so a name without a form is the SXM part.
-  hints.emplace_back("sxm");
-  for (const std::string& hint : hints) {
-    const std::string narrower = fmt::format("{}-{}", name, hint);
-    if (!matching_gpus(narrower).empty()) name = narrower;
-  }
-  const std::vector<std::string> matches = matching_gpus(name);
-  return matches.size() == 1 ? matches.front() : "";
+  const std::string model = word(device, "model");
+  const auto sized = gpu_of_device(fmt::format("{} {:.0f}gb", model, figure(device, "memory")));
+  return sized ? *sized : gpu_of_device(model).value_or("");
+}
+
+enum class DeviceType : std::uint8_t { Accelerator, Cpu, Nic, Other };
+
+constexpr auto names_of(DeviceType /*tag*/) {
+  using enum DeviceType;
+  return std::to_array<Named<DeviceType>>({{"GPU", Accelerator},
+                                           {"XPU", Accelerator},
+                                           {"NPU", Accelerator},
+                                           {"DCU", Accelerator},
+                                           {"CPU", Cpu},
+                                           {"NIC", Nic},
+                                           {"UNKNOWN", Other}});
 }
 
 struct Machine {
@@ -119,16 +109,15 @@ class PaddleCluster {
   void add_machine(const Node& node) {
     Machine machine;
     for (const Node& device : items(node, "devices")) {
-      as_map(device);
-      const std::string type = word(device, "type");
-      const bool accelerator = type == "gpu" || type == "xpu" || type == "npu" || type == "dcu";
+      const auto type = as_enum<DeviceType>(Fields(device).required("type"));
+      const bool accelerator = type == DeviceType::Accelerator;
       const double id = figure(device, "global_id");
       if (!devices_.emplace(id, Device{machines_.size(), accelerator}).second) {
         fail(device.place(), "global_id {} is used twice; give each device its own", id);
       }
       if (accelerator) machine.gpus.push_back(&device);
-      if (type == "nic") ++machine.nics;
-      if (type == "cpu") machine.host_gigabytes += figure(device, "memory");
+      if (type == DeviceType::Nic) ++machine.nics;
+      if (type == DeviceType::Cpu) machine.host_gigabytes += figure(device, "memory");
     }
     if (machine.gpus.empty())
       fail(node.place(), "this machine has no GPU among its devices; add one or remove it");

@@ -1,17 +1,20 @@
 // Slurm's topology.conf, in its tree and block forms: https://slurm.schedmd.com/topology.conf.html
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <unordered_set>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "cluster/files/formats.h"
 
 namespace rankcast {
 namespace {
 
-constexpr std::size_t kMostHosts = 500'000;  // names in the whole file, repeats included
+constexpr std::int64_t kMostHosts = 500'000;  // names in the whole file, repeats included
 constexpr std::size_t kLongestName = 255;
+constexpr int kMostBrackets = 8;
 
 struct Line {
   Place place;
@@ -22,10 +25,8 @@ struct Line {
 std::vector<Line> logical_lines(std::string_view text, const Place& origin) {
   std::vector<Line> lines;
   bool continued = false;
-  int number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    line = trim(line.substr(0, line.find('#')));
+  for (const auto [whole, number] : NumberedLines(text)) {
+    const std::string_view line = trim(whole.substr(0, whole.find('#')));
     if (line.empty()) continue;
     if (!continued) lines.push_back({origin.at_line(number), ""});
     continued = line.ends_with('\\');
@@ -80,55 +81,80 @@ class HostLists {
     for (std::size_t i = 0; i <= list.size(); ++i) {
       if (i < list.size() && (list[i] == '[' || list[i] == ']')) in_brackets = list[i] == '[';
       if (i < list.size() && (in_brackets || list[i] != ',')) continue;
-      if (i > start) append(hosts, "", list.substr(start, i - start), 0);
+      if (i > start)
+        std::ranges::move(expand_pattern(list.substr(start, i - start)), std::back_inserter(hosts));
       start = i + 1;
     }
     return hosts;
   }
 
  private:
-  void append(std::vector<std::string>& hosts, const std::string& prefix, std::string_view rest, int depth) {
-    constexpr int kMostBrackets = 8;
-    const std::size_t open = rest.find('[');
-    const std::size_t close = rest.find(']');
-    if (prefix.size() + std::min(open, rest.size()) > kLongestName || depth > kMostBrackets) {
-      fail(place_, "host name {} is too long; the limit is {} letters and {} ranges",
-           excerpt(prefix + std::string(rest)), kLongestName, kMostBrackets);
+  /// "rack[1-2]n[1-4]", a bracket at a time.
+  std::vector<std::string> expand_pattern(std::string_view pattern) {
+    std::vector<std::string> names{""};
+    std::string_view rest = pattern;
+    for (int brackets = 0; rest.find_first_of("[]") != std::string_view::npos; ++brackets) {
+      const std::size_t open = rest.find('[');
+      const std::size_t close = rest.find(']');
+      if (close == std::string_view::npos || close < open) {
+        fail(place_, "the brackets of {} do not pair; write a list such as gpu[01-16,20]", excerpt(pattern));
+      }
+      if (brackets == kMostBrackets)
+        fail(place_, "{} has more than {} ranges", excerpt(pattern), kMostBrackets);
+      const std::vector<std::string> numbers = numbers_in(rest.substr(open + 1, close - open - 1));
+      check_count(std::ssize(names) * std::ssize(numbers));
+      std::vector<std::string> longer;
+      for (std::string& name : names) {
+        extend(name, rest.substr(0, open));
+        for (const std::string& number : numbers) extend(longer.emplace_back(name), number);
+      }
+      names = std::move(longer);
+      rest.remove_prefix(close + 1);
     }
-    if (open == close) {
-      if (++count_ > kMostHosts)
-        fail(place_, "the file names more than {} hosts; check its ranges", kMostHosts);
-      hosts.push_back(prefix + std::string(rest));
-      return;
-    }
-    if (close == std::string_view::npos || close < open) {
-      fail(place_, "the brackets of {} do not pair; write a list such as gpu[01-16,20]", excerpt(rest));
-    }
-    for (const std::string_view range : split(rest.substr(open + 1, close - open - 1), ',')) {
+    for (std::string& name : names) extend(name, rest);
+    check_count(std::ssize(names));
+    count_ += std::ssize(names);
+    return names;
+  }
+
+  /// "08-10,20", each as wide as the first of its range.
+  [[nodiscard]] std::vector<std::string> numbers_in(std::string_view ranges) const {
+    std::vector<std::string> numbers;
+    for (const std::string_view range : split(ranges, ',')) {
       const std::size_t dash = std::min(range.find('-'), range.size());
       const auto first = parse_integer(range.substr(0, dash));
       const auto last = dash < range.size() ? parse_integer(range.substr(dash + 1)) : first;
-      if (!first || !last || *first > *last) {
+      if (!first || !last || *first > *last || dash > kLongestName) {
         fail(place_, "{} is no range of hosts; write rising numbers, as in gpu[01-16,20]", excerpt(range));
       }
-      for (std::int64_t step = 0; step <= *last - *first; ++step) {
-        const std::string longer =
-            fmt::format("{}{}{:0{}}", prefix, rest.substr(0, open), *first + step, dash);
-        append(hosts, longer, rest.substr(close + 1), depth + 1);
-      }
+      check_count(std::ssize(numbers) + std::min(*last - *first, kMostHosts) + 1);
+      for (std::int64_t step = 0; step <= *last - *first; ++step)
+        numbers.push_back(fmt::format("{:0{}}", *first + step, dash));
     }
+    return numbers;
+  }
+
+  void extend(std::string& name, std::string_view more) const {
+    name += more;
+    if (name.size() > kLongestName)
+      fail(place_, "host name {} is longer than the limit of {} letters", excerpt(name), kLongestName);
+  }
+
+  void check_count(std::int64_t more) const {
+    if (count_ + more > kMostHosts)
+      fail(place_, "the file names more than {} hosts; check its ranges", format_count(kMostHosts));
   }
 
   Place place_;
-  std::size_t count_ = 0;
+  std::int64_t count_ = 0;
 };
 
 }  // namespace
 
 bool is_slurm_topology(std::string_view text) {
-  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-    const std::size_t equals = line.find('=');
-    const std::string_view key = trim(line.substr(0, equals));
+  return std::ranges::any_of(NumberedLines(text.substr(0, kTellingBytes)), [](NumberedLine line) {
+    const std::size_t equals = line.text.find('=');
+    const std::string_view key = trim(line.text.substr(0, equals));
     return equals != std::string_view::npos && (same_word(key, "SwitchName") || same_word(key, "BlockName"));
   });
 }
@@ -149,9 +175,9 @@ Node read_slurm_topology(std::string_view text, const Place& origin, std::vector
     if (block == settings.contains("switchname")) {
       fail(line.place, "Nodes needs one owner; start the line with either SwitchName= or BlockName=");
     }
-    const std::vector<std::string> names = lists.expand(nodes->second, line.place);
+    std::vector<std::string> names = lists.expand(nodes->second, line.place);
     if (!names.empty()) ++(block ? blocks : leaves)[std::ssize(names)];
-    hosts.insert(names.begin(), names.end());
+    hosts.insert(std::move_iterator(names.begin()), std::move_iterator(names.end()));
   }
   if (hosts.empty())
     fail(origin, "no switch or block has nodes; add a line such as SwitchName=s0 Nodes=gpu[01-16]");

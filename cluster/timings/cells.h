@@ -12,6 +12,8 @@
 
 namespace rankcast {
 
+inline constexpr Bytes kLargestTraffic{1'000'000'000'000'000};
+
 class Cells {
  public:
   Cells(const CsvTable& table, const CsvRow& row) : table_(&table), row_(&row) {}
@@ -22,17 +24,20 @@ class Cells {
   [[nodiscard]] bool has(std::string_view column) const { return !text(column).empty(); }
   /// The cell as base/values.h reads it. Without `otherwise`, it must be there.
   [[nodiscard]] Node node(std::string_view column, std::string_view otherwise = {}) const;
-  /// At least 1.
+  /// A whole number from 1.
   [[nodiscard]] std::int64_t count(std::string_view column,
                                    std::optional<std::int64_t> otherwise = std::nullopt) const;
+  /// The column `bytes`.
+  [[nodiscard]] Bytes bytes() const;
   /// Above 0, and at most `most`.
   [[nodiscard]] double amount(std::string_view column, double most) const;
-  /// True, false, 1 or 0; false where it is blank.
-  [[nodiscard]] bool flag(std::string_view column) const;
   /// The column `time_us`.
   [[nodiscard]] Seconds time() const;
 
  private:
+  [[nodiscard]] std::size_t filled(std::string_view column) const;
+  [[nodiscard]] std::int64_t whole(std::string_view column, std::int64_t most) const;
+
   const CsvTable* table_;
   const CsvRow* row_;
 };

@@ -11,7 +11,7 @@
 namespace rankcast {
 namespace {
 
-constexpr double kLargestBuffer = 1e15;
+constexpr std::size_t kMostClusters = 4096;
 constexpr double kFastestNic = 1e5;
 
 Node cluster_of(const Cells& cells) {
@@ -49,6 +49,8 @@ std::vector<CollectiveTime> read_collective_times(const CsvTable& table) {
     const std::optional<CollectiveOp> op = nccl_op(name.scalar());
     const Node map = cluster_of(cells);
     std::shared_ptr<const Cluster>& cluster = clusters[JsonWriter().value(map).text()];
+    if (clusters.size() > kMostClusters)
+      fail(row.place, "the rows describe more than {} clusters; split the file", kMostClusters);
     if (!cluster) {
       std::vector<Default> defaults;
       std::vector<std::string> warnings;
@@ -58,10 +60,9 @@ std::vector<CollectiveTime> read_collective_times(const CsvTable& table) {
       refuse_value(cells.node("ranks"), "is not nodes times gpus_per_node",
                    "count only the GPUs that took part");
     }
-    const Bytes size{static_cast<std::int64_t>(cells.amount("bytes", kLargestBuffer))};
     times.push_back({cluster,
                      std::string(cells.text("source")),
-                     {op ? *op : as_enum<CollectiveOp>(name), size},
+                     {op ? *op : as_enum<CollectiveOp>(name), cells.bytes()},
                      cells.time()});
   }
   return times;

@@ -12,8 +12,6 @@
 namespace rankcast {
 namespace {
 
-constexpr double kLargestTraffic = 1e15;
-
 enum class Pass : std::uint8_t { Forward, Backward, Both };
 
 constexpr auto names_of(Pass /*tag*/) {
@@ -51,12 +49,12 @@ std::vector<Kernel> read_gemm(const Cells& cells) {
   Gemm gemm{dtype_of(cells), cells.count("batch", 1), cells.count("m"), cells.count("n"), cells.count("k")};
   const Bytes operands = bytes_of(gemm.dtype, (gemm.m + gemm.n) * gemm.k);
   const Bytes result = bytes_of(gemm.dtype == DType::Fp8 ? DType::Bf16 : gemm.dtype, gemm.m * gemm.n);
-  if ((operands + result).real() * static_cast<double>(gemm.batch) > kLargestTraffic) {
+  if ((operands + result).real() * real(gemm.batch) > kLargestTraffic.real()) {
     fail(cells.place(), "no GPU holds {} matmuls of {} x {} x {}; check the columns batch, m, n and k",
          gemm.batch, gemm.m, gemm.n, gemm.k);
   }
   gemm.traffic = (operands + result) * gemm.batch;
-  gemm.transposed = cells.flag("transposed");
+  gemm.transposed = as_bool(cells.node("transposed", "false"));
   return {gemm};
 }
 
@@ -77,7 +75,7 @@ std::vector<Kernel> read_attention(const Cells& cells) {
   forward.value_dim = cells.count("value_dim", forward.head_dim);
   if (cells.has("scored_share")) {
     forward.scored_share = cells.amount("scored_share", 1);
-  } else if (!cells.node("causal").is_null() && cells.flag("causal")) {
+  } else if (as_bool(cells.node("causal"))) {
     forward.scored_share = 0.5;
   }
   FusedAttention backward = forward;
@@ -103,8 +101,7 @@ std::vector<Kernel> read_streaming(const Cells& cells) {
     refuse_value(named, "is no known memory-bound kernel",
                  "give the row an access: elementwise, rows, rows_backward or scattered");
   }
-  const Streaming forward{known->value, dtype_of(cells),
-                          Bytes{static_cast<std::int64_t>(cells.amount("bytes", kLargestTraffic))}};
+  const Streaming forward{known->value, dtype_of(cells), cells.bytes()};
   Streaming backward = forward;
   if (forward.access == Access::Rows) backward.access = Access::RowsBackward;
   if (has_forward != has_backward) return {has_forward ? forward : backward};
@@ -156,6 +153,7 @@ void describe(const Streaming& kernel, Node& row) {
 std::vector<KernelTime> read_kernel_times(const CsvTable& table, std::vector<std::string>& warnings) {
   std::vector<KernelTime> times;
   std::map<std::string_view, std::string> presets{{"", ""}};
+  constexpr std::size_t kMostNamed = 10;
   std::vector<std::string> unmodelled;
   for (const CsvRow& row : table.rows) {
     const Cells cells(table, row);
@@ -165,7 +163,7 @@ std::vector<KernelTime> read_kernel_times(const CsvTable& table, std::vector<std
     if (!time.kernels.empty()) {
       times.push_back(std::move(time));
     } else if (const std::string name = excerpt(cells.text(cells.has("heads") ? "impl" : "op"));
-               std::ranges::count(unmodelled, name) == 0) {
+               unmodelled.size() < kMostNamed && std::ranges::count(unmodelled, name) == 0) {
       unmodelled.push_back(name);
     }
   }

@@ -1,10 +1,10 @@
 // Reads the output of nccl-tests and rccl-tests, from version 2.4 on. One log may hold several tests.
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <filesystem>
 #include <map>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/gpu_reader.h"
@@ -15,8 +15,10 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-constexpr Bytes kSmallestBuffer = kKiB;    // below it, all sizes take the same time
-constexpr std::size_t kResultColumns = 8;  // time, two bandwidths and a check; out of place, then in place
+constexpr Bytes kSmallestBuffer = kKiB;     // below it, all sizes take the same time
+constexpr std::size_t kResultColumns = 8;   // time, two bandwidths and a check; out of place, then in place
+constexpr std::size_t kLongestLine = 4096;  // a longer one is some other program's
+constexpr std::size_t kMostTests = 4096;
 
 struct Row {
   Place place;
@@ -82,14 +84,15 @@ std::optional<Row> read_row(const Words& words, const Place& place) {
 std::vector<Test> read_tests(std::string_view text, const Place& origin) {
   std::vector<Test> tests;
   std::string_view name;
-  int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    const Place place = origin.at_line(++number);
+  for (const auto [line, number] : NumberedLines(text)) {
+    if (line.empty() || line.size() > kLongestLine) continue;
     const Words words = untagged_words(line);
     if (words.size() < 3) continue;
+    const Place place = origin.at_line(number);
     if (line.find("Collective test starting:") != std::string_view::npos)
       name = words.back().substr(0, words.back().rfind("_perf"));
     if (words[1] == "nThread") tests.push_back({place, std::exchange(name, {})});
+    if (tests.size() > kMostTests) fail(place, "the log holds more than {} tests; split it", kMostTests);
     if (tests.empty()) continue;
     if (words[1] == "Rank" && words.size() > 4) read_rank(words, place, tests.back());
     if (const std::optional<Row> row = read_row(words, place)) tests.back().rows.push_back(*row);
@@ -106,10 +109,10 @@ std::optional<CollectiveOp> op_of(const Test& test, std::int64_t ranks) {
   if (row.has_root) return reduces ? std::nullopt : std::optional(CollectiveOp::Broadcast);
   // Tests that cannot run in place leave that check out.
   const bool never_in_place = row.checked_out_of_place && !row.checked_in_place;
-  const std::string file = lower(std::filesystem::path(*test.place.file).filename().string());
+  const std::string file = lower(std::filesystem::path(test.place.at_line(0).text()).filename().string());
   const auto is_named = [&](std::string_view part) { return file.find(part) != std::string::npos; };
   if (reduces) {
-    const double ring = 1 - (1 / static_cast<double>(ranks));
+    const double ring = 1 - (1 / real(ranks));
     const auto off = [&](double factor) { return std::abs(row.bus_factor - factor); };
     if (never_in_place || is_named("sendrecv")) return CollectiveOp::Send;
     if (off(2 * ring) <= std::min(off(1), off(ring)) + 1e-9) return CollectiveOp::AllReduce;
@@ -119,26 +122,6 @@ std::optional<CollectiveOp> op_of(const Test& test, std::int64_t ranks) {
   if (never_in_place || is_named("alltoall") || is_named("all_to_all")) return CollectiveOp::AllToAll;
   if (row.checked_in_place || row.reduction.empty() || is_named("gather")) return CollectiveOp::AllGather;
   fail(test.place, "this test may be all_gather or alltoall; put the one that it is in the file's name");
-}
-
-/// The preset that shares the most words with a name such as "NVIDIA A100-SXM4-40GB"; empty if none is clear.
-std::string preset_of(const std::string& device) {
-  const std::string name = lower(device);
-  const Words words = split_words(name, " -_");
-  const auto is_named = [&](std::string_view own) {
-    return std::ranges::any_of(
-        words, [&](std::string_view word) { return word == own || (own == "sxm" && word.starts_with(own)); });
-  };
-  std::map<int, std::vector<std::string>, std::greater<>> by_score;
-  for (const std::string& preset : gpu_presets()) {
-    const Words own = split_words(preset, "-");
-    if (!is_named(own[own.front() == "rtx" ? 1 : 0])) continue;
-    // Cards say that they are PCIe or NVL; a name that says nothing is the SXM part.
-    int score = 0;
-    for (const std::string_view word : own) score += is_named(word) ? 2 : -static_cast<int>(word != "sxm");
-    by_score[score].push_back(preset);
-  }
-  return !by_score.empty() && by_score.begin()->second.size() == 1 ? by_score.begin()->second.front() : "";
 }
 
 /// The libfabric providers that NCCL's own lines name.
@@ -158,7 +141,6 @@ Cluster cluster_of(const Test& test, const Node& site, std::optional<NetworkKind
          "the nodes of this test have different numbers of ranks; run it with the same number on each");
   }
   Node map = Node::map(test.place);
-  if (!site.is_null()) map.set("base", site);
   map.set("nodes", Node::integer(std::ssize(test.hosts)));
   map.set("gpus_per_node", Node::integer(per_node));
   const bool site_is_map = site.is_map() && site.find("base") == nullptr;
@@ -167,21 +149,22 @@ Cluster cluster_of(const Test& test, const Node& site, std::optional<NetworkKind
   };
   if (network && leaves_open("network.kind"))
     map.set_path("network.kind", Node::text(std::string(name_of(*network))));
-  const std::string logged = preset_of(test.device);
+  const std::optional<std::string> logged = gpu_of_device(test.device);
   if (leaves_open("gpu")) {
-    if (logged.empty())
+    if (!logged)
       fail(test.place, "no one preset is the GPU '{}'; name the nearest with --gpu", excerpt(test.device));
-    map.set("gpu", Node::text(logged));
+    map.set("gpu", Node::text(*logged));
   }
   if (site_is_map) {
-    map.erase("base");
     map = merged(site, map);
     map.erase("gpus");
+  } else if (!site.is_null()) {
+    map.set("base", site);
   }
   std::vector<Default> defaults;
   Cluster cluster = read_cluster(map, {}, defaults, warnings);
-  if (!logged.empty() && gpu_preset(logged).family != cluster.gpu().family) {
-    fail(test.place, "this test ran on {}, not on {}; give a log of the cluster that you calibrate", logged,
+  if (logged && gpu_preset(*logged).family != cluster.gpu().family) {
+    fail(test.place, "this test ran on {}, not on {}; give a log of the cluster that you calibrate", *logged,
          cluster.gpu().name);
   }
   return cluster;

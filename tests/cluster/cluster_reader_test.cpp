@@ -48,6 +48,7 @@ TEST(GpuPresets, HaveShortNames) {
   EXPECT_THAT(refusal("{gpu: a100}"), AllOf(HasSubstr("a100-sxm-40gb"), HasSubstr("a100-pcie-80gb")));
   EXPECT_THAT(refusal("{gpu: v100}"), AllOf(HasSubstr("v100-sxm-16gb"), HasSubstr("v100-sxm-32gb")));
   EXPECT_THAT(refusal("{gpu: mi300}"), HasSubstr("mi300x"));
+  EXPECT_THAT(refusal("{gpu: NVIDIA H100 80GB HBM3}"), HasSubstr("did you mean h100-sxm-80gb?"));
 }
 
 TEST(GpuPresets, SayWhoseTimingsTheyBorrow) {

@@ -1,11 +1,10 @@
 // Cluster files: ours, Slurm's, nvidia-smi's and Paddle's.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "cluster/files/cluster_file.h"
 #include "clusters.h"
+#include "support/scratch.h"
 
 namespace rankcast {
 namespace {
@@ -16,24 +15,20 @@ using testing::HasSubstr;
 
 class ClusterFiles : public testing::Test {
  protected:
-  void SetUp() override { std::filesystem::create_directories(folder_ / "site"); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  void write(const std::string& name, std::string_view text) const { write_atomically(folder_ / name, text); }
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  void write(const std::string& name, std::string_view text) const { scratch_.write(name, text); }
+  [[nodiscard]] std::filesystem::path folder() const { return scratch_.folder(); }
 
   [[nodiscard]] ReadCluster read(std::string_view text, const std::string& keys = "gpu: h100") const {
     write("file", text);
-    return read_yaml("{base: file, " + keys + "}", folder_);
+    return read_yaml("{base: file, " + keys + "}", folder());
   }
   [[nodiscard]] std::string refused(std::string_view text, const std::string& keys = "gpu: h100") const {
     write("file", text);
-    return refusal("{base: file, " + keys + "}", folder_);
+    return refusal("{base: file, " + keys + "}", folder());
   }
 
  private:
-  std::filesystem::path folder_ =
-      std::filesystem::temp_directory_path() / fmt::format("rankcast-clusters-{}", getpid());
+  test::Scratch scratch_;
 };
 
 TEST_F(ClusterFiles, BasesChainFromTheirOwnFolders) {
@@ -43,6 +38,11 @@ TEST_F(ClusterFiles, BasesChainFromTheirOwnFolders) {
   const Cluster part = read_yaml("{base: site/all.yaml, gpus: 32}", folder()).cluster;
   EXPECT_EQ(part.nodes, 4);
   EXPECT_EQ(part.price_per_gpu_hour, 2);
+}
+
+TEST_F(ClusterFiles, TomlIsToldByItsExtensionInAnyCase) {
+  write("SITE.TOML", "gpu = 'h100'\nnodes = 3\n");
+  EXPECT_EQ(read_yaml("SITE.TOML", folder()).cluster.nodes, 3);
 }
 
 TEST_F(ClusterFiles, BadFilesAreRefusedByName) {
@@ -84,6 +84,8 @@ TEST_F(ClusterFiles, SlurmMistakesNameTheirLine) {
     EXPECT_THAT(refused("\nSwitchName=s " + line), AllOf(HasSubstr("file:2"), HasSubstr(message)));
   }
   EXPECT_THAT(refused("SwitchName=s Nodes=n[0-9223372036854775807]"), HasSubstr("more than"));
+  EXPECT_THAT(refused("SwitchName=s Nodes=r[1-1000]n[1-1000]"), HasSubstr("more than 500,000 hosts"));
+  EXPECT_THAT(refused("SwitchName=s Nodes=n1" + std::string(9 << 20, '\n')), HasSubstr("limit of 8.00 MiB"));
   EXPECT_THAT(refused("SwitchName=s Switches=t"), HasSubstr("no switch or block has nodes"));
 }
 
@@ -150,6 +152,15 @@ TEST_F(ClusterFiles, PaddleLeavesAnUnknownGpuToTheJob) {
   const std::string file = R"({"machines": [)" + paddle_machine(0, "Kunlun R200") + "]}";
   EXPECT_THAT(refused(file, "nodes: 1"), HasSubstr("cluster.gpu"));
   EXPECT_THAT(read(file).warnings, Contains(HasSubstr("kunlun r200")));
+}
+
+TEST_F(ClusterFiles, PaddleTellsVariantsApartByMemoryAndKnowsItsDeviceTypes) {
+  const auto file = [](std::string_view type) {
+    return fmt::format(
+        R"({{"machines": [{{"devices": [{{"type": "{}", "model": "V100", "memory": 16}}]}}]}})", type);
+  };
+  EXPECT_EQ(read(file("GPU"), "nodes: 1").cluster.gpu().name, "v100-sxm-16gb");
+  EXPECT_THAT(refused(file("GPUs")), HasSubstr("did you mean GPU?"));
 }
 
 TEST(ImportCluster, GivesOnlyWhatTheFileFixes) {

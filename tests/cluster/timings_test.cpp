@@ -72,6 +72,8 @@ TEST(KernelTimes, BadRowsAreNamed) {
   EXPECT_REFUSED(kernel_times("m,n,k,time_us\n8,8,8,0\n"), "times.csv:2", "time_us = 0");
   EXPECT_REFUSED(kernel_times("m,n,time_us\n8,8,3\n"), "times.csv:2", "no k");
   EXPECT_REFUSED(kernel_times("op,bytes,time_us\nfft,8,3\n"), "fft", "access");
+  EXPECT_REFUSED(kernel_times("op;bytes;time_us\nadd;1.024;3\n"), "bytes = 1.024 is not a whole number");
+  EXPECT_REFUSED(kernel_times("m;n;k;time_us\n4.000;8;8;2,5\n"), "m = 4.000", "thousands");
   EXPECT_REFUSED(kernel_times("name,time_us\nx,3\n"), "no kernel");
   EXPECT_REFUSED(kernel_times("m,n,k,time_ms\n8,8,8,1\n"), "time_us");
 }
@@ -93,6 +95,23 @@ TEST(KernelProfile, FollowsTheModelBetweenNeighboursAndEndsBeyondThem) {
 
 TEST(KernelProfile, OneOfAnotherGpuIsRefused) {
   EXPECT_REFUSED(profile_of("gpu,m,n,k,time_us\nl40s,8,8,8,3\n"), "are of l40s", "h100-sxm-80gb");
+}
+
+TEST(CollectiveTimes, EachRowDescribesItsCluster) {
+  const auto read = [](std::string_view rows) {
+    return read_collective_times(parse_timings(
+        fmt::format("gpu,nodes,gpus_per_node,ranks,network,nics_per_node,nic_gbps,op,bytes,time_us\n{}",
+                    rows),
+        Place::in("times.csv")));
+  };
+  const auto times =
+      read("h100,2,4,8,roce,2,200,alltoall,4096,30\nh100,1,8,,,,,reduce,8,1\nl40s,1,2,,,,,all_gather,8,9\n");
+  ASSERT_EQ(times.size(), 2);
+  EXPECT_EQ(times[0].collective.op, CollectiveOp::AllToAll);
+  EXPECT_EQ(times[0].collective.bytes, 4 * kKiB);
+  EXPECT_EQ(times[0].cluster->network.node_bandwidth().value, 2 * 25e9);
+  EXPECT_EQ(times[1].cluster->ranks(), 2);
+  EXPECT_REFUSED(read("h100,2,4,16,,,,all_reduce,8,1\n"), "times.csv:2", "ranks = 16");
 }
 
 struct Log {
@@ -165,7 +184,8 @@ TEST(NcclTests, KnowsGpusByTheNamesOfTheirDrivers) {
                                        {"AMD Instinct MI300X", "mi300x"}}) {
     EXPECT_EQ(Log{.device = device}.read().at(0).cluster->gpu().name, preset);
   }
-  EXPECT_REFUSED(Log{.device = "Tesla T4"}.read(), "Tesla T4", "--gpu");
+  for (const char* device : {"Tesla T4", "NVIDIA A100-PCIE-40GB", "Tesla V100-PCIE-32GB", "NVIDIA H200 NVL"})
+    EXPECT_REFUSED(Log{.device = device}.read(), device, "--gpu");
 }
 
 TEST(NcclTests, TakesTheNetworkFromTheSiteOrElseFromTheLog) {
