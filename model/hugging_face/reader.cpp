@@ -4,44 +4,54 @@
 #include <algorithm>
 
 #include "base/document.h"
+#include "base/embedded.h"
 #include "base/text.h"
 #include "base/values.h"
-#include "model/hugging_face/family.h"
+#include "model/hugging_face/rules.h"
 #include "model/transformer_check.h"
+#include "model/transformer_map.h"
 
 namespace rankcast {
-namespace hugging_face {
 namespace {
 
-const Node* find_in(const Node& map, const Key& key) {
-  for (const std::string_view name : key.names()) {
-    if (const Node* node = map.find_path(name)) return node;
+using hugging_face::Config;
+using hugging_face::Key;
+
+constexpr std::string_view kFamilies = "configs/models/hugging_face";
+
+/// The family's file, over that of its `base`. The text model of a multimodal family goes by the same file.
+Node family_of(const Node& type) {
+  constexpr std::string_view kTextModel = "_text";
+  std::string name = lower(as_text(type));
+  if (name.ends_with(kTextModel)) name.resize(name.size() - kTextModel.size());
+  const Node* family = embedded_document(fmt::format("{}/{}.yaml", kFamilies, name));
+  if (family == nullptr) {
+    fail(type.place(),
+         "model_type {} is not supported; use one of {}, or state a transformer's shape as a map",
+         excerpt(type.scalar()), listed(embedded_names(kFamilies)));
   }
-  return nullptr;
+  const Node* base = family->find("base");
+  return base != nullptr ? merged(family_of(*base), *family) : *family;
 }
 
-const Family& family_of(const Node& type) {
-  const auto family = std::ranges::find(families(), as_text(type), &Family::model_type);
-  if (family != families().end()) return *family;
-  std::vector<std::string> known;
-  for (const Family& entry : families()) known.emplace_back(entry.model_type);
-  fail(type.place(), "model_type {} is not supported; use one of {}, or state a transformer's shape as a map",
-       excerpt(type.scalar()), listed(known));
-}
-
-const Node& defaults_of(const Family& family) {
-  const std::string_view name = family.model_type.substr(0, family.model_type.find("_text"));
-  return *embedded_document(fmt::format("configs/models/hugging_face/{}.yaml", name));
+/// A family's `shape`, with the config's own switch in place of each "$name".
+Node with_switches(const Node& shape, const Config& config) {
+  Node filled = shape;
+  for (const Node& value : shape.children()) {
+    if (value.scalar().starts_with('$'))
+      filled.set(value.key(), Node::boolean(config.flag(value.scalar().substr(1).c_str())));
+  }
+  return filled;
 }
 
 bool has_dropout(const Config& config) {
-  return std::ranges::any_of(
-      std::array{"attention_dropout", "hidden_dropout", "dropout", "attn_pdrop", "resid_pdrop",
-                 "attn_config.attn_pdrop", "attention_probs_dropout_prob", "hidden_dropout_prob"},
-      [&](const char* key) {
-        const Node* rate = config.find(key);
-        return rate != nullptr && as_number(*rate, 0, 1) > 0;
-      });
+  return std::ranges::any_of(std::array{"attention_dropout", "hidden_dropout", "residual_dropout", "dropout",
+                                        "attn_pdrop", "resid_pdrop", "attn_config.attn_pdrop",
+                                        "attention_probs_dropout_prob", "hidden_dropout_prob"},
+                             [&](const char* key) {
+                               const Node* rate = config.find(key);
+                               return rate != nullptr && as_number(*rate, 0, 1) > 0;
+                             });
 }
 
 /// A size that a config should state, but that transformers would fill in without a word.
@@ -93,74 +103,33 @@ void warn_of_parts_left_out(const Config& config) {
 }
 
 Transformer read_text_model(const Node& file, const Node& type, std::vector<std::string>& warnings) {
-  const Family& family = family_of(type);
-  const Config config(file, defaults_of(family), warnings);
+  const Node family = family_of(type);
+  Fields parts(family);
+  const Config config(file, parts.required("defaults"), warnings);
+  const Node* rules = parts.optional("rules");
+  const Node* shape = parts.optional("shape");
+  parts.optional("base");
+  parts.finish();
+
   Transformer model = read_common(config);
-  family.read(config, model);
-  check_transformer(model, file);
+  for (const Node& rule : rules != nullptr ? one_or_many(*rules) : std::span<const Node>())
+    hugging_face::apply_rule(rule, config, model);
+  model = read_model_map(placed(shape != nullptr ? with_switches(*shape, config) : Node::map(), file.place()),
+                         model);
   warn_of_parts_left_out(config);
   return model;
 }
 
-Transformer read_multimodal(const Node& config, Node text, const Node& type,
-                            std::vector<std::string>& warnings) {
+Transformer read_text_config(const Node& config, Node text, const Node& type,
+                             std::vector<std::string>& warnings) {
   if (!text.is_map()) fail(text.place(), "text_config must be a map of the text model's keys");
   const Node* tied = config.find("tie_word_embeddings");
   if (tied != nullptr && text.find("tie_word_embeddings") == nullptr) text.set("tie_word_embeddings", *tied);
   const Node* text_type = text.find("model_type");
-  Transformer model = read_text_model(text, text_type != nullptr ? *text_type : type, warnings);
-  warnings.push_back(fmt::format(
-      "model_type {} is multimodal; only its text model is counted, without the vision or audio parts",
-      excerpt(as_text(type))));
-  return model;
+  return read_text_model(text, text_type != nullptr ? *text_type : type, warnings);
 }
 
 }  // namespace
-
-const Node* Config::stated(const Key& key) const { return find_in(file_, key); }
-
-const Node* Config::find(const Key& key) const {
-  const Node* node = stated(key);
-  return node != nullptr ? node : find_in(defaults_, key);
-}
-
-const Node& Config::required(const Key& key) const {
-  const Node* node = find(key);
-  if (node == nullptr)
-    fail(file_.place(), "{} is missing, and this model_type has no default for it; add it",
-         key.names().front());
-  return *node;
-}
-
-bool Config::is_null(std::string_view key) const {
-  return std::ranges::any_of(file_.children(),
-                             [&](const Node& node) { return node.key() == key && node.is_null(); });
-}
-
-bool Config::flag(const Key& key) const {
-  const Node* node = find(key);
-  return node != nullptr && as_bool(*node);
-}
-
-std::int64_t Config::size(const Key& key, std::int64_t most) const {
-  return as_integer(required(key), 1, most);
-}
-
-std::int64_t Config::size_or(const Key& key, std::int64_t most, std::int64_t fallback) const {
-  return find(key) != nullptr ? size(key, most) : fallback;
-}
-
-std::int64_t Config::count(const Key& key, std::int64_t most) const {
-  const Node* node = find(key);
-  return node != nullptr ? as_integer(*node, 0, most) : 0;
-}
-
-void Config::warn(std::string_view message) const {
-  const std::string file = file_.place().at_line(0).text();
-  warnings_.push_back(fmt::format("{}{}{}", file, file.empty() ? "" : ": ", message));
-}
-
-}  // namespace hugging_face
 
 bool is_hugging_face_config(const Node& map) {
   if (map.find("model_type") != nullptr) return true;
@@ -175,8 +144,14 @@ Transformer read_hugging_face(const Node& config, std::vector<std::string>& warn
     fail(config.place(), "this Hugging Face config has no model_type; add one, such as llama");
   }
   const Node* text = config.find("text_config");
-  return text != nullptr ? hugging_face::read_multimodal(config, *text, *type, warnings)
-                         : hugging_face::read_text_model(config, *type, warnings);
+  Transformer model = text != nullptr ? read_text_config(config, *text, *type, warnings)
+                                      : read_text_model(config, *type, warnings);
+  if (text != nullptr || config.find("vision_config") != nullptr) {
+    warnings.push_back(fmt::format(
+        "model_type {} is multimodal; only its text model is counted, without the vision or audio parts",
+        excerpt(as_text(*type))));
+  }
+  return model;
 }
 
 }  // namespace rankcast

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/document.h"
-#include "model/hugging_face/family.h"
+#include "base/embedded.h"
 #include "model/transformer_reader.h"
 #include "support/errors.h"
 #include "support/scratch.h"
@@ -50,10 +50,9 @@ class HuggingFace : public testing::Test {
 };
 
 TEST_F(HuggingFace, EveryFamilyReadsBackFromItsMap) {
-  for (const hugging_face::Family& family : hugging_face::families()) {
-    const Transformer model =
-        read(fmt::format("{{model_type: {}, num_experts_per_tok: 2}}", family.model_type));
-    EXPECT_EQ(read_transformer(to_node(model), {}, warnings), model) << family.model_type;
+  for (const std::string& family : embedded_names("configs/models/hugging_face")) {
+    const Transformer model = read(fmt::format("{{model_type: {}, num_experts_per_tok: 2}}", family));
+    EXPECT_EQ(read_transformer(to_node(model), {}, warnings), model) << family;
   }
 }
 
@@ -147,6 +146,8 @@ TEST_F(HuggingFace, WindowsFollowEachFamilysPattern) {
               ElementsAre(1, 3, 4, 5));
   EXPECT_THAT(grouped("gemma2").full_attention_at, ElementsAre(1, 3, 5));
   EXPECT_THAT(grouped("gemma3_text", "sliding_window_pattern: 3").full_attention_at, ElementsAre(2, 5));
+  EXPECT_THAT(grouped("cohere2").full_attention_at, ElementsAre(3));
+  EXPECT_THAT(grouped("gpt_oss").full_attention_at, ElementsAre(1, 3, 5));
   EXPECT_THAT(grouped("llama4_text").full_attention_at, ElementsAre(3));
   EXPECT_THAT(grouped("llama4_text", "no_rope_layers: [0, 1, 1, 1, 0, 1]").full_attention_at,
               ElementsAre(0, 4));
@@ -179,6 +180,8 @@ TEST_F(HuggingFace, WarnsOfWhatItLeavesOut) {
   EXPECT_EQ(read("{model_type: gemma3, text_config: {hidden_size: 48, num_hidden_layers: 2}}").vocab,
             262'208);
   EXPECT_THAT(warnings, ElementsAre(mentions("gemma3", "text model")));
+  EXPECT_TRUE(small("qwen2_5_vl", "num_key_value_heads: 2, vision_config: {depth: 32}").bias.qkv);
+  EXPECT_THAT(warnings, ElementsAre(mentions("qwen2_5_vl", "text model")));
 }
 
 TEST_F(HuggingFace, RefusesWhatItCannotCount) {

@@ -1,6 +1,11 @@
-# What transformers' BloomConfig takes for a key that a config.json leaves out.
-vocab_size: 250880
-hidden_size: 64
-n_layer: 2
-n_head: 8
-tie_word_embeddings: true
+# After transformers' BloomConfig and the model that it builds.
+rules: [gpt]
+shape:
+  position: alibi
+  embedding_norm: true
+defaults:
+  vocab_size: 250880
+  hidden_size: 64
+  n_layer: 2
+  n_head: 8
+  tie_word_embeddings: true

@@ -1,18 +1,23 @@
-# What transformers' DeepseekV3Config takes for a key that a config.json leaves out.
-vocab_size: 129280
-hidden_size: 7168
-intermediate_size: 18432
-num_hidden_layers: 61
-num_attention_heads: 128
-kv_lora_rank: 512
-q_lora_rank: 1536
-qk_nope_head_dim: 128
-qk_rope_head_dim: 64
-v_head_dim: 128
-n_routed_experts: 256
-n_shared_experts: 1
-moe_intermediate_size: 2048
-num_experts_per_tok: 8
-n_group: 8
-topk_group: 4
-first_k_dense_replace: 3
+# After transformers' DeepseekV3Config and the model that it builds.
+rules: [deepseek_experts, latent_attention]
+shape:
+  qkv_bias: $attention_bias
+  attention_out_bias: $attention_bias
+defaults:
+  vocab_size: 129280
+  hidden_size: 7168
+  intermediate_size: 18432
+  num_hidden_layers: 61
+  num_attention_heads: 128
+  kv_lora_rank: 512
+  q_lora_rank: 1536
+  qk_nope_head_dim: 128
+  qk_rope_head_dim: 64
+  v_head_dim: 128
+  n_routed_experts: 256
+  n_shared_experts: 1
+  moe_intermediate_size: 2048
+  num_experts_per_tok: 8
+  n_group: 8
+  topk_group: 4
+  first_k_dense_replace: 3

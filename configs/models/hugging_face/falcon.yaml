@@ -1,8 +1,10 @@
-# What transformers' FalconConfig takes for a key that a config.json leaves out.
-vocab_size: 65024
-hidden_size: 4544
-num_hidden_layers: 32
-num_attention_heads: 71
-tie_word_embeddings: true
-multi_query: true
-parallel_attn: true
+# After transformers' FalconConfig and the model that it builds.
+rules: [falcon]
+defaults:
+  vocab_size: 65024
+  hidden_size: 4544
+  num_hidden_layers: 32
+  num_attention_heads: 71
+  tie_word_embeddings: true
+  multi_query: true
+  parallel_attn: true

@@ -1,11 +1,19 @@
-# What transformers' Gemma2Config takes for a key that a config.json leaves out.
-vocab_size: 256000
-hidden_size: 2304
-intermediate_size: 9216
-num_hidden_layers: 26
-num_attention_heads: 8
-num_key_value_heads: 4
-tie_word_embeddings: true
-head_dim: 256
-sliding_window: 4096
-sliding_window_pattern: 2
+# After transformers' Gemma2Config and the model that it builds.
+rules: [window]
+shape:
+  qkv_bias: $attention_bias
+  attention_out_bias: $attention_bias
+  mlp: geglu
+  bidirectional: $use_bidirectional_attention
+  layer_norms: 4
+defaults:
+  vocab_size: 256000
+  hidden_size: 2304
+  intermediate_size: 9216
+  num_hidden_layers: 26
+  num_attention_heads: 8
+  num_key_value_heads: 4
+  tie_word_embeddings: true
+  head_dim: 256
+  sliding_window: 4096
+  sliding_window_pattern: 2

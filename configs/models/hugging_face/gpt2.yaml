@@ -1,9 +1,11 @@
-# What transformers' GPT2Config takes for a key that a config.json leaves out.
-vocab_size: 50257
-n_embd: 768
-n_layer: 12
-n_head: 12
-n_positions: 1024
-resid_pdrop: 0.1
-attn_pdrop: 0.1
-tie_word_embeddings: true
+# After transformers' GPT2Config and the model that it builds.
+rules: [gpt2]
+defaults:
+  vocab_size: 50257
+  n_embd: 768
+  n_layer: 12
+  n_head: 12
+  n_positions: 1024
+  resid_pdrop: 0.1
+  attn_pdrop: 0.1
+  tie_word_embeddings: true

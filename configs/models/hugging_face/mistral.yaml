@@ -1,8 +1,10 @@
-# What transformers' MistralConfig takes for a key that a config.json leaves out.
-vocab_size: 32000
-hidden_size: 4096
-intermediate_size: 14336
-num_hidden_layers: 32
-num_attention_heads: 32
-num_key_value_heads: 8
-sliding_window: 4096
+# After transformers' MistralConfig and the model that it builds.
+rules: [window]
+defaults:
+  vocab_size: 32000
+  hidden_size: 4096
+  intermediate_size: 14336
+  num_hidden_layers: 32
+  num_attention_heads: 32
+  num_key_value_heads: 8
+  sliding_window: 4096

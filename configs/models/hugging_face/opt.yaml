@@ -1,12 +1,14 @@
-# What transformers' OPTConfig takes for a key that a config.json leaves out.
-vocab_size: 50272
-hidden_size: 768
-num_hidden_layers: 12
-num_attention_heads: 12
-tie_word_embeddings: true
-ffn_dim: 3072
-max_position_embeddings: 2048
-activation_function: relu
-do_layer_norm_before: true
-enable_bias: true
-dropout: 0.1
+# After transformers' OPTConfig and the model that it builds.
+rules: [opt]
+defaults:
+  vocab_size: 50272
+  hidden_size: 768
+  num_hidden_layers: 12
+  num_attention_heads: 12
+  tie_word_embeddings: true
+  ffn_dim: 3072
+  max_position_embeddings: 2048
+  activation_function: relu
+  do_layer_norm_before: true
+  enable_bias: true
+  dropout: 0.1

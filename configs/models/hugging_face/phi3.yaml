@@ -1,6 +1,8 @@
-# What transformers' Phi3Config takes for a key that a config.json leaves out.
-vocab_size: 32064
-hidden_size: 3072
-intermediate_size: 8192
-num_hidden_layers: 32
-num_attention_heads: 32
+# After transformers' Phi3Config and the model that it builds.
+rules: [window]
+defaults:
+  vocab_size: 32064
+  hidden_size: 3072
+  intermediate_size: 8192
+  num_hidden_layers: 32
+  num_attention_heads: 32

@@ -1,10 +1,10 @@
-// The families of Hugging Face models: what sets each apart, after the modelling code of transformers.
+// Activations, windows, experts, and the older families that spell everything their own way.
+#include "model/hugging_face/rules.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
 #include "base/values.h"
-#include "model/hugging_face/family.h"
 #include "model/transformer_check.h"
 
 namespace rankcast::hugging_face {
@@ -34,7 +34,7 @@ int layer_count(const Config& config, const Key& key) {
 int period(const Config& config, const Key& key) { return static_cast<int>(config.size(key, kMostLayers)); }
 
 /// `full_layers` is the family's pattern, which `layer_types` overrides. A null window is none.
-void read_window(const Config& config, Transformer& model, std::vector<int> full_layers = {},
+void read_window(const Config& config, Transformer& model, std::vector<int> full_layers,
                  const char* key = "sliding_window") {
   if (config.is_null(key) || config.count(key, kMostPositions) == 0) return;
   if (const Node* types = config.find("layer_types")) {
@@ -48,10 +48,6 @@ void read_window(const Config& config, Transformer& model, std::vector<int> full
   model.full_attention_at = std::move(full_layers);
 }
 
-void read_attention_bias(const Config& config, Transformer& model) {
-  model.bias.qkv = model.bias.attention_out = config.flag("attention_bias");
-}
-
 Moe& read_experts(const Config& config, Transformer& model, const Key& width) {
   Moe& moe = model.moe.emplace();
   moe.experts = config.size({"n_routed_experts", "num_local_experts", "num_experts"}, kMostExperts);
@@ -60,8 +56,15 @@ Moe& read_experts(const Config& config, Transformer& model, const Key& width) {
   return moe;
 }
 
+void refuse_if(const Config& config, const char* key, bool refused) {
+  if (const Node* node = config.stated(key); node != nullptr && as_bool(*node) == refused) {
+    fail(node->place(), "{} = {} is not supported; remove it to estimate the usual form of this model", key,
+         refused);
+  }
+}
+
 /// LayerNorm, biases everywhere and an MLP of two matrices.
-void as_gpt(const Config& config, Transformer& model) {
+void gpt(const Config& config, Transformer& model) {
   const Node* activation = config.find({"activation_function", "hidden_act", "activation"});
   const std::string_view name = activation != nullptr ? std::string_view(as_text(*activation)) : "gelu";
   model.mlp = Mlp::Gelu;  // and any other smooth activation, which costs the same
@@ -69,6 +72,7 @@ void as_gpt(const Config& config, Transformer& model) {
   if (name == "relu2") model.mlp = Mlp::SquaredRelu;
   model.norm = Norm::LayerNorm;
   model.bias = {.qkv = true, .attention_out = true, .mlp = true, .router = false, .norm = true};
+  refuse_if(config, "add_cross_attention", true);
 }
 
 void set_linear_biases(Transformer& model, bool bias) {
@@ -81,28 +85,18 @@ void learn_positions(const Config& config, Transformer& model) {
       config.size({"max_position_embeddings", "n_positions", "max_seq_len"}, kMostPositions - 2);
 }
 
-void refuse_if(const Config& config, const char* key, bool refused) {
-  if (const Node* node = config.stated(key); node != nullptr && as_bool(*node) == refused) {
-    fail(node->place(), "{} = {} is not supported; remove it to estimate the usual form of this model", key,
-         refused);
-  }
-}
-
 void gpt2(const Config& config, Transformer& model) {
-  as_gpt(config, model);
+  gpt(config, model);
   learn_positions(config, model);
   model.ffn_hidden = config.size_or("n_inner", kMostFfnHidden, 4 * model.hidden);
-  refuse_if(config, "add_cross_attention", true);
 }
 
-void gpt_neox(const Config& config, Transformer& model) {
-  as_gpt(config, model);
-  read_attention_bias(config, model);
-  model.parallel_block = config.flag("use_parallel_residual");
+void multi_query(const Config& config, Transformer& model) {
+  model.kv_heads = config.flag("multi_query") ? 1 : model.heads;
 }
 
 void opt(const Config& config, Transformer& model) {
-  as_gpt(config, model);
+  gpt(config, model);
   set_linear_biases(model, config.flag("enable_bias"));
   learn_positions(config, model);
   model.max_positions += 2;  // OPT offsets its positions by two
@@ -113,21 +107,15 @@ void opt(const Config& config, Transformer& model) {
   refuse_if(config, "layer_norm_elementwise_affine", false);
 }
 
-void bloom(const Config& config, Transformer& model) {
-  as_gpt(config, model);
-  model.position = Position::Alibi;
-  model.embedding_norm = true;
-}
-
 void falcon(const Config& config, Transformer& model) {
-  as_gpt(config, model);
+  gpt(config, model);
   set_linear_biases(model, config.flag("bias"));
   if (config.flag("alibi")) model.position = Position::Alibi;
   const bool new_decoder = config.flag("new_decoder_architecture");
   if (new_decoder) {
     model.kv_heads = config.size_or("num_kv_heads", kMostHeads, model.heads);
-  } else if (config.flag("multi_query")) {
-    model.kv_heads = 1;
+  } else {
+    multi_query(config, model);
   }
   model.parallel_block = config.flag("parallel_attn");
   if (model.parallel_block) {
@@ -136,7 +124,7 @@ void falcon(const Config& config, Transformer& model) {
 }
 
 void mpt(const Config& config, Transformer& model) {
-  as_gpt(config, model);
+  gpt(config, model);
   model.bias.norm = !config.flag("no_bias");
   set_linear_biases(model, model.bias.norm);
   const auto hidden = static_cast<double>(model.hidden);
@@ -173,33 +161,45 @@ void read_bert_head(const Config& config, Transformer& model) {
 }
 
 void bert(const Config& config, Transformer& model) {
-  as_gpt(config, model);
+  gpt(config, model);
   learn_positions(config, model);
   model.causal = config.flag("is_decoder");
   model.token_types = config.count("type_vocab_size", kMostVocab);
   model.post_norm = model.embedding_norm = true;
   model.final_norm = false;
   read_bert_head(config, model);
-  refuse_if(config, "add_cross_attention", true);
 }
 
-void llama(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.bias.mlp = config.flag("mlp_bias");
+/// Every Nth layer ignores the window, where there is a pattern.
+void window(const Config& config, Transformer& model) {
+  const Key pattern{"sliding_window_pattern", "_sliding_window_pattern"};
+  read_window(config, model, every_nth_layer(layer_count(config, pattern), model.layers));
 }
 
-void mistral(const Config& config, Transformer& model) { read_window(config, model); }
-
-void mixtral(const Config& config, Transformer& model) {
-  read_window(config, model);
-  read_experts(config, model, "intermediate_size");
+void switched_window(const Config& config, Transformer& model) {
+  if (config.flag("use_sliding_window")) read_window(config, model, {});
 }
 
-void read_qwen_window(const Config& config, Transformer& model) {
+void qwen_window(const Config& config, Transformer& model) {
   const int full_layers = layer_count(config, "max_window_layers");
   if (config.flag("use_sliding_window"))
     read_window(config, model, layers_where(model, [&](int i) { return i < full_layers; }));
 }
+
+void qwen2_moe_window(const Config& config, Transformer& model) {
+  const int windowed = layer_count(config, "max_window_layers");
+  if (config.flag("use_sliding_window"))
+    read_window(config, model, layers_where(model, [&](int i) { return i % 2 == 1 || i >= windowed; }));
+}
+
+/// Without a causal mask, half of the window lies each way.
+void gemma3_window(const Config& config, Transformer& model) {
+  window(config, model);
+  if (config.flag("use_bidirectional_attention") && model.sliding_window > 0)
+    model.sliding_window = model.sliding_window / 2 + 1;
+}
+
+void experts(const Config& config, Transformer& model) { read_experts(config, model, "intermediate_size"); }
 
 Moe& read_qwen_experts(const Config& config, Transformer& model) {
   Moe& moe = read_experts(config, model, "moe_intermediate_size");
@@ -210,62 +210,15 @@ Moe& read_qwen_experts(const Config& config, Transformer& model) {
   return moe;
 }
 
-void qwen2(const Config& config, Transformer& model) {
-  model.bias.qkv = true;
-  read_qwen_window(config, model);
-}
-
-void qwen2_moe(const Config& config, Transformer& model) {
-  model.bias.qkv = config.flag("qkv_bias");
-  const int windowed = layer_count(config, "max_window_layers");
-  if (config.flag("use_sliding_window")) {
-    read_window(config, model, layers_where(model, [&](int i) { return i % 2 == 1 || i >= windowed; }));
-  }
+void qwen2_experts(const Config& config, Transformer& model) {
   Moe& moe = read_qwen_experts(config, model);
   moe.shared_ffn_hidden = config.count("shared_expert_intermediate_size", kMostFfnHidden);
   moe.shared_gate = moe.shared_ffn_hidden > 0;
 }
 
-void qwen3(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.qk_norm = QkNorm::PerHead;
-  read_qwen_window(config, model);
-}
+void qwen3_experts(const Config& config, Transformer& model) { read_qwen_experts(config, model); }
 
-void qwen3_moe(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.qk_norm = QkNorm::PerHead;
-  if (config.flag("use_sliding_window")) read_window(config, model);
-  read_qwen_experts(config, model);
-}
-
-void gemma(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.mlp = Mlp::Geglu;
-  model.causal = !config.flag("use_bidirectional_attention");
-}
-
-void gemma2(const Config& config, Transformer& model) {
-  gemma(config, model);
-  model.layer_norms = 4;
-  read_window(
-      config, model,
-      every_nth_layer(period(config, {"sliding_window_pattern", "_sliding_window_pattern"}), model.layers));
-}
-
-void gemma3(const Config& config, Transformer& model) {
-  gemma2(config, model);
-  model.qk_norm = QkNorm::PerHead;
-  if (!model.causal && model.sliding_window > 0)
-    model.sliding_window = model.sliding_window / 2 + 1;  // each way
-}
-
-void olmo2(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.qk_norm = QkNorm::Whole;
-}
-
-void read_deepseek_experts(const Config& config, Transformer& model) {
+void deepseek_experts(const Config& config, Transformer& model) {
   Moe& moe = read_experts(config, model, "moe_intermediate_size");
   moe.shared_ffn_hidden = config.count("n_shared_experts", kMostFfnHidden / moe.ffn_hidden) * moe.ffn_hidden;
   moe.dense_layers = std::min(layer_count(config, "first_k_dense_replace"), model.layers);
@@ -275,9 +228,7 @@ void read_deepseek_experts(const Config& config, Transformer& model) {
   moe.top_groups = std::min(moe.groups, config.size_or("topk_group", kMostExperts, moe.groups));
 }
 
-void deepseek(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  read_deepseek_experts(config, model);
+void latent_attention(const Config& config, Transformer& model) {
   model.mla = Mla{.q_rank = config.is_null("q_lora_rank") ? 0 : config.count("q_lora_rank", kMostHidden),
                   .kv_rank = config.size("kv_lora_rank", kMostHidden),
                   .qk_nope_dim = config.size("qk_nope_head_dim", kMostHeadDim / 2),
@@ -288,22 +239,7 @@ void deepseek(const Config& config, Transformer& model) {
   refuse_if(config, "mlp_bias", true);
 }
 
-void glm4_moe(const Config& config, Transformer& model) {
-  model.bias.qkv = config.flag("attention_bias");
-  if (config.flag("use_qk_norm")) model.qk_norm = QkNorm::PerHead;
-  read_deepseek_experts(config, model);
-}
-
-void gpt_oss(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  model.bias.mlp = model.bias.router = model.attention_sinks = true;
-  read_window(config, model, every_nth_layer(2, model.layers));
-  read_experts(config, model, "intermediate_size");
-}
-
 void llama4(const Config& config, Transformer& model) {
-  read_attention_bias(config, model);
-  if (config.flag("use_qk_norm")) model.qk_norm = QkNorm::Weightless;
   model.ffn_hidden = config.size("intermediate_size_mlp", kMostFfnHidden);
 
   // Layers without rotary positions see everything. Despite its name, the list has 1 for those with them.
@@ -325,38 +261,35 @@ void llama4(const Config& config, Transformer& model) {
   }
 }
 
+using Rule = void (*)(const Config&, Transformer&);
+
+constexpr auto kRules = std::to_array<Named<Rule>>({
+    {"bert", bert},
+    {"deepseek_experts", deepseek_experts},
+    {"experts", experts},
+    {"falcon", falcon},
+    {"gemma3_window", gemma3_window},
+    {"gpt", gpt},
+    {"gpt2", gpt2},
+    {"latent_attention", latent_attention},
+    {"llama4", llama4},
+    {"mpt", mpt},
+    {"multi_query", multi_query},
+    {"opt", opt},
+    {"qwen2_experts", qwen2_experts},
+    {"qwen2_moe_window", qwen2_moe_window},
+    {"qwen3_experts", qwen3_experts},
+    {"qwen_window", qwen_window},
+    {"switched_window", switched_window},
+    {"window", window},
+});
+
 }  // namespace
 
-std::span<const Family> families() {
-  static constexpr auto kFamilies = std::to_array<Family>({
-      {"bert", bert},
-      {"bloom", bloom},
-      {"deepseek_v2", deepseek},
-      {"deepseek_v3", deepseek},
-      {"falcon", falcon},
-      {"gemma", gemma},
-      {"gemma2", gemma2},
-      {"gemma3", gemma3},
-      {"gemma3_text", gemma3},
-      {"glm4_moe", glm4_moe},
-      {"gpt2", gpt2},
-      {"gpt_neox", gpt_neox},
-      {"gpt_oss", gpt_oss},
-      {"llama", llama},
-      {"llama4", llama4},
-      {"llama4_text", llama4},
-      {"mistral", mistral},
-      {"mixtral", mixtral},
-      {"mpt", mpt},
-      {"olmo2", olmo2},
-      {"opt", opt},
-      {"phi3", mistral},
-      {"qwen2", qwen2},
-      {"qwen2_moe", qwen2_moe},
-      {"qwen3", qwen3},
-      {"qwen3_moe", qwen3_moe},
-  });
-  return kFamilies;
+void apply_rule(const Node& name, const Config& config, Transformer& model) {
+  std::array<std::string_view, kRules.size()> names;
+  std::ranges::transform(kRules, names.begin(), &Named<Rule>::name);
+  kRules[as_choice(name, names)].value(config, model);
 }
 
 }  // namespace rankcast::hugging_face

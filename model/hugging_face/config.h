@@ -1,16 +1,13 @@
-// What a family of Hugging Face models is made of: its defaults, and a function that reads what sets it
-// apart.
+// The settings of a Hugging Face config, over the defaults of its family.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/node.h"
-#include "model/transformer.h"
 
 namespace rankcast::hugging_face {
 
@@ -25,7 +22,7 @@ class Key {
   std::vector<std::string_view> names_;
 };
 
-/// A config over its family's defaults. A null counts as missing.
+/// A null counts as missing.
 class Config {
  public:
   Config(const Node& file, const Node& defaults, std::vector<std::string>& warnings)
@@ -52,14 +49,5 @@ class Config {
   const Node& defaults_;
   std::vector<std::string>& warnings_;
 };
-
-/// Its defaults are in configs/models/hugging_face, under its `model_type` without any "_text".
-struct Family {
-  std::string_view model_type;
-  /// Adds to the sizes that every family has. The model comes in as a Llama.
-  void (*read)(const Config& config, Transformer& model);
-};
-
-std::span<const Family> families();
 
 }  // namespace rankcast::hugging_face

@@ -1,0 +1,2 @@
+# After transformers' GraniteConfig and the model that it builds.
+base: llama

@@ -1,0 +1,2 @@
+# After transformers' MinistralConfig and the model that it builds.
+base: mistral

@@ -1,0 +1,2 @@
+# After transformers' Qwen3VLTextConfig and the model that it builds.
+base: qwen3
