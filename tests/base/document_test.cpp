@@ -130,6 +130,10 @@ TEST(Toml, RefusesABrokenTableHeader) {
   EXPECT_REFUSED(parse("a = 1\n[=b]", Syntax::Toml), "f:2", "not valid TOML");
 }
 
+TEST(Toml, RefusesALetterOutsideAsciiInABareKey) {
+  EXPECT_REFUSED(parse("[a]\nb \u00e9= 1", Syntax::Toml), "f:2", "not valid TOML");
+}
+
 TEST(Json, ReadsCommentsAndPythonsBareWords) {
   const Node root =
       parse("// it's \"NaN\n{\"a\": [NaN, -Infinity, \"a \\\" NaN\"], /* NaN */\n\"b\": Infinity}");
