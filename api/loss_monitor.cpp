@@ -8,7 +8,7 @@
 #include "api/arguments.h"
 #include "base/text.h"
 #include "cli/watch.h"
-#include "reports/watch_report.h"
+#include "reports/runs/watch_report.h"
 
 namespace rankcast::inline v1 {
 namespace {

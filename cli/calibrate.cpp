@@ -10,8 +10,8 @@
 #include "cli/output_file.h"
 #include "cli/run_arguments.h"
 #include "job/calibration/file.h"
-#include "reports/calibration_report.h"
-#include "reports/validation_report.h"
+#include "reports/plan/calibration_report.h"
+#include "reports/plan/validation_report.h"
 
 namespace rankcast::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "reports/check_report.h"
+#include "reports/runs/check_report.h"
 #include "runs/golden/update.h"
 
 namespace rankcast::cli {

@@ -45,7 +45,7 @@ Status run(const Arguments& arguments) {
   const Node* page = arguments.find("html");
   if (page != nullptr) write_atomically(page->scalar(), compare_page(comparison));
   if (!writes_to_stdout(arguments, "html"))
-    print(compare_report(comparison, arguments.format, stdout_is_decorated()));
+    print(render_comparison(comparison, arguments.format, stdout_is_decorated()));
   return Status::Done;
 }
 

@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/import_files.h"
 #include "cli/job_arguments.h"
-#include "reports/import_report.h"
+#include "reports/job/import_report.h"
 
 namespace rankcast::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "reports/presets_report.h"
+#include "reports/job/presets_report.h"
 
 namespace rankcast::cli {
 namespace {

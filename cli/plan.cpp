@@ -214,7 +214,7 @@ Status run(const Arguments& arguments) {
     print(launch_text(planning.plans.front().estimate.job, as_enum<Target>(*target)));
   } else if (!writes_to_stdout(arguments, "output") && !writes_to_stdout(arguments, "html")) {
     (target != nullptr ? print_progress
-                       : print)(plan_report(planning, request, arguments.format, stdout_is_decorated()));
+                       : print)(render_planning(planning, request, arguments.format, stdout_is_decorated()));
   }
   return planning.plans.empty() ? Status::CheckFailed : Status::Done;
 }

@@ -6,7 +6,7 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "reports/scalars_report.h"
+#include "reports/runs/scalars_report.h"
 
 namespace rankcast::cli {
 namespace {

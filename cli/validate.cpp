@@ -7,7 +7,7 @@
 #include "cli/output_file.h"
 #include "cli/run_arguments.h"
 #include "job/calibration/file.h"
-#include "reports/validation_report.h"
+#include "reports/plan/validation_report.h"
 
 namespace rankcast::cli {
 namespace {

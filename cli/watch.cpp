@@ -15,8 +15,8 @@
 #include "cli/watch_alerts.h"
 #include "cli/watch_output.h"
 #include "plan/validate/logged_run.h"
-#include "reports/watch_page.h"
-#include "reports/watch_report.h"
+#include "reports/runs/watch_page.h"
+#include "reports/runs/watch_report.h"
 #include "runs/monitor/watch.h"
 
 namespace rankcast::cli {

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/console.h"
-#include "reports/watch_report.h"
+#include "reports/runs/watch_report.h"
 
 namespace rankcast::cli {
 namespace {

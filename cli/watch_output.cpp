@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "reports/watch_view.h"
+#include "reports/runs/watch_view.h"
 
 namespace rankcast::cli {
 

@@ -29,7 +29,7 @@ import { sortableTable } from "./shared/table.js";
 /** @typedef {{kind: string, step: number, message: string}} Alert */
 
 /**
- * What reports/watch_page.cpp puts into the page.
+ * What reports/runs/watch_page.cpp puts into the page.
  * @typedef {object} WatchPage
  * @property {string} source
  * @property {string} log_format

@@ -302,7 +302,8 @@ std::string as_sheet(const Planning& planning, const PlanRequest& request, Sheet
 
 }  // namespace
 
-std::string plan_report(const Planning& planning, const PlanRequest& request, Format format, bool coloured) {
+std::string render_planning(const Planning& planning, const PlanRequest& request, Format format,
+                            bool coloured) {
   if (format == Format::Json) return as_json(planning, request);
   return format == Format::Csv ? as_csv(planning, request)
                                : as_sheet(planning, request, Sheet(format, coloured));

@@ -8,6 +8,7 @@
 
 namespace rankcast {
 
-std::string plan_report(const Planning& planning, const PlanRequest& request, Format format, bool coloured);
+std::string render_planning(const Planning& planning, const PlanRequest& request, Format format,
+                            bool coloured);
 
 }  // namespace rankcast

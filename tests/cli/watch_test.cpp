@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "reports/watch_view.h"
+#include "reports/runs/watch_view.h"
 #include "support/errors.h"
 #include "support/mock_server.h"
 #include "support/process.h"

@@ -1,5 +1,5 @@
 // Describes each preset once, with a value for programs and a text for people.
-#include "reports/presets_report.h"
+#include "reports/job/presets_report.h"
 
 #include "base/json_writer.h"
 #include "base/text.h"

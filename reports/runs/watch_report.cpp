@@ -1,12 +1,12 @@
 // Formats the result of a watch.
-#include "reports/watch_report.h"
+#include "reports/runs/watch_report.h"
 
 #include <fmt/chrono.h>
 
 #include <cmath>
 
 #include "base/text.h"
-#include "reports/prediction_report.h"
+#include "reports/runs/prediction_report.h"
 
 namespace rankcast {
 namespace {

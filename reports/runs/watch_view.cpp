@@ -1,5 +1,5 @@
 // Draws the loss curve and lays out the live view.
-#include "reports/watch_view.h"
+#include "reports/runs/watch_view.h"
 
 #include <fmt/core.h>
 

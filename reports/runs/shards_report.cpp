@@ -1,5 +1,5 @@
 // Formats a shard plan.
-#include "reports/shards_report.h"
+#include "reports/runs/shards_report.h"
 
 #include <algorithm>
 #include <numeric>

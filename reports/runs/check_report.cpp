@@ -1,5 +1,5 @@
 // Formats a golden-value check.
-#include "reports/check_report.h"
+#include "reports/runs/check_report.h"
 
 #include "base/text.h"
 #include "reports/json_list.h"

@@ -1,8 +1,8 @@
 // The data that reports/page/watch.js draws.
-#include "reports/watch_page.h"
+#include "reports/runs/watch_page.h"
 
 #include "reports/html_page.h"
-#include "reports/watch_report.h"
+#include "reports/runs/watch_report.h"
 
 namespace rankcast {
 

@@ -1,5 +1,5 @@
 // Formats an imported job.
-#include "reports/import_report.h"
+#include "reports/job/import_report.h"
 
 #include "base/document.h"
 #include "base/json_writer.h"

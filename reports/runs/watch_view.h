@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "reports/watch_report.h"
+#include "reports/runs/watch_report.h"
 
 namespace rankcast {
 

@@ -1,5 +1,5 @@
 // Formats scalars.
-#include "reports/scalars_report.h"
+#include "reports/runs/scalars_report.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // Lays out fitted values and errors, before and after.
-#include "reports/calibration_report.h"
+#include "reports/plan/calibration_report.h"
 
+#include "reports/plan/validation_report.h"
 #include "reports/sheet.h"
-#include "reports/validation_report.h"
 
 namespace rankcast {
 namespace {

@@ -1,5 +1,5 @@
 // Lays out scores by suite, the worst cases, and single runs.
-#include "reports/validation_report.h"
+#include "reports/plan/validation_report.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Three figures, each measured, predicted and with its error.
-#include "reports/prediction_report.h"
+#include "reports/runs/prediction_report.h"
 
 #include "base/text.h"
-#include "reports/validation_report.h"
+#include "reports/plan/validation_report.h"
 #include "sim/estimate.h"
 
 namespace rankcast {
