@@ -6,14 +6,10 @@
 #include <cmath>
 #include <vector>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "reports/cells.h"
 
 namespace rankcast {
-
-std::string painted(std::string_view text, Tone tone) {
-  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(tone), text);
-}
 
 std::string bar(double share, int width) {
   constexpr auto kEighths = std::to_array<std::string_view>({"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"});
@@ -21,8 +17,6 @@ std::string bar(double share, int width) {
   const auto eighths = static_cast<std::size_t>(std::max(1.0, std::round(std::min(share, 1.0) * width * 8)));
   return joined(std::vector<std::string>(eighths / 8, "█"), "").append(kEighths.at(eighths % 8));
 }
-
-std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 Table shares_table() { return {.columns = {{"", Align::Left}, {""}, {""}, {"", Align::Left}}}; }
 
@@ -59,7 +53,7 @@ void Sheet::items(std::span<const std::string> parts, std::string_view separator
   }
   std::size_t column = 0;
   for (const std::string& part : parts) {
-    const std::string shown = render_line(part, format_);
+    const std::string shown = render_line(part, format_, coloured_);
     const std::size_t width = display_width(shown);
     if (&part != parts.data()) {
       column += display_width(separator);
@@ -73,21 +67,22 @@ void Sheet::items(std::span<const std::string> parts, std::string_view separator
   text_ += '\n';
 }
 
+void Sheet::figure(std::string_view name, std::string_view value, std::string_view note) {
+  line(fmt::format("{:<11} {}{}", name, painted(value, Tone::Bold), note));
+}
+
 void Sheet::table(const Table& table) {
   if (format_ == Format::Markdown) gap();
-  text_ += render(table, format_);
+  text_ += render(table, format_, coloured_);
   if (format_ == Format::Markdown) gap();
 }
 
 void Sheet::drawing(std::string_view lines) {
   if (format_ == Format::Markdown) gap();
-  text_ += format_ == Format::Markdown ? fmt::format("```text\n{}```\n\n", lines) : std::string(lines);
+  const std::string shown = coloured_ ? std::string(lines) : without_colour(lines);
+  text_ += format_ == Format::Markdown ? fmt::format("```text\n{}```\n\n", shown) : shown;
 }
 
-std::string Sheet::text() const {
-  std::string text = coloured_ && format_ == Format::Table ? text_ : without_colour(text_);
-  text.erase(text.find_last_not_of(" \n") + 1);
-  return text + '\n';
-}
+std::string Sheet::text() const { return text_.substr(0, text_.find_last_not_of(" \n") + 1) + '\n'; }
 
 }  // namespace rankcast

@@ -6,33 +6,42 @@
 #include <clocale>
 #include <cmath>
 #include <cwchar>
-#include <span>
 #include <stdexcept>
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "reports/cells.h"
+#include "reports/colour.h"
 
 namespace rankcast {
 namespace {
 
-using Row = std::vector<std::string>;
+/// A longer cell overflows, so that it does not make every row as long as itself.
+constexpr std::size_t kWidestColumn = 200;
 
-/// The length of the ANSI colour code that opens `text`, or 0.
-std::size_t colour_length(std::string_view text) {
-  if (!text.starts_with("\x1b[")) return 0;
-  const std::size_t end = text.find_first_not_of("0123456789;", 2);
-  return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
-}
-
-/// Keeps colour, and makes a space of every other control character.
-std::string printable(std::string_view text) {
+/// With control characters escaped as in a message, but for tabs and line breaks.
+std::string printable(std::string_view text, bool coloured) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const bool colour = colour_length(text) > 0;
+    if (const std::size_t colour = colour_length(text); colour > 0) {
+      if (coloured) result += text.substr(0, colour);
+      text.remove_prefix(colour);
+      continue;
+    }
     const char32_t code = take_character(text).value_or(kReplacementCharacter);
-    append_character(result, is_control(code) && !colour ? U' ' : code);
+    if (is_control(code) && code != '\t' && code != '\n') {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    } else {
+      append_character(result, code);
+    }
   }
   return result;
+}
+
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c == '\t' || c == '\n'; }, ' ');
+  return text;
 }
 
 /// Asked of a UTF-8 locale, so that the layout does not depend on the user's.
@@ -45,89 +54,93 @@ std::size_t character_width(char32_t code) {
   return width < 0 ? 1 : width;
 }
 
+bool is_formula(std::string_view text) {
+  text = trim(text);
+  if (text.size() < 2 || text.find_first_of("=+-@") != 0) return false;
+  if (text.ends_with('%')) text.remove_suffix(1);
+  const auto number = parse_number(text);
+  return !number || !std::isfinite(*number);
+}
+
 std::string csv_cell(std::string_view text) {
-  std::string cell = without_colour(text);
-  const std::string_view start = trim(cell);
-  const auto number = parse_number(start.substr(0, start.size() - (start.ends_with('%') ? 1 : 0)));
-  const bool is_number = number && std::isfinite(*number);
-  if (start.size() > 1 && start.find_first_of("=+-@") == 0 && !is_number) cell.insert(0, 1, '\'');
-  if (cell.find_first_of(",;\t\"\n\r") == std::string::npos) return cell;
+  std::string plain = printable(text, /*coloured=*/false);
+  if (is_formula(plain)) plain.insert(0, 1, '\'');
+  // Some spreadsheets part cells at a semicolon or a tab, and what follows one could be a formula.
+  if (plain.find_first_of(",;\t\"\n") == std::string::npos) return plain;
   std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  for (const char c : plain) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
-std::string markdown_cell(std::string_view text) {
-  const std::string cell = printable(without_colour(text));
+std::string escape_markdown(std::string_view text) {
   const auto is_letter = [&](std::size_t i) {
-    return i < cell.size() && std::isalnum(static_cast<unsigned char>(cell[i])) != 0;
+    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
   };
   std::string escaped;
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    const bool emphasis = cell[i] == '_' && !(is_letter(i - 1) && is_letter(i + 1));
-    if (emphasis || std::string_view("\\|*`[]<>&~$").find(cell[i]) != std::string_view::npos) escaped += '\\';
-    escaped += cell[i];
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool emphasis = text[i] == '_' && !(is_letter(i - 1) && is_letter(i + 1));
+    if (emphasis || std::string_view("\\|*`[]<>&~$#").find(text[i]) != std::string_view::npos)
+      escaped += '\\';
+    escaped += text[i];
   }
   return escaped;
 }
 
-/// The titles and then the rows, each with one cell a column.
-std::vector<Row> cells_of(const Table& table, std::string (*convert)(std::string_view)) {
-  std::vector<Row> rows(1);
-  for (const Column& column : table.columns) rows.front().push_back(column.title);
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
-  for (Row& row : rows) {
-    row.resize(table.columns.size());
-    for (std::string& cell : row) cell = convert(cell);
-  }
-  return rows;
+Row titles_of(const Table& table) {
+  Row titles;
+  for (const Column& column : table.columns) titles.push_back(column.title);
+  return titles;
 }
 
-/// Pads each column's cells to one width, and returns the widths.
-std::vector<std::size_t> align(std::vector<Row>& rows, std::span<const Column> columns, std::size_t least) {
-  std::vector<std::size_t> widths(columns.size(), least);
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    for (const Row& row : rows) widths[i] = std::max(widths[i], display_width(row[i]));
-    for (Row& row : rows) {
-      row[i].insert(columns[i].align == Align::Left ? row[i].size() : 0, widths[i] - display_width(row[i]),
-                    ' ');
+/// The titles and then the rows, with a cell for every column, each padded to that column's width.
+struct Grid {
+  std::vector<Row> rows;
+  std::vector<std::size_t> widths;
+};
+
+Grid grid_of(const Table& table, Format format, bool coloured, std::size_t least_width) {
+  Grid grid{.rows = {titles_of(table)}, .widths = std::vector(table.columns.size(), least_width)};
+  append(grid.rows, table.rows);
+  for (Row& row : grid.rows) {
+    row.resize(table.columns.size());
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = render_line(row[i], format, coloured);
+      grid.widths[i] = std::max(grid.widths[i], std::min(display_width(row[i]), kWidestColumn));
     }
   }
-  return widths;
+  for (Row& row : grid.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::size_t blanks = grid.widths[i] - std::min(display_width(row[i]), grid.widths[i]);
+      row[i].insert(table.columns[i].align == Align::Left ? row[i].size() : 0, blanks, ' ');
+    }
+  }
+  return grid;
 }
 
-std::string render_text(const Table& table) {
-  std::vector<Row> rows = cells_of(table, printable);
-  const bool has_titles = !joined(rows.front(), "").empty();
+std::string render_text(const Table& table, bool coloured) {
+  auto [rows, widths] = grid_of(table, Format::Table, coloured, 0);
   Row rule;
-  for (const std::size_t width : align(rows, table.columns, 0)) {
-    rule.push_back(joined(Row(width, table.columns[rule.size()].title.empty() ? " " : "\u2500"), ""));
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    rule.push_back(joined(Row(widths[i], table.columns[i].title.empty() ? " " : "\u2500"), ""));
   }
-  if (has_titles) {
-    rows.insert(rows.begin() + 1, rule);
-  } else {
+  if (std::ranges::all_of(table.columns, &std::string::empty, &Column::title)) {
     rows.erase(rows.begin());
+  } else {
+    rows.insert(rows.begin() + 1, rule);
   }
   std::string text;
   for (const Row& row : rows) {
     const std::string line = joined(row, "  ");
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
 }
 
-std::string render_csv(const Table& table) {
-  std::string text;
-  for (const Row& row : cells_of(table, csv_cell)) text += joined(row, ",") + '\n';
-  return text;
-}
-
 std::string render_markdown(const Table& table) {
-  std::vector<Row> rows = cells_of(table, markdown_cell);
+  auto [rows, widths] = grid_of(table, Format::Markdown, /*coloured=*/false, 3);
   Row rule;
-  for (const std::size_t width : align(rows, table.columns, 3)) {
-    rule.push_back(std::string(width - 1, '-') +
-                   (table.columns[rule.size()].align == Align::Right ? ':' : '-'));
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    rule.push_back(std::string(widths[i] - 1, '-') + (table.columns[i].align == Align::Right ? ':' : '-'));
   }
   rows.insert(rows.begin() + 1, rule);
   std::string text;
@@ -135,21 +148,16 @@ std::string render_markdown(const Table& table) {
   return text;
 }
 
-}  // namespace
-
-std::string without_colour(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t colour = colour_length(text);
-    if (colour == 0) result += text.front();
-    text.remove_prefix(std::max<std::size_t>(colour, 1));
+std::string render_csv(const Table& table) {
+  std::string text = csv_line(titles_of(table));
+  for (Row row : table.rows) {
+    row.resize(table.columns.size());
+    text += csv_line(row);
   }
-  return result;
+  return text;
 }
 
-std::string render_line(std::string_view text, Format format) {
-  return format == Format::Markdown ? markdown_cell(text) : printable(text);
-}
+}  // namespace
 
 std::size_t display_width(std::string_view text) {
   const std::string visible = without_colour(text);
@@ -160,10 +168,21 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string render(const Table& table, Format format) {
+std::string render_line(std::string_view text, Format format, bool coloured) {
+  std::string line = on_one_line(printable(text, coloured && format == Format::Table));
+  return format == Format::Markdown ? escape_markdown(line) : line;
+}
+
+std::string csv_line(const std::vector<std::string>& row) {
+  std::string line;
+  for (const std::string& text : row) line.append(&text == row.data() ? "" : ",") += csv_cell(text);
+  return line += '\n';
+}
+
+std::string render(const Table& table, Format format, bool coloured) {
   if (format == Format::Json) throw std::logic_error("a table has no JSON form");
   if (format == Format::Csv) return render_csv(table);
-  return format == Format::Markdown ? render_markdown(table) : render_text(table);
+  return format == Format::Markdown ? render_markdown(table) : render_text(table, coloured);
 }
 
 }  // namespace rankcast

@@ -33,12 +33,14 @@ struct Table {
 /// The columns that text takes on a terminal: none for a colour code, two for a wide character.
 std::size_t display_width(std::string_view text);
 
-std::string without_colour(std::string_view text);
+// In what these three return, users' text is only text: never an escape sequence, a formula or markup. The
+// codes of reports/colour.h are kept only for a terminal, and only if `coloured`.
 
-/// Text outside a table, made as harmless as a cell is: for a terminal or for Markdown.
-std::string render_line(std::string_view text, Format format);
-
-/// Any format but JSON. Users' text stays text: a CSV cell is never a formula, a Markdown cell never markup.
-std::string render(const Table& table, Format format);
+/// Text outside a table: for a terminal, or for Markdown.
+std::string render_line(std::string_view text, Format format, bool coloured = false);
+/// One row, for a file that is too long to hold as a `Table`.
+std::string csv_line(const std::vector<std::string>& row);
+/// Any format but JSON.
+std::string render(const Table& table, Format format, bool coloured = false);
 
 }  // namespace rankcast

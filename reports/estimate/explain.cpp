@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 
 namespace rankcast {
@@ -102,8 +103,8 @@ std::vector<Leg> legs_of(const Estimate& estimate) {
 std::string place_words(const Estimate& estimate, const Leg& leg) {
   const RankEstimate& first = estimate.ranks.at(leg.first);
   if (leg.hops == 0) return rank_words(estimate, first);
-  return fmt::format("rank {} to {}, {} hop{}", first.rank, estimate.ranks.at(leg.last).rank,
-                     format_count(leg.hops), leg.hops == 1 ? "" : "s");
+  return fmt::format("rank {} to {}, {}", first.rank, estimate.ranks.at(leg.last).rank,
+                     counted(leg.hops, "hop"));
 }
 
 /// The three largest.

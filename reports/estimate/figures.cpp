@@ -76,16 +76,17 @@ std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& r
   using enum TimePart::Kind;
   const RankTime& time = rank.time;
   std::vector<TimePart> parts{
-      {"compute", Compute, time.compute - time.recompute - time.optimizer - time.host_bound},
-      {"recomputation", Overhead, time.recompute},
-      {"optimizer", Overhead, time.optimizer},
-      {"waiting for the host", Overhead, time.host_bound}};
+      {"compute", "compute", Compute, time.compute - time.recompute - time.optimizer - time.host_bound},
+      {"recomputation", "recompute", Overhead, time.recompute},
+      {"optimizer", "optimizer", Overhead, time.optimizer},
+      {"waiting for the host", "host time", Overhead, time.host_bound}};
   for (std::size_t axis = 0; axis < time.by_axis.size(); ++axis) {
-    parts.push_back({estimate.axes.at(axis) + " communication", Communication, time.by_axis[axis]});
+    const std::string& name = estimate.axes.at(axis);
+    parts.push_back({name + " communication", name + " traffic", Communication, time.by_axis[axis]});
   }
   std::ranges::stable_sort(parts.end() - std::ssize(time.by_axis), parts.end(), std::greater(),
                            &TimePart::time);
-  parts.push_back({"bubble", Bubble, time.bubble});
+  parts.push_back({"bubble", "bubble", Bubble, time.bubble});
   std::erase_if(parts, [&](const TimePart& part) { return part.time <= estimate.step_time * 1e-9; });
   return parts;
 }
@@ -136,6 +137,10 @@ std::vector<std::string> degree_words(const Job& job) {
   return words;
 }
 
+std::string mesh_words(const Estimate& estimate) {
+  return estimate.gpus > 1 ? joined(degree_words(estimate.job), " ") : "one GPU";
+}
+
 std::vector<std::string> layout_words(const Job& job) {
   std::vector<std::string> words = degree_words(job);
   if (!job.model) return words;
@@ -150,14 +155,18 @@ std::vector<std::string> layout_words(const Job& job) {
   return words;
 }
 
+std::string batch_words(const Training& training) {
+  return fmt::format("batch {} × {} tokens", format_count(training.global_batch),
+                     format_count(training.seq_len));
+}
+
 std::vector<std::string> training_words(const Job& job) {
   const Training& training = job.training;
   std::vector<std::string> words;
   if (training.mode != Mode::Train || !job.model)
     words.push_back(fmt::format("mode {}", name_of(training.mode)));
   if (!job.model) return words;
-  words.push_back(fmt::format("batch {} × {} tokens", format_count(training.global_batch),
-                              format_count(training.seq_len)));
+  words.push_back(batch_words(training));
   words.push_back(fmt::format("{} microbatch{} of {}", format_count(training.grad_accum),
                               training.grad_accum == 1 ? "" : "es", format_count(training.micro_batch)));
   words.emplace_back(name_of(training.precision));

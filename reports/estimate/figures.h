@@ -26,7 +26,8 @@ double model_tflops_per_gpu(const Estimate& estimate);
 
 struct TimePart {
   enum class Kind : std::uint8_t { Compute, Overhead, Communication, Bubble };
-  std::string name;  // "recomputation", "tp communication"
+  std::string name;        // "recomputation", "tp communication"
+  std::string short_name;  // "recompute", "tp traffic"
   Kind kind = Kind::Compute;
   Seconds time;
 };
@@ -46,9 +47,13 @@ std::string framework_words(const Job& job);
 std::string job_title(const Estimate& estimate);
 /// The degrees above 1: "tp 2", "dp 16". None for a program.
 std::vector<std::string> degree_words(const Job& job);
+/// Those in one piece, or "one GPU".
+std::string mesh_words(const Estimate& estimate);
 /// The degrees, and then the strategies in use: "ZeRO-1", "1f1b".
 std::vector<std::string> layout_words(const Job& job);
-/// The batch, the precision and what saves memory: "batch 128 × 8,192 tokens", "bf16".
+/// "batch 128 × 8,192 tokens".
+std::string batch_words(const Training& training);
+/// That, the precision and what saves memory.
 std::vector<std::string> training_words(const Job& job);
 
 /// "Fits", "Tight" or "Out of memory".

@@ -2,31 +2,11 @@
 #include "reports/estimate/rows.h"
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
-#include "reports/sheet.h"
 
 namespace rankcast {
 namespace {
-
-using Row = std::vector<std::string>;
-
-std::string cell(const auto& value) { return fmt::format("{}", value); }
-std::string cell(const std::optional<double>& value) { return value ? cell(*value) : ""; }
-template <class Tag, class Number>
-std::string cell(Quantity<Tag, Number> quantity) {
-  return cell(quantity.value);
-}
-
-Row cells(const auto&... values) { return {cell(values)...}; }
-
-void append(auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); }
-
-/// From titles with spaces between them.
-std::vector<Column> columns(std::string_view titles) {
-  std::vector<Column> list;
-  for (const std::string_view title : split(titles, ' ')) list.push_back({std::string(title)});
-  return list;
-}
 
 constexpr std::string_view kJobFigures =
     "step_time_s tokens_per_s tokens_per_s_per_gpu model_tflops_per_gpu mfu verdict headroom_bytes "
@@ -41,13 +21,15 @@ Row job_figures(const Estimate& estimate) {
 }  // namespace
 
 Table rank_rows(const Estimate& estimate) {
-  Table table{.columns = columns("rank count stage node parameters compute_s reduce_s reshard_s bubble_s")};
+  Table table{.columns =
+                  csv_columns("rank count stage node parameters compute_s reduce_s reshard_s bubble_s")};
   for (const std::string& axis : estimate.axes) table.columns.push_back({axis + "_communication_s"});
   for (const auto& kind : names_of(MemoryKind{}))
     table.columns.push_back({std::string(kind.name) + "_bytes"});
-  append(table.columns, columns("peak_allocated_bytes peak_reserved_bytes peak_device_bytes capacity_bytes "
-                                "host_bytes peak_microbatches peak_phase"));
-  append(table.columns, columns(kJobFigures));
+  append(table.columns,
+         csv_columns("peak_allocated_bytes peak_reserved_bytes peak_device_bytes capacity_bytes "
+                     "host_bytes peak_microbatches peak_phase"));
+  append(table.columns, csv_columns(kJobFigures));
   const Row of_job = job_figures(estimate);
   for (const RankEstimate& rank : estimate.ranks) {
     const RankTime& time = rank.time;
@@ -64,7 +46,8 @@ Table rank_rows(const Estimate& estimate) {
 }
 
 Table op_rows(const Estimate& estimate) {
-  Table table{.columns = columns("name op pass rank count input_shapes output_shapes flops time_s reshards")};
+  Table table{.columns =
+                  csv_columns("name op pass rank count input_shapes output_shapes flops time_s reshards")};
   for (const OpUse& op : estimate.ops) {
     table.rows.push_back(cells(op.name, op.op, op.pass, op.rank, op.count, format_shapes(op.input_shapes),
                                format_shapes(op.output_shapes), op.flops, op.time, reshard_words(op)));
@@ -77,9 +60,9 @@ std::vector<Column> job_columns(Format format) {
     return {{"model", Align::Left},  {"GPUs"}, {"layout", Align::Left}, {"step"}, {"MFU"}, {"peak GiB"},
             {"verdict", Align::Left}};
   }
-  std::vector<Column> list = columns("model gpu gpus framework tp cp pp dp ep zero micro_batch");
-  append(list, columns(kJobFigures));
-  append(list, columns("peak_allocated_bytes peak_reserved_bytes peak_device_bytes"));
+  std::vector<Column> list = csv_columns("model gpu gpus framework tp cp pp dp ep zero micro_batch");
+  append(list, csv_columns(kJobFigures));
+  append(list, csv_columns("peak_allocated_bytes peak_reserved_bytes peak_device_bytes"));
   return list;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/screen.h"
 
@@ -48,24 +49,22 @@ std::string format_rate(double rate) {
 }
 
 void add_speed(Sheet& sheet, const Estimate& estimate) {
-  const auto add = [&](std::string_view name, const std::string& figure, const std::string& note) {
-    sheet.line(fmt::format("{:<11} {}{}", name, painted(figure, Tone::Bold), note));
-  };
   const auto& [low, high] = estimate.step_time_range;
   sheet.gap();
-  add("Step time", format_seconds(estimate.step_time),
-      low < high ? fmt::format(", likely {} to {}", format_seconds(low), format_seconds(high)) : "");
+  sheet.figure("Step time", format_seconds(estimate.step_time),
+               low < high ? fmt::format(", likely {} to {}", format_seconds(low), format_seconds(high)) : "");
   if (const std::optional<double> each = tokens_per_s_per_gpu(estimate)) {
-    add("Throughput", format_rate(estimate.tokens_per_s.value_or(0)) + " tokens/s",
-        estimate.gpus > 1 ? fmt::format(", {} per GPU", format_rate(*each)) : "");
+    sheet.figure("Throughput", format_rate(estimate.tokens_per_s.value_or(0)) + " tokens/s",
+                 estimate.gpus > 1 ? fmt::format(", {} per GPU", format_rate(*each)) : "");
   }
   std::string note = fmt::format(", {} TFLOP/s per GPU", format_rate(model_tflops_per_gpu(estimate)));
   if (estimate.logged_mfu) {
     note += fmt::format("; {} as {} would log it", format_percent(*estimate.logged_mfu),
                         excerpt(estimate.job.training.framework));
   }
-  add("MFU", format_percent(estimate.mfu), note);
-  if (estimate.measured_share) add("Measured", format_percent(*estimate.measured_share), " of kernel time");
+  sheet.figure("MFU", format_percent(estimate.mfu), note);
+  if (estimate.measured_share)
+    sheet.figure("Measured", format_percent(*estimate.measured_share), " of kernel time");
 }
 
 Tone tone_of(TimePart::Kind kind) {

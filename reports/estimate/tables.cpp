@@ -2,15 +2,14 @@
 #include <algorithm>
 #include <set>
 
-#include "base/json_writer.h"
 #include "base/text.h"
+#include "plan/job_document.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/screen.h"
 
 namespace rankcast {
 namespace {
-
-using Row = std::vector<std::string>;
 
 constexpr std::size_t kMostRows = 8;
 
@@ -68,15 +67,6 @@ Table collectives_table(const std::vector<CollectiveUse>& uses) {
                           format_bytes(use.bytes), format_count(use.count), format_seconds(use.time)});
   }
   return table;
-}
-
-std::string value_text(const Node* value) {
-  if (value == nullptr) return "none";
-  if (value->is_scalar()) return value->scalar();
-  if (value->is_map()) return JsonWriter().value(*value).text();
-  Row items;
-  for (const Node& item : value->children()) items.push_back(value_text(&item));
-  return '[' + joined(items, ", ") + ']';
 }
 
 }  // namespace
@@ -151,7 +141,8 @@ Table defaults_table(const Job& job) {
   const Node document = to_node(job);
   Table table{.columns = {{"key", Align::Left}, {"value", Align::Left}, {"source", Align::Left}}};
   for (const Default& filled : job.defaults) {
-    table.rows.push_back({filled.key, value_text(document.find_path(filled.key)), filled.source});
+    const Node* value = document.find_path(filled.key);
+    table.rows.push_back({filled.key, value != nullptr ? typed_text(*value) : "none", filled.source});
   }
   return table;
 }

@@ -2,18 +2,17 @@
 #include "reports/job/import_report.h"
 
 #include "base/document.h"
-#include "base/json_writer.h"
-#include "base/text.h"
 #include "job/launch/settings.h"
+#include "reports/json_list.h"
 
 namespace rankcast {
 namespace {
 
 std::string as_json(const ImportedJob& imported) {
   JsonWriter json(JsonWriter::Style::Indented);
-  json.begin_object().field("format", 1).field("job", imported.job).key("ignored").begin_array();
-  for (const std::string& setting : imported.ignored) json.value(setting);
-  json.end_array().key("open").begin_array();
+  json.begin_object().field("format", 1).field("job", imported.job);
+  write_list(json, "ignored", imported.ignored);
+  json.key("open").begin_array();
   for (const OpenKey& open : imported.open) {
     json.begin_object()
         .field("key", open.key)
@@ -21,15 +20,13 @@ std::string as_json(const ImportedJob& imported) {
         .field("reason", open.reason)
         .end_object();
   }
-  json.end_array().key("warnings").begin_array();
-  for (const std::string& warning : imported.warnings) json.value(warning);
-  return json.end_array().end_object().text() + '\n';
+  write_list(json.end_array(), "warnings", imported.warnings);
+  return json.end_object().text() + '\n';
 }
 
 /// A line break in a file's name must not end the comment.
-std::string comment(std::string text) {
-  std::erase_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  return "#   " + text + '\n';
+std::string comment(std::string_view text) {
+  return fmt::format("#   {}\n", render_line(text, Format::Table));
 }
 
 std::string as_yaml(const ImportedJob& imported) {

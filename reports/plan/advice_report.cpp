@@ -1,8 +1,10 @@
+// Changes to a job, each with its simulated time and memory.
 #include "reports/plan/advice_report.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/plan/readings.h"
 
@@ -31,13 +33,12 @@ void add_advice(Sheet& sheet, std::span<const Advice> advice, const Estimate& cu
   Table table{.columns = {{"change", Align::Left}, {"step"}, {layouts ? "MFU" : "vs. now"}, {"free GiB"}}};
   if (layouts) table.columns.push_back({"layout", Align::Left});
   for (const auto& [changes, kind, estimate] : advice) {
-    table.rows.push_back(
-        {change_words(changes) + (kind == AdviceKind::Training ? " †" : ""),
-         format_seconds(estimate.step_time),
-         layouts ? format_percent(estimate.mfu) : format_change(estimate.step_time / current.step_time),
-         format_gib(estimate.headroom)});
-    if (layouts)
-      table.rows.back().push_back(estimate.gpus > 1 ? joined(degree_words(estimate.job), " ") : "one GPU");
+    table.rows.push_back({change_words(changes) + (kind == AdviceKind::Training ? " †" : ""),
+                          format_seconds(estimate.step_time),
+                          layouts ? format_percent(estimate.mfu)
+                                  : signed_percent((estimate.step_time / current.step_time) - 1),
+                          format_gib(estimate.headroom)});
+    if (layouts) table.rows.back().push_back(mesh_words(estimate));
   }
   sheet.table(table);
   if (std::ranges::count(advice, AdviceKind::Training, &Advice::kind) > 0)

@@ -1,6 +1,8 @@
 // Lays out fitted values and errors, before and after.
 #include "reports/plan/calibration_report.h"
 
+#include "reports/cells.h"
+#include "reports/json_list.h"
 #include "reports/plan/validation_report.h"
 #include "reports/sheet.h"
 
@@ -29,12 +31,12 @@ Table error_table(const Validation& before, const Validation& after) {
   Table table{
       .columns = {
           {"suite", Align::Left}, {"runs"}, {"time before"}, {"after"}, {"memory before"}, {"after"}}};
-  const auto cell = [](const std::optional<ErrorScore>& errors) {
+  const auto mean = [](const std::optional<ErrorScore>& errors) {
     return errors ? format_percent(errors->mean) : "";
   };
   const auto add_row = [&](const SuiteScore& was, const SuiteScore& is) {
-    table.rows.push_back({is.suite, std::to_string(is.runs), cell(was.time), cell(is.time), cell(was.memory),
-                          cell(is.memory)});
+    table.rows.push_back({is.suite, std::to_string(is.runs), mean(was.time), mean(is.time), mean(was.memory),
+                          mean(is.memory)});
   };
   for (std::size_t i = 0; i < after.suites.size(); ++i) add_row(before.suites[i], after.suites[i]);
   if (after.suites.size() > 1) add_row(before.overall, after.overall);
@@ -85,9 +87,16 @@ std::string as_json(const CalibrationResult& result) {
     write_scores(json.key(key).begin_object(), **scores);
     json.end_object();
   }
-  json.key("warnings").begin_array();
-  for (const std::string& warning : result.warnings) json.value(warning);
-  return json.end_array().end_object().text() + '\n';
+  write_list(json, "warnings", result.warnings);
+  return json.end_object().text() + '\n';
+}
+
+void write_gain(JsonWriter& json, const FewRunsGain& gain) {
+  json.begin_object()
+      .field("suite", gain.suite)
+      .field("sweeps", gain.sweeps)
+      .field("improved", gain.improved);
+  json.field("before", gain.before).field("after", gain.after).end_object();
 }
 
 }  // namespace
@@ -118,14 +127,8 @@ std::string render_gains(std::span<const FewRunsGain> gains, Format format) {
   if (format == Format::Json) {
     JsonWriter json(JsonWriter::Style::Indented);
     json.begin_object().field("format", 1).key("suites").begin_array();
-    for (const FewRunsGain& gain : gains) {
-      if (&gain == &gains.back()) json.end_array().key("overall");
-      json.begin_object()
-          .field("suite", gain.suite)
-          .field("sweeps", gain.sweeps)
-          .field("improved", gain.improved);
-      json.field("before", gain.before).field("after", gain.after).end_object();
-    }
+    for (const FewRunsGain& gain : gains.first(gains.size() - 1)) write_gain(json, gain);
+    write_gain(json.end_array().key("overall"), gains.back());
     return json.end_object().text() + '\n';
   }
   Table table{.columns = {{"suite", Align::Left}, {"sweeps"}, {"improved"}, {"before"}, {"after"}}};

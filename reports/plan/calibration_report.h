@@ -12,6 +12,7 @@ namespace rankcast {
 
 std::string render_calibration(const CalibrationResult& result, Format format);
 
+/// The last of `gains` is that over all suites.
 std::string render_gains(std::span<const FewRunsGain> gains, Format format);
 
 }  // namespace rankcast

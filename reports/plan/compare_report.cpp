@@ -1,8 +1,10 @@
+// A row for each job, and the reason why the best one wins.
 #include "reports/plan/compare_report.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/rows.h"
@@ -12,8 +14,6 @@
 
 namespace rankcast {
 namespace {
-
-using Row = std::vector<std::string>;
 
 const Estimate& ranked(const Comparison& comparison, std::size_t place) {
   return comparison.rows[comparison.ranking[place]].estimate.value();
@@ -64,12 +64,11 @@ Table settings_table(const Comparison& comparison, Format format) {
 
 std::string as_csv(const Comparison& comparison) {
   Table table = settings_table(comparison, Format::Csv);
-  std::ranges::copy(job_columns(Format::Csv), std::back_inserter(table.columns));
+  append(table.columns, job_columns(Format::Csv));
   table.columns.push_back({"error"});
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const Compared& compared = comparison.rows[i];
-    if (compared.estimate)
-      std::ranges::move(job_row(*compared.estimate, Format::Csv), std::back_inserter(table.rows[i]));
+    if (compared.estimate) append(table.rows[i], job_row(*compared.estimate, Format::Csv));
     table.rows[i].resize(table.columns.size());
     table.rows[i].back() = compared.error;
   }
@@ -79,15 +78,16 @@ std::string as_csv(const Comparison& comparison) {
 Row figures_of(const Compared& row, const Estimate& best, bool has_runs) {
   if (!row.estimate) return {"illegal"};
   const Estimate& estimate = *row.estimate;
-  Row cells{std::string(name_of(estimate.verdict)),
-            format_gib(estimate.peak_device),
-            format_seconds(estimate.step_time),
-            estimate.tokens_per_s ? format_amount(*estimate.tokens_per_s) : "",
-            format_percent(estimate.mfu),
-            &estimate == &best ? "best" : format_change(time_per_token(estimate) / time_per_token(best)),
-            limit_words(estimate)};
-  if (has_runs) cells.push_back(row.run.totals ? format_seconds(row.run.totals->wall_time) : "");
-  return cells;
+  Row figures{
+      std::string(name_of(estimate.verdict)),
+      format_gib(estimate.peak_device),
+      format_seconds(estimate.step_time),
+      estimate.tokens_per_s ? format_amount(*estimate.tokens_per_s) : "",
+      format_percent(estimate.mfu),
+      &estimate == &best ? "best" : signed_percent((time_per_token(estimate) / time_per_token(best)) - 1),
+      limit_words(estimate)};
+  if (has_runs) figures.push_back(row.run.totals ? format_seconds(row.run.totals->wall_time) : "");
+  return figures;
 }
 
 std::string as_sheet(const Comparison& comparison, Format format, bool coloured) {
@@ -103,9 +103,7 @@ std::string as_sheet(const Comparison& comparison, Format format, bool coloured)
                                              {"most lost to", Align::Left}});
   if (has_runs) table.columns.push_back({"run"});
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    std::ranges::move(figures_of(comparison.rows[i], ranked(comparison, 0), has_runs),
-                      std::back_inserter(table.rows[i]));
-    table.rows[i].resize(table.columns.size());
+    append(table.rows[i], figures_of(comparison.rows[i], ranked(comparison, 0), has_runs));
   }
   Sheet sheet(format, coloured);
   sheet.heading(job_title(ranked(comparison, 0)));
@@ -125,10 +123,11 @@ std::string as_sheet(const Comparison& comparison, Format format, bool coloured)
 
 std::string row_title(const Comparison& comparison, std::size_t row) {
   const Compared& compared = comparison.rows[row];
+  // The keys that are varied tell the rows apart. Failing those a name does, or else every key that differs.
+  const bool needs_all = comparison.varied == 0 && compared.name.empty();
   std::vector<Override> settings;
-  for (std::size_t i = 0; i < (compared.name.empty() ? comparison.keys.size() : comparison.varied); ++i) {
-    if (i < comparison.varied || comparison.varied == 0)
-      settings.push_back({comparison.keys[i], compared.settings[i]});
+  for (std::size_t i = 0; i < (needs_all ? comparison.keys.size() : comparison.varied); ++i) {
+    settings.push_back({comparison.keys[i], compared.settings[i]});
   }
   return excerpt(compared.name) + (compared.name.empty() || settings.empty() ? "" : ", ") +
          change_words(settings);

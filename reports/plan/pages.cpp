@@ -93,9 +93,7 @@ std::string plan_page(const Planning& planning) {
   JsonWriter json;
   json.begin_object().field("title", title).field("plans", planning.plans.size());
   write_list(json, "chips",
-             std::array{fmt::format("batch {} × {} tokens", format_count(training.global_batch),
-                                    format_count(training.seq_len)),
-                        std::string(name_of(training.precision)),
+             std::array{batch_words(training), std::string(name_of(training.precision)),
                         format_count(planning.considered) + " layouts considered"});
   json.key("layouts").begin_array();
   for (const Point& point : points) write_point(json, point);

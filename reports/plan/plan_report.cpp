@@ -1,8 +1,10 @@
+// The best layouts, the best of each of several jobs, or the closest miss.
 #include "reports/plan/plan_report.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/rows.h"
@@ -13,10 +15,6 @@
 
 namespace rankcast {
 namespace {
-
-using Row = std::vector<std::string>;
-
-void append(auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); }
 
 std::int64_t largest_value(const Job& job, Largest key) {
   return key == Largest::SeqLen ? job.training.seq_len : job.training.micro_batch;
@@ -71,21 +69,18 @@ std::string as_json(const Planning& planning, const PlanRequest& request) {
 std::string as_csv(const Planning& planning, const PlanRequest& request) {
   Table table{.columns = {{"source"}}};
   append(table.columns, job_columns(Format::Csv));
-  for (const char* title : {"seq_len", "schedule", "virtual_stages", "recompute", "recompute_layers",
-                            "scaling_efficiency", "days", "cost", "flags"}) {
-    table.columns.push_back({title});
-  }
-  const auto cell = [](const auto& maybe) { return maybe ? fmt::format("{}", *maybe) : std::string(); };
+  append(table.columns,
+         csv_columns("seq_len schedule virtual_stages recompute recompute_layers scaling_efficiency "
+                     "days cost flags"));
   const auto add = [&](const Plan& plan) {
     const Job& job = plan.estimate.job;
     const std::optional<RunTotals>& totals = plan.run.totals;
     Row& row = table.rows.emplace_back(Row{plan.source});
     append(row, job_row(plan.estimate, Format::Csv));
-    append(row, Row{std::to_string(job.training.seq_len), std::string(name_of(job.parallel.schedule)),
-                    std::to_string(job.parallel.virtual_stages), std::string(name_of(job.training.recompute)),
-                    cell(job.training.recompute_layers), cell(plan.scaling_efficiency),
-                    totals ? fmt::format("{}", totals->wall_time / kDay) : "",
-                    totals ? cell(totals->cost) : "", joined(layout_flags(job), " ")});
+    append(row, cells(job.training.seq_len, name_of(job.parallel.schedule), job.parallel.virtual_stages,
+                      name_of(job.training.recompute), job.training.recompute_layers, plan.scaling_efficiency,
+                      totals ? cell(totals->wall_time / kDay) : "", totals ? cell(totals->cost) : "",
+                      joined(layout_flags(job), " ")));
   };
   if (request.frontier) {
     for (const Estimate& estimate : planning.frontier) add({estimate});
@@ -95,11 +90,11 @@ std::string as_csv(const Planning& planning, const PlanRequest& request) {
   return render(table, Format::Csv);
 }
 
-/// A column that says the same nothing in every row is left out.
+/// Leaves out the columns that are blank, and the degrees that are 1 in every row.
 void drop_idle_columns(Table& table) {
+  constexpr auto kDegrees = std::to_array<std::string_view>({"tp", "cp", "pp", "dp", "ep"});
   for (std::size_t column = table.columns.size(); column-- > 1;) {
-    const bool is_degree =
-        table.columns[column].title.size() == 2 && table.columns[column].title.ends_with('p');
+    const bool is_degree = std::ranges::count(kDegrees, table.columns[column].title) > 0;
     const auto is_idle = [&](const Row& row) {
       return row[column].empty() || (is_degree && row[column] == "1");
     };
@@ -150,8 +145,7 @@ Row layout_row(std::string label, const Estimate& estimate) {
 void add_title(Sheet& sheet, const Estimate& estimate) {
   const Training& training = estimate.job.training;
   sheet.heading(job_title(estimate));
-  sheet.line(fmt::format("batch {} × {} tokens · {}", format_count(training.global_batch),
-                         format_count(training.seq_len), name_of(training.precision)));
+  sheet.line(fmt::format("{} · {}", batch_words(training), name_of(training.precision)));
 }
 
 void add_flags(Sheet& sheet, std::string_view heading, const Estimate& estimate) {
@@ -185,6 +179,8 @@ void add_frontier(Sheet& sheet, const std::vector<Estimate>& frontier) {
   constexpr double kLeastSaving = 0.04;  // of the fastest plan's peak
   Table table = layout_table();
   table.columns.front() = {"peak GiB"};
+  const auto free_memory =
+      std::ranges::find(table.columns, "free GiB", &Column::title) - table.columns.begin();
   const Estimate* shown = nullptr;
   for (const Estimate& estimate : frontier) {
     if (shown != nullptr &&
@@ -192,7 +188,7 @@ void add_frontier(Sheet& sheet, const std::vector<Estimate>& frontier) {
       continue;
     shown = &estimate;
     table.rows.push_back(layout_row(format_gib(estimate.peak_device), estimate));
-    table.rows.back().end()[-2].clear();
+    table.rows.back()[free_memory].clear();  // the peak says the same
   }
   drop_idle_columns(table);
   sheet.heading(fmt::format("Time against memory: {} of the {} layouts that no other beats in both",
@@ -216,7 +212,7 @@ Table offers_table(const Planning& planning, const PlanRequest& request) {
   for (const auto& [estimate, run, source, scaling] : planning.plans) {
     const bool has_cost = run.totals && run.totals->cost;
     table.rows.push_back(
-        {excerpt(source), estimate.gpus > 1 ? joined(degree_words(estimate.job), " ") : "one GPU",
+        {excerpt(source), mesh_words(estimate),
          request.largest ? format_count(largest_value(estimate.job, *request.largest)) : "",
          source.ends_with(" GPUs") || source.ends_with(" GPU") ? "" : format_count(estimate.gpus),
          format_seconds(estimate.step_time), format_amount(estimate.tokens_per_s.value_or(0)),

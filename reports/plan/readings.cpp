@@ -1,3 +1,4 @@
+// What limits a step, how two steps differ, and the flags of a layout.
 #include "reports/plan/readings.h"
 
 #include <algorithm>
@@ -7,20 +8,11 @@
 
 #include "base/text.h"
 #include "plan/compare.h"
+#include "reports/cells.h"
 #include "reports/estimate/figures.h"
-#include "reports/sheet.h"
 
 namespace rankcast {
 namespace {
-
-constexpr std::string_view kCommunication = " communication";
-
-/// "tp communication" becomes "tp traffic".
-std::string short_name(const TimePart& part) {
-  if (part.kind == TimePart::Kind::Communication)
-    return part.name.substr(0, part.name.size() - kCommunication.size()) + " traffic";
-  return part.name == "waiting for the host" ? "host time" : part.name;
-}
 
 bool is_even(const std::vector<int>& split) {
   return std::ranges::adjacent_find(split, std::not_equal_to()) == split.end();
@@ -33,8 +25,7 @@ std::string limit_words(const Estimate& estimate) {
   std::erase_if(parts, [](const TimePart& part) { return part.kind == TimePart::Kind::Compute; });
   if (parts.empty()) return "compute";
   const TimePart largest = std::ranges::max(parts, {}, &TimePart::time);
-  return fmt::format("{} {}", largest.name == "recomputation" ? "recompute" : short_name(largest),
-                     format_percent(largest.time / estimate.step_time));
+  return fmt::format("{} {}", largest.short_name, format_percent(largest.time / estimate.step_time));
 }
 
 bool is_tied(const Estimate& best, const Estimate& other) {
@@ -49,7 +40,7 @@ std::string difference_words(const Estimate& winner, const Estimate& loser) {
   std::map<std::string, Seconds> saved;
   for (const auto& [estimate, factor] : {std::pair(&winner, -1.0), std::pair(&loser, scale)}) {
     for (const TimePart& part : time_parts(*estimate, busiest_rank(*estimate))) {
-      saved[(part.kind == TimePart::Kind::Communication ? "exposed " : "") + short_name(part)] +=
+      saved[(part.kind == TimePart::Kind::Communication ? "exposed " : "") + part.short_name] +=
           part.time * factor;
     }
   }
@@ -69,8 +60,6 @@ std::string difference_words(const Estimate& winner, const Estimate& loser) {
   }
   return words.empty() ? "the same time in every part" : joined(words, ", ");
 }
-
-std::string format_change(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 
 std::string format_cost(double cost) {
   if (cost < 100) return fmt::format("{:.2f}", cost);

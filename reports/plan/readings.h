@@ -19,9 +19,6 @@ bool is_tied(const Estimate& best, const Estimate& other);
 /// "3.1 s less exposed tp traffic, 0.9 s more bubble", for as many tokens as a step of the winner has.
 std::string difference_words(const Estimate& winner, const Estimate& loser);
 
-/// "+12.5%".
-std::string format_change(double ratio);
-
 /// Without a sign, as a price may be in any currency: "1.23M".
 std::string format_cost(double cost);
 

@@ -1,8 +1,10 @@
+// Time, GPU-hours, cost and checkpoints of a whole run.
 #include "reports/plan/run_report.h"
 
 #include <cmath>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/plan/readings.h"
 
 namespace rankcast {
@@ -16,25 +18,23 @@ std::string format_energy(double kwh) {
   return kwh < 1e4 ? format_amount(kwh) + " kWh" : format_whole(kwh / 1e3) + " MWh";
 }
 
-void add_line(Sheet& sheet, std::string_view name, const std::string& figure, const std::string& note) {
-  sheet.line(fmt::format("{:<11} {}{}", name, painted(figure, Tone::Bold), note));
-}
+bool is_empty(const WholeRun& run) { return !run.totals && !run.checkpoints && !run.cost_per_billion_tokens; }
 
 void add_checkpoints(Sheet& sheet, const Checkpoints& saves, const std::optional<RunTotals>& totals) {
-  add_line(sheet, "Checkpoint", format_bytes(saves.size),
-           fmt::format(", a pause of {}{}", format_seconds(saves.pause),
-                       saves.interval ? " every " + format_seconds(*saves.interval) : ""));
+  sheet.figure("Checkpoint", format_bytes(saves.size),
+               fmt::format(", a pause of {}{}", format_seconds(saves.pause),
+                           saves.interval ? " every " + format_seconds(*saves.interval) : ""));
   if (!saves.goodput) return;
   std::string note = saves.job_mtbf ? ", with a failure every " + format_seconds(*saves.job_mtbf) : "";
   if (totals && totals->failures >= 1)
     note += fmt::format(", about {} in all", format_whole(totals->failures.value_or(0)));
-  add_line(sheet, "Goodput", format_percent(*saves.goodput), note);
+  sheet.figure("Goodput", format_percent(*saves.goodput), note);
 }
 
 }  // namespace
 
 void write_run(JsonWriter& json, const WholeRun& run) {
-  if (!run.totals && !run.checkpoints && !run.cost_per_billion_tokens) return;
+  if (is_empty(run)) return;
   const auto optional_field = [&](std::string_view key, const auto& value) {
     if (value) json.field(key, value);
   };
@@ -62,23 +62,23 @@ void write_run(JsonWriter& json, const WholeRun& run) {
 }
 
 void add_run(Sheet& sheet, const WholeRun& run) {
-  if (!run.totals && !run.checkpoints && !run.cost_per_billion_tokens) return;
+  if (is_empty(run)) return;
   sheet.heading("The whole run");
   if (const std::optional<RunTotals>& totals = run.totals) {
-    add_line(
-        sheet, "Time", format_seconds(totals->wall_time),
+    sheet.figure(
+        "Time", format_seconds(totals->wall_time),
         fmt::format(" for {} steps{}", format_whole(totals->steps),
                     totals->tokens ? fmt::format(" and {} tokens", format_amount(*totals->tokens)) : ""));
-    add_line(sheet, "GPU-hours",
-             totals->gpu_hours < 100 ? format_amount(totals->gpu_hours) : format_whole(totals->gpu_hours),
-             fmt::format(", {} at the GPUs' rated power", format_energy(totals->energy_kwh)));
+    sheet.figure("GPU-hours",
+                 totals->gpu_hours < 100 ? format_amount(totals->gpu_hours) : format_whole(totals->gpu_hours),
+                 fmt::format(", {} at the GPUs' rated power", format_energy(totals->energy_kwh)));
   }
   const std::string rate =
       run.cost_per_billion_tokens ? format_cost(*run.cost_per_billion_tokens) + " for a billion tokens" : "";
   if (run.totals && run.totals->cost) {
-    add_line(sheet, "Cost", format_cost(*run.totals->cost), rate.empty() ? "" : ", " + rate);
+    sheet.figure("Cost", format_cost(*run.totals->cost), rate.empty() ? "" : ", " + rate);
   } else if (!rate.empty()) {
-    add_line(sheet, "Cost", rate, "");
+    sheet.figure("Cost", rate);
   }
   if (run.checkpoints) add_checkpoints(sheet, *run.checkpoints, run.totals);
 }

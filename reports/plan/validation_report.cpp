@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/html_page.h"
 #include "reports/sheet.h"
 
@@ -84,16 +85,39 @@ std::string as_json(const Validation& validation, bool per_run) {
   return json.end_object().text() + '\n';
 }
 
+/// One row a suite, and one over all of them.
+Table suite_table(const Validation& validation, Format format) {
+  const bool is_csv = format == Format::Csv;
+  const bool shows_refused = is_csv || std::ranges::any_of(validation.suites, [](const SuiteScore& suite) {
+                               return suite.refused > 0;
+                             });
+  Table table{.columns = {{"suite", Align::Left}, {"runs"}}};
+  if (shows_refused) table.columns.push_back({"refused"});
+  for (const Figure& figure : figures_of(validation.overall)) {
+    if (is_csv || !figure.title.empty())
+      table.columns.push_back({std::string(is_csv ? figure.key : figure.title)});
+  }
+  const auto add_row = [&](const SuiteScore& score) {
+    auto& row = table.rows.emplace_back(std::vector{
+        score.weight < 1 && !is_csv ? '(' + score.suite + ')' : score.suite, std::to_string(score.runs)});
+    if (shows_refused) row.push_back(std::to_string(score.refused));
+    for (const Figure& figure : figures_of(score)) {
+      if (is_csv || !figure.title.empty()) row.push_back(share_cell(figure.value, format));
+    }
+  };
+  std::ranges::for_each(validation.suites, add_row);
+  if (validation.suites.size() > 1) add_row(validation.overall);
+  return table;
+}
+
 Table run_csv(const Validation& validation) {
-  Table table{.columns = {{"id"}, {"suite"}, {"measured_oom"}, {"fits"}}};
+  Table table{.columns = csv_columns("id suite measured_oom fits")};
   for (const Figure& figure : figures_of(validation.outcomes.front()))
     table.columns.push_back({std::string(figure.key)});
   for (const Outcome& outcome : validation.outcomes) {
     const MeasuredRun& run = *outcome.run;
-    auto& row = table.rows.emplace_back(std::vector{run.id, run.suite, fmt::format("{}", run.measured.oom),
-                                                    fmt::format("{}", fits(outcome))});
-    for (const Figure& figure : figures_of(outcome))
-      row.push_back(figure.value ? fmt::format("{}", *figure.value) : "");
+    auto& row = table.rows.emplace_back(cells(run.id, run.suite, run.measured.oom, fits(outcome)));
+    for (const Figure& figure : figures_of(outcome)) row.push_back(cell(figure.value));
   }
   return table;
 }
@@ -150,39 +174,6 @@ std::string as_sheet(const Validation& validation, Format format, bool per_run) 
 }
 
 }  // namespace
-
-std::string signed_percent(std::optional<double> error) {
-  return error ? fmt::format("{:+.1f}%", 100 * *error) : "";
-}
-
-std::string share_cell(std::optional<double> share, Format format) {
-  if (!share) return "";
-  return format == Format::Csv ? fmt::format("{:.6g}", *share) : format_percent(*share);
-}
-
-Table suite_table(const Validation& validation, Format format) {
-  const bool is_csv = format == Format::Csv;
-  const bool shows_refused = is_csv || std::ranges::any_of(validation.suites, [](const SuiteScore& suite) {
-                               return suite.refused > 0;
-                             });
-  Table table{.columns = {{"suite", Align::Left}, {"runs"}}};
-  if (shows_refused) table.columns.push_back({"refused"});
-  for (const Figure& figure : figures_of(validation.overall)) {
-    if (is_csv || !figure.title.empty())
-      table.columns.push_back({std::string(is_csv ? figure.key : figure.title)});
-  }
-  const auto add_row = [&](const SuiteScore& score) {
-    auto& row = table.rows.emplace_back(std::vector{
-        score.weight < 1 && !is_csv ? '(' + score.suite + ')' : score.suite, std::to_string(score.runs)});
-    if (shows_refused) row.push_back(std::to_string(score.refused));
-    for (const Figure& figure : figures_of(score)) {
-      if (is_csv || !figure.title.empty()) row.push_back(share_cell(figure.value, format));
-    }
-  };
-  std::ranges::for_each(validation.suites, add_row);
-  if (validation.suites.size() > 1) add_row(validation.overall);
-  return table;
-}
 
 void write_scores(JsonWriter& json, const Validation& validation) {
   json.key("suites").begin_array();

@@ -2,6 +2,7 @@
 #include "reports/runs/check_report.h"
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/json_list.h"
 #include "reports/markup.h"
 
@@ -75,9 +76,7 @@ Table metrics_table(const RunCheck& check) {
   for (const MetricCheck& metric : check.metrics) {
     table.rows.push_back({metric.name, metric.passed() ? "pass" : "FAIL", outcome_cell(metric.exact),
                           outcome_cell(metric.approximate), margin_cell(metric), widest_cell(metric),
-                          metric.summary.empty() ? fmt::format("{} sample{}", format_count(metric.compared),
-                                                               metric.compared == 1 ? "" : "s")
-                                                 : metric.summary});
+                          metric.summary.empty() ? counted(metric.compared, "sample") : metric.summary});
   }
   table.rows.push_back({"run whole and finite", check.faults.empty() ? "pass" : "FAIL", "", "", "", "", ""});
   return table;
@@ -139,13 +138,13 @@ std::string render_golden_update(const GoldenValues& golden, std::string_view pa
   Table table{
       .columns = {{"metric", Align::Left}, {"values"}, {"start_step"}, {"end_step"}, {"step_interval"}}};
   for (const GoldenMetric& metric : golden.metrics) {
-    table.rows.push_back({metric.name, std::to_string(metric.samples.size()),
-                          std::to_string(metric.start_step), std::to_string(metric.end_step),
-                          std::to_string(metric.step_interval)});
+    table.rows.push_back(
+        cells(metric.name, metric.samples.size(), metric.start_step, metric.end_step, metric.step_interval));
   }
   if (golden.mean_step_time) table.rows.push_back({golden.mean_step_time_key, "1", "", "", ""});
   if (format != Format::Table) return render(table, format);
-  return fmt::format("{}\nWrote {} in the {} layout.\n", render(table, format), path, name_of(golden.layout));
+  return fmt::format("{}\nWrote {} in the {} layout.\n", render(table, format), render_line(path, format),
+                     name_of(golden.layout));
 }
 
 }  // namespace rankcast

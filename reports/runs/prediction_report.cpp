@@ -2,7 +2,7 @@
 #include "reports/runs/prediction_report.h"
 
 #include "base/text.h"
-#include "reports/plan/validation_report.h"
+#include "reports/cells.h"
 #include "sim/estimate.h"
 
 namespace rankcast {
@@ -42,7 +42,7 @@ void add_prediction_columns(Table& table, const RunStatus& status, const Estimat
       status, estimate,
       [&](const char* /*title*/, const char* key, const char* unit, auto predicted, auto /*measured*/) {
         table.columns.push_back({fmt::format("predicted_{}_{}", key, unit)});
-        table.rows.front().push_back(fmt::format("{}", predicted.value));
+        table.rows.front().push_back(cell(predicted));
       });
 }
 

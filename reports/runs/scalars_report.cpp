@@ -1,13 +1,12 @@
 // Formats scalars.
 #include "reports/runs/scalars_report.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "base/file.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "reports/cells.h"
 
 namespace rankcast {
 namespace {
@@ -34,15 +33,28 @@ std::string scalars_json(const Scalars& scalars) {
   return json.end_array().end_object().text() + '\n';
 }
 
-Table points_table(const Scalars& scalars, bool all_digits) {
-  Table table{.columns = {{"tag", Align::Left}, {"step"}, {"value"}, {"wall_time_s"}}};
+constexpr std::string_view kPointTitles = "tag step value wall_time_s";
+
+Row point_row(const std::string& tag, const ScalarPoint& point, const std::string& value) {
+  return cells(tag, point.step, value, fmt::format("{:.3f}", point.wall_time.value));
+}
+
+/// Line by line, as a long run has millions of points.
+std::string points_csv(const Scalars& scalars) {
+  std::string text = render({.columns = csv_columns(kPointTitles)}, Format::Csv);
   for (const auto& [tag, series] : scalars.by_tag) {
-    for (const ScalarPoint& point : series) {
-      table.rows.push_back(
-          {tag, std::to_string(point.step),
-           all_digits ? fmt::format("{}", unsigned_nan(point.value)) : short_number(point.value),
-           fmt::format("{:.3f}", point.wall_time.value)});
-    }
+    for (const ScalarPoint& point : series)
+      text += csv_line(point_row(tag, point, cell(unsigned_nan(point.value))));
+  }
+  return text;
+}
+
+Table points_table(const Scalars& scalars) {
+  Table table{.columns = csv_columns(kPointTitles)};
+  table.columns.front().align = Align::Left;
+  for (const auto& [tag, series] : scalars.by_tag) {
+    for (const ScalarPoint& point : series)
+      table.rows.push_back(point_row(tag, point, short_number(point.value)));
   }
   return table;
 }
@@ -69,8 +81,8 @@ Table summary_table(const Scalars& scalars) {
 
 std::string render_scalars(const Scalars& scalars, Format format, bool every_point) {
   if (format == Format::Json) return scalars_json(scalars);
-  const bool csv = format == Format::Csv;
-  return render(csv || every_point ? points_table(scalars, csv) : summary_table(scalars), format);
+  if (format == Format::Csv) return points_csv(scalars);
+  return render(every_point ? points_table(scalars) : summary_table(scalars), format);
 }
 
 }  // namespace rankcast

@@ -5,14 +5,16 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "reports/cells.h"
 #include "reports/json_list.h"
+#include "reports/sheet.h"
 
 namespace rankcast {
 namespace {
 
 /// A row for each entry, or if there are too many to read, for the lightest and the heaviest few.
-template <class Entry, class Row, class Weight>
-Table abridged(std::vector<Column> columns, std::vector<Entry> entries, Row row, Weight weight) {
+template <class Entry>
+Table abridged(std::vector<Column> columns, std::vector<Entry> entries, const auto& row, const auto& weight) {
   constexpr std::int64_t kMostRows = 16;
   constexpr std::int64_t kAtEachEnd = 3;
   Table table{.columns = std::move(columns)};
@@ -78,24 +80,21 @@ std::string shards_json(const ChunkIndex& index, const ShardPlan& plan) {
   return json.end_array().end_object().text() + '\n';
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
-
-std::string heading(const ChunkIndex& index, const ShardPlan& plan) {
+void add_heading(Sheet& sheet, const ChunkIndex& index, const ShardPlan& plan) {
   const DataLoader& loader = plan.loader;
   std::string dataset =
       counted(index.items(), "item") + " in " + counted(std::ssize(index.chunks()), "chunk");
   if (index.size() > Bytes{}) dataset += ", " + format_bytes(index.size());
   if (const auto tokens = index.tokens()) dataset += ", " + counted(*tokens, "token");
-  return fmt::format(
-      "{}.\n{} x {} x {}, batches of {}, drop_last {}.\nEpoch {} under rule {} ({}) reads {}.\n"
-      "Never read: {}. Read more than once: {}.\n",
-      dataset, counted(loader.nodes, "node"), counted(loader.ranks_per_node, "rank"),
-      counted(loader.workers, "worker"), loader.batch_size, loader.drop_last ? "on" : "off", loader.epoch,
-      loader.rule.name, loader.shuffle ? fmt::format("seed {}", loader.seed) : "no shuffle",
-      counted(plan.coverage.read, "item"), format_count(plan.coverage.never_read),
-      format_count(plan.coverage.read_more_than_once));
+  sheet.line(dataset + '.');
+  sheet.line(fmt::format("{} x {} x {}, batches of {}, drop_last {}.", counted(loader.nodes, "node"),
+                         counted(loader.ranks_per_node, "rank"), counted(loader.workers, "worker"),
+                         loader.batch_size, loader.drop_last ? "on" : "off"));
+  sheet.line(fmt::format("Epoch {} under rule {} ({}) reads {}.", loader.epoch, loader.rule.name,
+                         loader.shuffle ? fmt::format("seed {}", loader.seed) : "no shuffle",
+                         counted(plan.coverage.read, "item")));
+  sheet.line(fmt::format("Never read: {}. Read more than once: {}.", format_count(plan.coverage.never_read),
+                         format_count(plan.coverage.read_more_than_once)));
 }
 
 /// A row for each run of neighbouring ranks with equal loads.
@@ -109,7 +108,7 @@ Table ranks_table(const ShardPlan& plan) {
     if (runs.empty() || runs.back().load != plan.ranks[rank]) runs.push_back({plan.ranks[rank], rank, rank});
     runs.back().last = rank;
   }
-  const auto row = [](const Run& run) -> std::vector<std::string> {
+  const auto row = [](const Run& run) -> Row {
     return {run.first == run.last ? std::to_string(run.first) : fmt::format("{}-{}", run.first, run.last),
             format_count(run.load.items), format_count(run.load.batches),
             format_count(run.load.idle_workers)};
@@ -122,7 +121,7 @@ Table nodes_table(const ChunkIndex& index, const ShardPlan& plan) {
   const auto size = [&](Bytes bytes) { return index.size() > Bytes{} ? format_bytes(bytes) : "-"; };
   std::vector<std::size_t> nodes(plan.nodes.size());
   std::iota(nodes.begin(), nodes.end(), 0);
-  const auto row = [&](std::size_t node) -> std::vector<std::string> {
+  const auto row = [&](std::size_t node) -> Row {
     const NodeStorage& load = plan.nodes[node];
     return {std::to_string(node), format_count(load.chunks), size(load.held), size(load.downloaded)};
   };
@@ -132,23 +131,14 @@ Table nodes_table(const ChunkIndex& index, const ShardPlan& plan) {
 }
 
 Table ranks_csv(const ShardPlan& plan) {
-  Table table{.columns = {{"rank"},
-                          {"node"},
-                          {"items"},
-                          {"batches"},
-                          {"idle_workers"},
-                          {"node_chunks"},
-                          {"node_held_bytes"},
-                          {"node_downloaded_bytes"}}};
+  Table table{.columns = csv_columns(
+                  "rank node items batches idle_workers node_chunks node_held_bytes node_downloaded_bytes")};
   for (std::int64_t rank = 0; rank < std::ssize(plan.ranks); ++rank) {
     const std::int64_t node = rank / plan.loader.ranks_per_node;
     const RankReading& load = plan.ranks[rank];
     const NodeStorage& host = plan.nodes[node];
-    std::vector<std::string>& row = table.rows.emplace_back();
-    for (const std::int64_t count : {rank, node, load.items, load.batches, load.idle_workers, host.chunks,
-                                     host.held.value, host.downloaded.value}) {
-      row.push_back(std::to_string(count));
-    }
+    table.rows.push_back(cells(rank, node, load.items, load.batches, load.idle_workers, host.chunks,
+                               host.held, host.downloaded));
   }
   return table;
 }
@@ -161,28 +151,23 @@ std::string spaced(const std::vector<Element>& elements, Word word) {
 }
 
 Table workers_table(const ShardPlan& plan) {
-  using std::to_string;
-  Table table{.columns = {{"rank"}, {"worker"}, {"count"}}};
-  if (!plan.resume.empty()) {
-    table.columns.insert(table.columns.end(),
-                         {{"consumed"}, {"chunk_pos"}, {"offset"}, {"next_item"}, {"remaining"}});
-  }
+  Table table{.columns = csv_columns("rank worker count")};
+  if (!plan.resume.empty())
+    append(table.columns, csv_columns("consumed chunk_pos offset next_item remaining"));
   table.columns.push_back({"chunk[begin:end]", Align::Left});
   if (!plan.items.empty()) table.columns.push_back({"items", Align::Left});
 
   for (std::int64_t worker = 0; worker < std::ssize(plan.dealing.shares); ++worker) {
     const WorkerShare& share = plan.dealing.shares[worker];
-    std::vector<std::string> row{to_string(worker / plan.loader.workers),
-                                 to_string(worker % plan.loader.workers), to_string(count_items(share))};
+    Row row = cells(worker / plan.loader.workers, worker % plan.loader.workers, count_items(share));
     if (!plan.resume.empty()) {
       const ResumePoint& point = plan.resume[worker];
-      row.insert(row.end(), {to_string(point.consumed), to_string(point.slice), to_string(point.offset),
-                             point.next_item ? to_string(*point.next_item) : "", to_string(point.remaining)});
+      append(row, cells(point.consumed, point.slice, point.offset, point.next_item, point.remaining));
     }
     row.push_back(
         spaced(share, [](const ChunkSlice& s) { return fmt::format("{}[{}:{}]", s.chunk, s.begin, s.end); }));
     if (!plan.items.empty())
-      row.push_back(spaced(plan.items[worker], [](std::int64_t item) { return to_string(item); }));
+      row.push_back(spaced(plan.items[worker], [](std::int64_t item) { return cell(item); }));
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -194,10 +179,16 @@ std::string render_shards(const ChunkIndex& index, const ShardPlan& plan, Format
   if (format == Format::Json) return shards_json(index, plan);
   const bool workers = per_worker || !plan.items.empty() || !plan.resume.empty();
   if (format == Format::Csv) return render(workers ? workers_table(plan) : ranks_csv(plan), format);
-  std::string text = fmt::format("{}\n{}\n{}", heading(index, plan), render(ranks_table(plan), format),
-                                 render(nodes_table(index, plan), format));
-  if (workers) text += '\n' + render(workers_table(plan), format);
-  return text;
+  Sheet sheet(format);
+  add_heading(sheet, index, plan);
+  const auto add = [&](const Table& table) {
+    sheet.gap();
+    sheet.table(table);
+  };
+  add(ranks_table(plan));
+  add(nodes_table(index, plan));
+  if (workers) add(workers_table(plan));
+  return sheet.text();
 }
 
 }  // namespace rankcast

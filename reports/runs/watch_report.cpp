@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "reports/cells.h"
+#include "reports/json_list.h"
 #include "reports/runs/prediction_report.h"
 
 namespace rankcast {
@@ -71,10 +73,8 @@ Table alerts_table(const std::vector<Alert>& alerts) {
 std::string watch_text(const WatchResult& result, Format format, WallTime now) {
   const RunStatus& status = result.status;
   Table summary = status_table(status, now);
-  std::string log = fmt::format("{}, {} record{}", result.log_format, format_count(status.records),
-                                status.records == 1 ? "" : "s");
-  if (status.restarts > 0)
-    log += fmt::format(", {} restart{}", format_count(status.restarts), status.restarts == 1 ? "" : "s");
+  std::string log = fmt::format("{}, {}", result.log_format, counted(status.records, "record"));
+  if (status.restarts > 0) log += ", " + counted(status.restarts, "restart");
   summary.rows.insert(summary.rows.begin(), {"Log", log});
   std::string text = render(summary, format);
   if (result.alerts.empty()) return text;
@@ -87,36 +87,16 @@ std::string watch_text(const WatchResult& result, Format format, WallTime now) {
              : text;
 }
 
-template <class Number>
-std::string cell(const std::optional<Number>& value) {
-  return value ? fmt::format("{}", *value) : "";
-}
-
-template <class Tag, class Number>
-std::string cell(const std::optional<Quantity<Tag, Number>>& quantity) {
-  return quantity ? fmt::format("{}", quantity->value) : "";
-}
-
 Table watch_csv(const WatchResult& result) {
   const RunStatus& status = result.status;
   const auto first = std::ranges::find_if(result.alerts, needs_attention, &Alert::kind);
   const bool alerted = first != result.alerts.end();
-  return Table{.columns = {{"log_format"},
-                           {"records"},
-                           {"last_step"},
-                           {"total_steps"},
-                           {"last_loss"},
-                           {"step_time_s"},
-                           {"eta_s"},
-                           {"peak_allocated_bytes"},
-                           {"peak_reserved_bytes"},
-                           {"first_alert"},
-                           {"first_alert_step"}},
-               .rows = {{result.log_format, std::to_string(status.records), cell(status.last_step),
-                         cell(status.total_steps), cell(status.last_loss), cell(status.step_time),
-                         cell(status.eta), cell(status.peak_allocated), cell(status.peak_reserved),
-                         std::string(alerted ? name_of(first->kind) : ""),
-                         alerted ? std::to_string(first->step) : ""}}};
+  return {.columns = csv_columns("log_format records last_step total_steps last_loss step_time_s eta_s "
+                                 "peak_allocated_bytes peak_reserved_bytes first_alert first_alert_step"),
+          .rows = {cells(result.log_format, status.records, status.last_step, status.total_steps,
+                         status.last_loss, status.step_time, status.eta, status.peak_allocated,
+                         status.peak_reserved, alerted ? name_of(first->kind) : "",
+                         alerted ? cell(first->step) : "")}};
 }
 
 }  // namespace
@@ -142,9 +122,8 @@ void write_watch_fields(JsonWriter& json, const WatchResult& result) {
         .field("message", alert.message)
         .end_object();
   }
-  json.end_array().field("alerts_left_out", result.alerts_left_out).key("warnings").begin_array();
-  for (const std::string& warning : result.warnings) json.value(warning);
-  json.end_array();
+  json.end_array().field("alerts_left_out", result.alerts_left_out);
+  write_list(json, "warnings", result.warnings);
 }
 
 Table status_table(const RunStatus& status, WallTime now) {

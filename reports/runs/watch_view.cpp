@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "reports/colour.h"
 
 namespace rankcast {
 namespace {
@@ -62,8 +63,6 @@ class BrailleCanvas {
   std::vector<unsigned> cells_;
 };
 
-std::string coloured(std::string_view text, int code) { return fmt::format("\x1b[{}m{}\x1b[0m", code, text); }
-
 }  // namespace
 
 std::string loss_curve(std::span<const HistoryPoint> history, int columns, int rows) {
@@ -103,18 +102,15 @@ std::string loss_curve(std::span<const HistoryPoint> history, int columns, int r
 }
 
 std::string render_watch_view(const WatchResult& result, int columns, WallTime now) {
-  constexpr int kBold = 1;
-  constexpr int kRed = 31;
-  constexpr int kGreen = 32;
-  const std::string heading = coloured(excerpt(result.source), kBold);
+  const std::string heading = painted(excerpt(result.source), Tone::Bold);
   if (result.status.records == 0) return heading + "  waiting for the first step\n";
 
   Table status = status_table(result.status, now);
   std::string& health = status.rows.back().back();
-  health = coloured(health, result.status.alarm ? kRed : kGreen);
+  health = painted(health, result.status.alarm ? Tone::Red : Tone::Green);
   return fmt::format("{}  {}\n{}{}", heading, result.log_format,
                      loss_curve(result.history, std::min(columns - 1, kWidestView), kCurveRows),
-                     render(status, Format::Table));
+                     render(status, Format::Table, /*coloured=*/true));
 }
 
 }  // namespace rankcast
