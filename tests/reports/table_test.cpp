@@ -14,7 +14,7 @@ std::string only_cell(const std::string& cell, Format format) {
 TEST(Table, AlignsByDisplayWidth) {
   const Table table{{{"job", Align::Left}, {"time"}},
                     {{"模型", "5 µs"}, {"\x1b[31moom\x1b[0m", "1"}, {"a\nb"}}};
-  EXPECT_EQ(render(table, Format::Table),
+  EXPECT_EQ(render(table, Format::Table, /*coloured=*/true),
             "job   time\n"
             "────  ────\n"
             "模型  5 µs\n"
@@ -26,7 +26,22 @@ TEST(Table, LeavesOutAHeaderWithoutTitles) {
   EXPECT_EQ(render({{{"", Align::Left}, {""}}, {{"step", "1 s"}}}, Format::Table), "step  1 s\n");
 }
 
+TEST(Table, ALongCellWidensNoOtherRowBeyondALimit) {
+  const std::string text = render({{{"a"}}, {{std::string(5000, 'x')}, {"y"}}}, Format::Table);
+  EXPECT_TRUE(text.ends_with("x\n" + std::string(199, ' ') + "y\n"));
+}
+
+TEST(Table, PassesOnlyItsOwnColoursAndOnlyWhenAsked) {
+  EXPECT_EQ(only_cell("\x1b[31mred", Format::Table), "red\n");
+  EXPECT_EQ(render_line("\x1b[31mred\x1b[8m\r\u009b", Format::Table, /*coloured=*/true),
+            "\x1b[31mred\\x1b[8m\\x0d\\x9b");
+  EXPECT_EQ(only_cell("\x1b]0:title\a", Format::Csv), "\\x1b]0:title\\x07\n");
+}
+
 TEST(Table, KeepsFormulasOutOfCsv) {
+  EXPECT_EQ(only_cell("\x1b[1m=1+1", Format::Csv), "'=1+1\n");
+  EXPECT_EQ(only_cell("\t=1+1", Format::Csv), "\"'\t=1+1\"\n");
+  EXPECT_EQ(only_cell("a;=1+1", Format::Csv), "\"a;=1+1\"\n");
   EXPECT_EQ(only_cell("=1+1", Format::Csv), "'=1+1\n");
   EXPECT_EQ(only_cell(" @SUM(A1)", Format::Csv), "' @SUM(A1)\n");
   EXPECT_EQ(only_cell("-2+3", Format::Csv), "'-2+3\n");
@@ -41,6 +56,7 @@ TEST(Table, KeepsMarkupOutOfMarkdown) {
             "| ------- | --: |\n"
             "| seq_len |   8 |\n");
   EXPECT_EQ(only_cell("a|<b>_c_", Format::Markdown), "| a\\|\\<b\\>\\_c\\_ |\n");
+  EXPECT_EQ(render_line("# a\nb", Format::Markdown), "\\# a b");
 }
 
 }  // namespace
