@@ -114,9 +114,10 @@ std::optional<double> only_element(std::string_view tensor) {
   return bits ? std::optional(type->decode(*bits)) : std::nullopt;
 }
 
-void decode_value(Message message, SummaryValue& value) {
+SummaryValue decode_value(Message message) {
   constexpr std::uint32_t kPluginData = 1;
   constexpr std::uint32_t kPluginName = 1;
+  SummaryValue value;
   while (message.next()) {
     switch (message.tag_and_type()) {
       case nested(1):
@@ -136,6 +137,7 @@ void decode_value(Message message, SummaryValue& value) {
         message.skip();
     }
   }
+  return value;
 }
 
 void decode_fields(Message message, SummaryEvent& event) {
@@ -152,7 +154,8 @@ void decode_fields(Message message, SummaryEvent& event) {
         break;
       case nested(5):
         for (Message summary = message.get_message(); summary.next(kValue, Wire::length_delimited);) {
-          decode_value(summary.get_message(), event.values.emplace_back());
+          const SummaryValue value = decode_value(summary.get_message());
+          if (value.number || !value.plugin.empty()) event.values.push_back(value);
         }
         break;
       case nested(7):  // session_log

@@ -21,7 +21,7 @@ struct SummaryEvent {
   Seconds wall_time;
   std::int64_t step = 0;
   bool starts_session = false;
-  std::vector<SummaryValue> values;  // views into the payload
+  std::vector<SummaryValue> values;  // those with a number or a plugin, as views into the payload
 };
 
 /// Overwrites `event`, whose memory is reused from record to record. False if the payload is not protobuf.

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <fstream>
 #include <iostream>
+#include <numeric>
+#include <span>
 #include <system_error>
 #include <tuple>
 #include <unordered_map>
@@ -29,9 +31,33 @@ struct TextHash {
 };
 
 struct TagHistory {
+  /// Where the tag's first point of a session is.
+  struct Border {
+    std::size_t point = 0;
+    std::size_t session = 0;
+  };
+
   bool kept = true;
   std::string plugin;  // the first one named
   Series points;       // in file order
+  std::vector<Border> borders;
+
+  void add(const ScalarPoint& point, std::size_t session) {
+    if (borders.empty() || borders.back().session != session) borders.push_back({points.size(), session});
+    points.push_back(point);
+  }
+
+  /// Keeps the points of each session that lie before its step in `ends`. The last session has none.
+  void cut(std::span<const std::int64_t> ends) {
+    std::size_t count = 0;
+    auto border = borders.begin();
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (border + 1 != borders.end() && border[1].point == i) ++border;
+      if (border->session == ends.size() || points[i].step < ends[border->session])
+        points[count++] = points[i];
+    }
+    points.resize(count);
+  }
 };
 
 /// What one file holds: usually one attempt at the run.
@@ -39,16 +65,17 @@ struct Attempt {
   EventFile file;
   Seconds first_event;
   std::unordered_map<std::string, TagHistory, TextHash, std::equal_to<>> tags;
+  std::vector<std::int64_t> starts;  // the steps of its START events, each of which opens a session
 
   void add(const SummaryEvent& event, const TagFilter& keep) {
     if (file.good_records++ == 0 && std::isfinite(event.wall_time.value)) first_event = event.wall_time;
-    if (event.starts_session) discard_from(event.step);
+    if (event.starts_session) starts.push_back(event.step);
     for (const SummaryValue& value : event.values) {
       TagHistory& tag = history_of(value.tag, keep);
       if (tag.plugin.empty() && !value.plugin.empty()) tag.plugin = value.plugin;
       if (!value.number || (value.is_tensor && tag.plugin != "scalars")) continue;
       if (!value.tag.ends_with(kBySamplesSuffix)) file.last_step = event.step;
-      if (tag.kept) tag.points.push_back({event.step, *value.number, event.wall_time});
+      if (tag.kept) tag.add({event.step, *value.number, event.wall_time}, starts.size());
     }
   }
 
@@ -57,10 +84,12 @@ struct Attempt {
     return tags.emplace(tag, TagHistory{.kept = !keep || keep(tag)}).first->second;
   }
 
-  void discard_from(std::int64_t step) {
-    for (auto& [name, tag] : tags) {
-      std::erase_if(tag.points, [step](const ScalarPoint& point) { return point.step >= step; });
-    }
+  /// A START event discards all earlier points from its step on. Doing so at each would take quadratic time.
+  void discard_abandoned() {
+    if (starts.empty()) return;
+    std::vector<std::int64_t> ends(starts.size());
+    std::partial_sum(starts.rbegin(), starts.rend(), ends.rbegin(), std::ranges::min);
+    for (auto& [name, tag] : tags) tag.cut(ends);
   }
 
   /// The time in "events.out.tfevents.TIME.HOST", as modification times do not survive a copy.
@@ -139,7 +168,8 @@ std::vector<fs::path> find_event_files(const fs::path& path) {
                             : fmt::format("did you mean {}?", run->string()));
 }
 
-void append(Scalars& scalars, Attempt& attempt) {
+void merge_into(Scalars& scalars, Attempt& attempt) {
+  attempt.discard_abandoned();
   for (auto& [name, tag] : attempt.tags) {
     if (tag.points.empty()) continue;
     Series& series = scalars.by_tag[name];
@@ -204,7 +234,7 @@ Scalars read_scalars(const fs::path& path, const TagFilter& keep) {
                            [](const Attempt& a) { return std::tuple(a.created(), a.first_event); });
 
   Scalars scalars;
-  for (Attempt& attempt : attempts) append(scalars, attempt);
+  for (Attempt& attempt : attempts) merge_into(scalars, attempt);
   for (auto& [tag, series] : scalars.by_tag) keep_newest(series);
   return scalars;
 }

@@ -104,6 +104,26 @@ TEST(EventReader, AStartEventDiscardsLaterStepsOfItsOwnFileOnly) {
   EXPECT_EQ(scalars.find("b"), nullptr);
 }
 
+TEST(EventReader, StartEventsDiscardAsIfEachWereAppliedAtOnce) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 50; ++round) {
+    std::string bytes = scalar_record("other", 0, 0);
+    std::map<std::int64_t, double> expected;
+    for (int i = 0; i < 30; ++i) {
+      const auto step = static_cast<int>(random() % 20);
+      if (random() % 5 == 0) {
+        bytes += session(1, step);
+        expected.erase(expected.lower_bound(step), expected.end());
+      } else {
+        bytes += scalar_record("a", step, i);
+        expected[step] = i;
+      }
+    }
+    EXPECT_EQ(points(read(bytes), "a"),
+              (std::vector<std::pair<std::int64_t, double>>(expected.begin(), expected.end())));
+  }
+}
+
 TEST(EventReader, TheNewestValueWinsByTheTimeInTheFileName) {
   const Scratch scratch;
   scratch.write("results/events.out.tfevents.1000.a", scalar_record("a", 2, 7) + scalar_record("a", 2, 8));
