@@ -13,6 +13,7 @@
 namespace rankcast {
 namespace {
 
+constexpr std::int64_t kMostMetrics = 1000;
 constexpr std::string_view kLookedFor =
     "looked for Megatron's golden values: a JSON object in which each metric has start_step, end_step, "
     "step_interval and values";
@@ -113,6 +114,10 @@ GoldenValues parse_golden_values(std::string_view text, const Place& origin) {
   }
 
   const Node document = parse_document(text, origin, Syntax::Json);
+  if (std::ssize(document.children()) > kMostMetrics) {
+    fail(origin, "the file has {} entries, over the limit of {} metrics; {}",
+         format_count(std::ssize(document.children())), format_count(kMostMetrics), kLookedFor);
+  }
   GoldenValues golden{.layout = GoldenLayout::List};
   const Node* mean = nullptr;
   for (const Node& node : document.children()) {

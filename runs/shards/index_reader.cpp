@@ -13,6 +13,10 @@
 namespace rankcast {
 namespace {
 
+constexpr Bytes kLargestIndex = kGiB;
+// A pipe shows that it is too long only once that much of it is held in memory.
+constexpr Bytes kLargestPipedIndex = 128 * kMiB;
+
 constexpr std::string_view kLookedFor =
     "looked for a litdata index.json: an object with a list \"chunks\", each with chunk_size and chunk_bytes";
 
@@ -124,10 +128,6 @@ class IndexParser final : public nlohmann::json_sax<nlohmann::json> {
       fail(origin_, "chunk {} has no {}; {}", chunks_.size(), items_ ? "chunk_bytes" : "chunk_size",
            kLookedFor);
     }
-    if (std::ssize(chunks_) == kMostChunks) {
-      fail(origin_, "the file lists more than {} chunks, the most that can be dealt",
-           format_count(kMostChunks));
-    }
     chunks_.push_back({*items_, Bytes{*bytes_}, tokens_});
   }
 
@@ -150,7 +150,9 @@ ChunkIndex parse_chunk_index(std::string_view text, const Place& origin) {
 ChunkIndex read_chunk_index(const std::filesystem::path& path) {
   std::error_code error;
   const auto file = std::filesystem::is_directory(path, error) ? path / "index.json" : path;
-  return parse_chunk_index(read_text(file, kLargestChunkIndex), Place::in(display_name(file)));
+  const bool is_piped = file == "-" || std::filesystem::is_other(file, error);
+  return parse_chunk_index(read_text(file, is_piped ? kLargestPipedIndex : kLargestIndex),
+                           Place::in(display_name(file)));
 }
 
 }  // namespace rankcast

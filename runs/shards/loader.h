@@ -65,8 +65,8 @@ struct DataLoader {
   std::int64_t workers = 1;  // of each rank
   std::int64_t batch_size = 1;
   std::int64_t seed = 42;
-  std::int64_t epoch = 1;  // from 1
-  ShardRule rule = kShardRules[3];
+  std::int64_t epoch = 1;                                // from 1
+  ShardRule rule = kShardRules[kShardRules.size() - 2];  // of the latest release
   bool drop_last = false;
   bool shuffle = true;
   Bytes cache;  // of each node; zero means that everything fits

@@ -208,6 +208,14 @@ TEST(GoldenFile, RefusesWhatIsNotGoldenValues) {
   EXPECT_REFUSED(one_metric("a", R"(["1.5"])"), "in quotes");
 }
 
+TEST(GoldenFile, HoldsAtMostAThousandMetrics) {
+  GoldenValues values;
+  for (int i = 0; i < 1000; ++i) values.metrics.push_back({std::to_string(i)});
+  EXPECT_EQ(parse(to_json(values)), values);
+  values.metrics.push_back({"one more"});
+  EXPECT_REFUSED(parse(to_json(values)), "limit of 1,000 metrics");
+}
+
 TEST(GoldenUpdate, WhatIsWrittenReadsBackAndPassesExactly) {
   for (const GoldenLayout layout : {List, Map}) {
     for (const int interval : {1, 5, 7}) {
