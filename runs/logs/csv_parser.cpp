@@ -8,29 +8,51 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "runs/logs/line_parser.h"
+#include "runs/logs/line_splitter.h"
 #include "runs/logs/metric_names.h"
+#include "runs/logs/timestamp.h"
 
 namespace rankcast {
 namespace {
 
 constexpr std::int64_t kLastHeaderLine = 50;
+constexpr std::size_t kLongestRow = LineSplitter::kLongestLine / 2;  // so that none comes in parts
 
 /// As `split_csv_line`, for rows of numbers: without copies, which would cost more than all the rest, and so
-/// with doubled quotes left as they are.
-void view_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+/// with doubled quotes left as they are. Returns false if the row ends inside quotes.
+bool view_cells(std::string_view row, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
-  for (std::size_t at = 0; at <= line.size();) {
+  for (std::size_t at = 0; at <= row.size();) {
     std::size_t end = at;
-    while (end < line.size() && line[end] == ' ') ++end;
-    while (end < line.size() && line[end] == '"')
-      end = std::min(line.find('"', end + 1), line.size() - 1) + 1;
-    if (end == line.size() || line[end] != separator) end = std::min(line.find(separator, end), line.size());
-    std::string_view cell = trim(line.substr(at, end - at));
+    while (end < row.size() && row[end] == ' ') ++end;
+    while (end < row.size() && row[end] == '"') {
+      const std::size_t closing = row.find('"', end + 1);
+      if (closing == std::string_view::npos) return false;
+      end = closing + 1;
+    }
+    if (end == row.size() || row[end] != separator) end = std::min(row.find(separator, end), row.size());
+    std::string_view cell = trim(row.substr(at, end - at));
     if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
       cell = trim(cell.substr(1, cell.size() - 2));
     cells.push_back(cell);
     at = end + 1;
   }
+  return true;
+}
+
+/// Of a row's first cell.
+bool opens_remark(std::string_view cell) { return cell.starts_with('#') || same_word(cell, "total"); }
+
+/// JavaScript and MLflow count milliseconds since 1970, and pandas nanoseconds.
+double in_seconds(double clock) {
+  constexpr double kYear5000 = 1e11;
+  while (clock > kYear5000 && std::isfinite(clock)) clock /= 1000;
+  return clock;
+}
+
+/// Only where the year comes first, as 01/02/2026 may be in either of two months.
+std::optional<Seconds> date_in(std::string_view cell) {
+  return cell.find_first_of("-/") == 4 ? find_timestamp(cell) : std::nullopt;
 }
 
 bool means_missing(std::string_view cell) {
@@ -49,35 +71,69 @@ class CsvParser final : public LineParser {
       : origin_(std::move(origin)), wanted_loss_(std::move(loss_column)) {}
 
   void read(std::string_view line, std::int64_t number, const RecordSink& sink) override {
+    if (open_row_.empty()) row_line_ = number;
+    if (open_row_.size() + line.size() > kLongestRow) {
+      open_row_.clear();
+      if (!has_rows_) return;
+      fail(place(), "the row is over the limit of {}; close its quotes, or leave out columns",
+           format_bytes(Bytes{kLongestRow}));
+    }
+    if (!open_row_.empty()) {
+      open_row_ += line;
+      const bool closes_quote = std::ranges::count(line, '"') % 2 != 0;
+      if (closes_quote) read_row(std::exchange(open_row_, {}), sink);
+      return;
+    }
     if (!has_rows_ && number <= kLastHeaderLine && read_header(trim(line))) return;
-    if (header_.empty()) return;
-    const bool complete = line.ends_with('\n');
-    if (complete) line.remove_suffix(1);
-    if (!complete && std::ranges::count(line, '"') % 2 != 0) return;
+    if (!header_.empty() && !read_row(line, sink) && line.ends_with('\n')) open_row_ = line;
+  }
 
-    view_cells(line, separator_, cells_);
-    if (cells_.front().starts_with('#') || std::ranges::equal(cells_, header_)) return;
+  [[nodiscard]] std::string format() const override { return format_; }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    std::vector<std::string> all;
+    if (!choice_of_loss_.empty()) all.push_back(choice_of_loss_);
+    if (!open_row_.empty()) all.push_back(unclosed_quote());
+    return all;
+  }
+
+  [[nodiscard]] std::string near_miss() const override {
+    if (header_.empty()) return {};
+    if (!open_row_.empty()) return unclosed_quote();
+    return fmt::format("no row under the header has both a step and a value of '{}'",
+                       excerpt(header_[columns_.front().second]));
+  }
+
+ private:
+  [[nodiscard]] Place place() const {
+    return origin_.at_line(
+        static_cast<int>(std::min<std::int64_t>(row_line_, std::numeric_limits<int>::max())));
+  }
+
+  [[nodiscard]] std::string unclosed_quote() const {
+    return fmt::format("a quote opens on line {} and is never closed, so no row from there on is read",
+                       row_line_);
+  }
+
+  /// Returns false if the row ends inside quotes, and so goes on in the next line.
+  bool read_row(std::string_view row, const RecordSink& sink) {
+    const bool complete = row.ends_with('\n');
+    if (complete) row.remove_suffix(1);
+    if (!view_cells(row, separator_, cells_)) return false;
+    if (opens_remark(cells_.front()) || std::ranges::equal(cells_, header_)) return true;
     // Before the first row the header may have been a line of some other log, and after the last comes a
     // footer.
     const bool is_row = complete && (has_rows_ ? cells_.size() > 1 : cells_.size() == header_.size());
-    const Reading reading = read_cells(is_row, number);
+    const Reading reading = read_cells(is_row);
     // W&B leaves a cell empty where the run logged other metrics.
-    if (!reading.has(LogField::Step) || !reading.has(LogField::Loss)) return;
+    if (!reading.has(LogField::Step) || !reading.has(LogField::Loss)) return true;
     if (complete && cells_.size() > header_.size() && !cells_[header_.size()].empty()) {
-      fail(place(number),
-           "the row has {} cells and the header {}; write numbers without commas, or quote them",
+      fail(place(), "the row has {} cells and the header {}; write numbers without commas, or quote them",
            cells_.size(), header_.size());
     }
     has_rows_ = true;
     sink(reading.record());
-  }
-
-  [[nodiscard]] std::string format() const override { return format_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
-
- private:
-  [[nodiscard]] Place place(std::int64_t line) const {
-    return origin_.at_line(static_cast<int>(std::min<std::int64_t>(line, std::numeric_limits<int>::max())));
+    return true;
   }
 
   [[nodiscard]] std::optional<double> number_in(std::string_view cell) const {
@@ -88,17 +144,18 @@ class CsvParser final : public LineParser {
   }
 
   /// A step or loss that is no number is an error only if `is_row`.
-  [[nodiscard]] Reading read_cells(bool is_row, std::int64_t number) const {
+  [[nodiscard]] Reading read_cells(bool is_row) const {
     Reading reading;
     for (const auto& [field, column] : columns_) {
       if (column >= cells_.size() || cells_[column].empty()) continue;
       const std::string_view cell = cells_[column];
       const bool is_step = field == LogField::Step;
       if (const auto value = number_in(cell); value && !(is_step && is_odd_step(cell, *value))) {
-        reading.set(field, *value);
+        reading.set(field, field == LogField::Clock ? in_seconds(*value) : *value);
+      } else if (field == LogField::Clock) {
+        if (const auto date = date_in(cell)) reading.set(field, date->value);
       } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
-        fail(place(number),
-             "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
+        fail(place(), "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
              excerpt(cell), excerpt(header_[column]), is_step ? "whole number" : "number");
       }
     }
@@ -119,8 +176,7 @@ class CsvParser final : public LineParser {
     for (const LogField field : {Step, StepTime, Clock, GradNorm, Samples, Tokens}) {
       if (const auto column = find_metric(names, field)) columns_.emplace_back(field, *column);
     }
-    warnings_.clear();
-    if (losses.size() > 1) warnings_.push_back(several_losses_warning(names, losses));
+    choice_of_loss_ = losses.size() > 1 ? several_losses_warning(names, losses) : "";
     format_ = tensorboard ? "tensorboard-csv" : "csv";
     if (names[losses.front()].find(" - ") != std::string::npos) format_ = "wandb-csv";
     separator_ = separator;
@@ -131,9 +187,11 @@ class CsvParser final : public LineParser {
   Place origin_;
   std::string wanted_loss_;
   std::string format_;
-  std::vector<std::string> warnings_;
+  std::string choice_of_loss_;  // a warning
   std::vector<std::string> header_;
-  std::vector<std::pair<LogField, std::size_t>> columns_;
+  std::vector<std::pair<LogField, std::size_t>> columns_;  // the loss first
+  std::string open_row_;  // the lines so far of a row with a line break in a quoted cell
+  std::int64_t row_line_ = 0;
   std::vector<std::string_view> cells_;
   char separator_ = ',';
   bool has_rows_ = false;

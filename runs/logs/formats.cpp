@@ -71,10 +71,10 @@ LogFormat json() {
   return {.name = "json",
           .dialect = {{"hf-trainer-state", "\"log_history\""}},
           .openings = {"\\{"},
-          .fields = {R"("loss": {loss})", R"("step": {step})", R"("current_steps": {step})",
-                     R"("total_steps": {total})", R"("grad_norm": {grad_norm})",
-                     R"("num_input_tokens_seen": {tokens})"},
-          .notes = {R"("max_steps": {total})", R"("train_steps_per_second": {steps_per_second})"},
+          .fields = {R"("loss" : {loss})", R"("step" : {step})", R"("current_steps" : {step})",
+                     R"("total_steps" : {total})", R"("grad_norm" : {grad_norm})",
+                     R"("num_input_tokens_seen" : {tokens})"},
+          .notes = {R"("max_steps" : {total})", R"("train_steps_per_second" : {steps_per_second})"},
           .endings = {"}"},
           .needs = {Step, Loss},
           .spans_lines = true};
@@ -90,6 +90,16 @@ LogFormat composer() {
                      "time/train: {clock:h}", "memory/peak_allocated_mem: {allocated:GB}",
                      "memory/peak_reserved_mem: {reserved:GB}"},
           .endings = {"[Eval batch="},
+          .needs = {Loss},
+          .spans_lines = true};
+}
+
+LogFormat olmo_core() {
+  return {.name = "olmo-core",
+          .openings = {"[step={step}/{total},epoch=", "[step={step}/???,epoch="},
+          .fields = {"train/CE loss={loss}", "optim/total grad norm={grad_norm}",
+                     "throughput/device/BPS={steps_per_second}", "throughput/total tokens={tokens}",
+                     "GPU reserved mem (GiB)={reserved:GiB}"},
           .needs = {Loss},
           .spans_lines = true};
 }
@@ -114,9 +124,9 @@ LogFormat llm_c() {
 }  // namespace
 
 const std::vector<LogFormat>& log_formats() {
-  static const std::vector<LogFormat> formats{megatron(), nemo(),       nemo_progress_bar(), torchtitan(),
-                                              nanotron(), hf_trainer(), composer(),          nanogpt(),
-                                              llm_c(),    json()};
+  static const std::vector<LogFormat> formats{
+      megatron(), nemo(),      nemo_progress_bar(), torchtitan(), nanotron(), hf_trainer(),
+      composer(), olmo_core(), nanogpt(),           llm_c(),      json()};
   return formats;
 }
 

@@ -23,6 +23,8 @@ class LineParser {
 
   [[nodiscard]] virtual std::string format() const = 0;
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+  /// Where no record has come although the log looks like this kind: what is amiss. Else empty.
+  [[nodiscard]] virtual std::string near_miss() const { return {}; }
 };
 
 std::unique_ptr<LineParser> make_text_parser(const LogFormat& format);

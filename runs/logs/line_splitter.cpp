@@ -9,6 +9,7 @@ namespace rankcast {
 namespace {
 
 constexpr char kEscape = '\x1b';
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // of a log that was copied from a web page
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr std::string_view kLittleEndianMark = "\xFF\xFE";
 constexpr std::string_view kBigEndianMark = "\xFE\xFF";
@@ -26,6 +27,16 @@ void strip_escapes(std::string_view line, std::string& out) {
     line.remove_prefix(at);
   }
   out += line;
+}
+
+void replace_no_break_spaces(std::string& line) {
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < line.size();) {
+    const bool is_space = std::string_view(line).substr(at).starts_with(kNoBreakSpace);
+    line[kept++] = is_space ? ' ' : line[at];
+    at += is_space ? kNoBreakSpace.size() : 1;
+  }
+  line.resize(kept);
 }
 
 }  // namespace
@@ -98,8 +109,10 @@ void LineSplitter::split(std::string_view text, const LineSink& sink) {
 }
 
 void LineSplitter::give(std::string_view line, const LineSink& sink) {
-  if (line.find(kEscape) != std::string_view::npos) {
+  const bool has_no_break_space = line.find(kNoBreakSpace) != std::string_view::npos;
+  if (has_no_break_space || line.find(kEscape) != std::string_view::npos) {
     strip_escapes(line, cleaned_);
+    if (has_no_break_space) replace_no_break_spaces(cleaned_);
     line = cleaned_;
   }
   sink(line, number_);

@@ -8,8 +8,9 @@
 
 namespace rankcast {
 
-/// Lines end at "\n", "\r" or both, and come out as UTF-8 without colour codes, ending in "\n". One that is
-/// longer than `kLongestLine` comes in parts, cut between fields, of which only the last ends so.
+/// Lines end at "\n", "\r" or both, and come out as UTF-8 without colour codes or no-break spaces, ending in
+/// "\n". One that is longer than `kLongestLine` comes in parts of over half that length, cut between fields,
+/// of which only the last ends so.
 class LineSplitter {
  public:
   static constexpr std::size_t kLongestLine = std::size_t{1} << 20;

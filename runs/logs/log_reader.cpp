@@ -2,6 +2,7 @@
 #include "runs/logs/log_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/file.h"
@@ -16,6 +17,24 @@ namespace {
 // A log may hold stray zero bytes, so binary data is given this much room to show a record.
 constexpr Bytes kLongestBinaryStart = 16 * kMiB;
 constexpr std::size_t kMostEarlyNotes = 256;
+
+void refuse_if_packed(std::string_view opening, const Place& origin) {
+  struct Packer {
+    std::string_view magic;
+    std::string_view unpacker;
+  };
+  constexpr auto kPackers = std::to_array<Packer>({{"\x1F\x8B", "zcat"},
+                                                   {"\x28\xB5\x2F\xFD", "zstdcat"},
+                                                   {"\xFD\x37zXZ", "xzcat"},
+                                                   {"BZh91AY", "bzcat"}});
+  for (const auto& [magic, unpacker] : kPackers) {
+    if (!opening.starts_with(magic)) continue;
+    fail(origin, "the file is compressed; unpack it, or pipe it in: {} FILE | rankcast watch -", unpacker);
+  }
+  if (opening.starts_with("PK\x03\x04")) {
+    fail(origin, "this is a zip archive or a workbook; unpack it, or save it as CSV");
+  }
+}
 
 /// Keeps the latest notes. Of memory reports, which every rank prints, the highest counts.
 void keep_note(std::vector<LogRecord>& notes, const LogRecord& note) {
@@ -90,9 +109,7 @@ void LogReader::read_line(std::string_view line, std::int64_t number) {
 }
 
 void LogReader::inspect(std::string_view bytes) {
-  if (unrecognised_bytes_ == 0 && bytes.starts_with("\x1f\x8b")) {
-    fail(origin_, "the file is compressed; unpack it, or pipe it in: zcat FILE | rankcast watch -");
-  }
+  if (unrecognised_bytes_ == 0) refuse_if_packed(bytes, origin_);
   if (binary_ && unrecognised_bytes_ > kLongestBinaryStart.value) require_records();
   binary_ = binary_ || bytes.find('\0') != std::string_view::npos;
   unrecognised_bytes_ += std::ssize(bytes);
@@ -114,6 +131,9 @@ void LogReader::finish() {
 
 void LogReader::require_records() const {
   if (chosen_) return;
+  for (const Candidate& candidate : candidates_) {
+    if (const std::string amiss = candidate.parser->near_miss(); !amiss.empty()) fail(origin_, "{}", amiss);
+  }
   std::string_view finding =
       binary_ ? "the file is binary, not a training log" : "no training step was found";
   if (unrecognised_bytes_ == 0) finding = "the file is empty";

@@ -16,6 +16,7 @@ constexpr auto kKnownNames = std::to_array<Named<LogField>>({
     {"lm_loss", Loss},
     {"train/loss", Loss},
     {"train_loss", Loss},
+    {"train_loss_step", Loss},
     {"loss", Loss},
     {"reduced_train_loss", Loss},
     {"loss/train/total", Loss},
@@ -79,13 +80,18 @@ std::vector<std::size_t> indices_where(std::span<const std::string> names, Test 
   return found;
 }
 
+/// The names that equal the best of the field's known names that any of them does.
 std::vector<std::size_t> known_as(std::span<const std::string> names, LogField field) {
-  for (const auto& known : kKnownNames) {
-    if (known.value != field) continue;
-    auto found = indices_where(names, [&](const std::string& name) { return metric_of(name) == known.name; });
-    if (!found.empty()) return found;
+  std::vector<std::size_t> found;
+  const auto* best = kKnownNames.end();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto* known = std::ranges::find(kKnownNames, metric_of(names[i]), &Named<LogField>::name);
+    if (known == kKnownNames.end() || known->value != field || known > best) continue;
+    if (known < best) found.clear();
+    best = known;
+    found.push_back(i);
   }
-  return {};
+  return found;
 }
 
 }  // namespace

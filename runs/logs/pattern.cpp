@@ -22,18 +22,13 @@ constexpr bool is_quote(char c) { return c == '\'' || c == '"'; }
 constexpr char peek(std::string_view line, std::size_t at) { return at < line.size() ? line[at] : '\0'; }
 
 std::size_t skip_blanks(std::string_view line, std::size_t at) {
-  for (;; ++at) {
-    const char c = peek(line, at);
-    if (c == '\xC2' && peek(line, at + 1) == '\xA0') {
-      ++at;  // a no-break space, in a log that was copied from a web page
-    } else if (c != ' ' && c != '\t') {
-      return at;
-    }
-  }
+  while (peek(line, at) == ' ' || peek(line, at) == '\t') ++at;
+  return at;
 }
 
 constexpr double suffix_factor(char suffix) {
   switch (suffix) {
+    case 'k':
     case 'K':
       return 1e3;
     case 'M':
@@ -48,9 +43,15 @@ constexpr double suffix_factor(char suffix) {
   }
 }
 
+/// Whether `rest` opens with a further group of thousands: ",000" or "_000".
+bool opens_with_group(std::string_view rest) {
+  return (rest.starts_with(',') || rest.starts_with('_')) && is_digit(peek(rest, 1)) &&
+         is_digit(peek(rest, 2)) && is_digit(peek(rest, 3)) && !is_digit(peek(rest, 4));
+}
+
 /// As std::from_chars, with a quick way for short decimals: up to 15 digits and their power of ten are both
 /// exact in a double, so one division rounds correctly (Clinger, 1990).
-std::from_chars_result read_number(const char* begin, const char* end, double& value) {
+std::from_chars_result read_number(const char* begin, const char* end, bool grouped, double& value) {
   static constexpr auto kPowers =
       std::to_array<double>({1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14});
   const char* next = begin;
@@ -60,7 +61,13 @@ std::from_chars_result read_number(const char* begin, const char* end, double& v
     for (; next != end && is_digit(*next); ++next) digits = digits * 10 + (*next - '0');
     return next - first;
   };
-  const auto whole = read_digits();
+  auto whole = read_digits();
+  if (grouped && whole >= 1 && whole <= 3 && *begin != '0') {
+    while (opens_with_group({next, end})) {
+      ++next;
+      whole += read_digits();
+    }
+  }
   std::ptrdiff_t decimals = 0;
   if (next != end && *next == '.') {
     ++next;
@@ -74,12 +81,12 @@ std::from_chars_result read_number(const char* begin, const char* end, double& v
   return {next, std::errc()};
 }
 
-bool match_number(std::string_view line, std::size_t& at, double& value) {
+bool match_number(std::string_view line, std::size_t& at, bool grouped, double& value) {
   std::size_t begin = skip_blanks(line, at);
   const bool quoted = is_quote(peek(line, begin));
   if (quoted) ++begin;
   if (peek(line, begin) == '+') ++begin;
-  const auto [stop, error] = read_number(line.data() + begin, line.data() + line.size(), value);
+  const auto [stop, error] = read_number(line.data() + begin, line.data() + line.size(), grouped, value);
   if (error == std::errc::invalid_argument) return false;
   auto end = static_cast<std::size_t>(stop - line.data());
   if (error == std::errc::result_out_of_range) {
@@ -126,6 +133,17 @@ bool inside_word(std::string_view line, std::size_t at) {
   return is_letter(line[at]) && is_letter(before);
 }
 
+/// `what` says what is wrong where `name` is not in the table.
+template <class Value, std::size_t Size>
+Value look_up(const std::array<Named<Value>, Size>& table, std::string_view name, const std::string& what,
+              const Place& origin) {
+  const auto* known = std::ranges::find(table, name, &Named<Value>::name);
+  if (known != table.end()) return known->value;
+  std::array<std::string_view, Size> names;
+  std::ranges::transform(table, names.begin(), &Named<Value>::name);
+  fail(origin, "{}; {}", what, suggestion(name, names));
+}
+
 double unit_factor(std::string_view unit, const Place& origin) {
   static constexpr auto kUnits = std::to_array<Named<double>>({{"us", 1e-6},
                                                                {"ms", 1e-3},
@@ -136,23 +154,12 @@ double unit_factor(std::string_view unit, const Place& origin) {
                                                                {"GB", 1e9},
                                                                {"MiB", kMiB.real()},
                                                                {"GiB", kGiB.real()}});
-  std::array<std::string_view, kUnits.size()> names;
-  std::ranges::transform(kUnits, names.begin(), &Named<double>::name);
-  const auto* known = std::ranges::find(kUnits, unit, &Named<double>::name);
-  if (known == kUnits.end()) fail(origin, "unknown unit '{}'; {}", excerpt(unit), suggestion(unit, names));
-  return known->value;
+  return look_up(kUnits, unit, fmt::format("unknown unit '{}'", excerpt(unit)), origin);
 }
 
 LogField field_named(std::string_view name, const Place& origin) {
-  constexpr auto kFields = names_of(LogField{});
-  std::array<std::string_view, kFields.size()> names;
-  std::ranges::transform(kFields, names.begin(), &Named<LogField>::name);
-  const auto* known = std::ranges::find(kFields, name, &Named<LogField>::name);
-  if (known == kFields.end()) {
-    fail(origin, "unknown field {{{}}} (a plain brace is written \\{{); {}", excerpt(name),
-         suggestion(name, names));
-  }
-  return known->value;
+  return look_up(names_of(LogField{}), name,
+                 fmt::format("unknown field {{{}}} (a plain brace is written \\{{)", excerpt(name)), origin);
 }
 
 void assign(LogRecord& record, LogField field, double value) {
@@ -250,6 +257,7 @@ void Pattern::add_number(std::string_view name, const Place& origin) {
   if (numbers_.size() == kMostNumbers) {
     fail(origin, "a pattern holds at most {} numbers; pass over the others with *", kMostNumbers);
   }
+  if (!pieces_.empty() && trim(pieces_.back().text) == ",") commas_part_numbers_ = true;
   const std::size_t colon = name.find(':');
   pieces_.push_back({.kind = Piece::Kind::Number, .number = numbers_.size()});
   numbers_.push_back({name.empty() ? LogField::Unused : field_named(name.substr(0, colon), origin),
@@ -262,7 +270,7 @@ bool Pattern::match_run(std::string_view line, std::size_t& at, std::size_t& pie
   for (; next < pieces_.size() && pieces_[next].kind != Piece::Kind::Gap; ++next) {
     const Piece& part = pieces_[next];
     if (part.kind == Piece::Kind::Number) {
-      if (!match_number(line, position, found.numbers[part.number])) return false;
+      if (!match_number(line, position, !commas_part_numbers_, found.numbers[part.number])) return false;
     } else if (next + 1 == pieces_.size() && part.text.size() == 1 && part.text[0] == '|') {
       // The bar is left for the next field, which may begin with it.
       if (peek(line, position) != '|' && peek(line, position) != '\n') return false;
@@ -282,7 +290,7 @@ bool Pattern::match(std::string_view line, std::size_t at, Match& found) const {
     const std::size_t limit = std::min(line.size(), at + kLongestGap);
     const bool text_follows = pieces_[piece].kind == Piece::Kind::Text;
     for (;; ++at) {
-      if (text_follows) at = line.substr(0, limit).find(pieces_[piece].text[0], at);
+      at = text_follows ? line.substr(0, limit).find(pieces_[piece].text[0], at) : skip_blanks(line, at);
       if (at >= limit) return false;
       if (!inside_word(line, at) && match_run(line, at, piece, found)) break;
     }

@@ -82,9 +82,9 @@ class Reading {
 
 /// `{name}` or `{name:unit}` is a number, `{}` one that is not used, `*` any text, and a blank any number of
 /// blanks. A backslash makes the next character plain. A closing `|` may be missing at the end of a line.
-/// A number may be quoted, be `nan` or `inf`, and end in K, M, G, B or T.
+/// A number may be quoted, be `nan` or `inf`, group its thousands, and end in k, K, M, G, B or T.
 ///
-/// Unlike a regular expression, a pattern never backtracks past a `*`, so no line can make it slow.
+/// Unlike a regular expression, a pattern never backtracks past a `*`, so its time is linear in the line.
 class Pattern {
  public:
   static constexpr std::size_t kMostNumbers = 12;
@@ -123,6 +123,7 @@ class Pattern {
 
   std::vector<Piece> pieces_;
   std::vector<Number> numbers_;
+  bool commas_part_numbers_ = false;  // as in "{step},{loss}": then they group no thousands
 };
 
 }  // namespace rankcast

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cassert>
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 
 #include "runs/logs/line_parser.h"
 #include "runs/logs/progress_bar.h"
@@ -98,13 +98,16 @@ class TextParser final : public LineParser {
   using RuleSet = std::uint32_t;  // a bit for each rule
   static constexpr std::size_t kSlots = 256 * 34;
 
+  /// A hash, so that the table fits the fastest cache. A collision only costs a match that fails.
   static std::size_t slot(char first, char second) {
     return static_cast<unsigned char>(first) * std::size_t{33} + static_cast<unsigned char>(second);
   }
 
   void add_rules(Role role, const std::vector<std::string>& patterns) {
     for (const std::string& text : patterns) {
-      assert(rules_.size() < std::numeric_limits<RuleSet>::digits);
+      if (rules_.size() == std::numeric_limits<RuleSet>::digits) {
+        throw std::logic_error("a log format has more patterns than a RuleSet has bits");
+      }
       const RuleSet bit = RuleSet{1} << rules_.size();
       const Pattern& pattern = rules_.emplace_back(Rule{role, Pattern(text)}).pattern;
       for (const char first : pattern.first_characters()) {
@@ -157,7 +160,8 @@ class TextParser final : public LineParser {
   void open(std::string_view prefix) {
     open_ = true;
     reading_.clear();
-    if (const auto clock = find_timestamp(prefix)) {
+    // The times in a progress bar are those that have passed and remain.
+    if (const auto clock = find_timestamp(prefix.substr(0, prefix.find("%|")))) {
       reading_.set(LogField::Clock, clock->value, std::numeric_limits<int>::max());
     }
   }

@@ -26,7 +26,6 @@ class ExcursionRule {
   /// The window of losses that had the best level.
   struct Best {
     double median = 0;
-
     double size = 0;
   };
   struct Excursion {
@@ -67,7 +66,6 @@ class ExcursionRule {
 
   std::optional<Best> best_;
   double best_level_ = 0;
-
   double jitter_ = 0;  // from record to record
   double spread_ = 0;  // within a window, which also holds slower wandering
   double margin_ = 0;

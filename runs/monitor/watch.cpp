@@ -48,19 +48,34 @@ std::optional<std::string> doubt_about(const Totals& given, const std::optional<
 }  // namespace
 
 Watch::Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo)
-    : source_(display_name(path)), options_(options), echo_(std::move(echo)), monitor_(options.monitor) {
-  if (!holds_events(path)) {
-    file_.emplace(path, options.follow);
-    reader_.emplace(source_, options.log, [this](const LogRecord& record) { add(record); });
-  } else if (echo_ || options.log.format) {
-    fail(Place::in(source_), "TensorBoard events are not text; leave out {}",
-         echo_ ? "--annotate" : "--pattern");
-  } else {
-    events_.emplace(path, options.log.loss_name);
-  }
+    : path_(path),
+      source_(display_name(path)),
+      options_(options),
+      echo_(std::move(echo)),
+      monitor_(options.monitor) {
+  open();
 }
 
-Watch::State Watch::advance() { return file_ ? advance_file() : advance_events(); }
+void Watch::open() {
+  if (!holds_events(path_)) {
+    file_.emplace(path_, options_.follow);
+    reader_.emplace(source_, options_.log, [this](const LogRecord& record) { add(record); });
+    return;
+  }
+  if (echo_ || options_.log.format) {
+    fail(Place::in(source_), "TensorBoard events are not text; leave out {}",
+         echo_ ? "--annotate" : "--pattern");
+  }
+  file_.reset();
+  reader_.reset();
+  events_.emplace(path_, options_.log.loss_name);
+}
+
+Watch::State Watch::advance() {
+  // What did not exist at the start may turn out to be a TensorBoard folder.
+  if (file_ && !file_->exists() && holds_events(path_)) open();
+  return file_ ? advance_file() : advance_events();
+}
 
 Watch::State Watch::advance_file() {
   const LogFile::Chunk chunk = file_->read();

@@ -65,6 +65,7 @@ class Watch {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void open();
   State advance_file();
   State advance_events();
   State idle();
@@ -73,6 +74,7 @@ class Watch {
   void raise(Alert alert);
   [[nodiscard]] std::vector<std::string> warnings(const RunStatus& status) const;
 
+  std::filesystem::path path_;
   std::string source_;
   WatchOptions options_;
   Echo echo_;

@@ -115,6 +115,13 @@ TEST(LogFormats, EachIsDetectedAndRead) {
        "\t Train throughput/device/batches_per_sec: 8\n\t Train throughput/batches_per_sec: 0.25\n",
        90, 4},
       {"composer", "[epoch=2][batch=5/15]:\n  Train time/batch: 19\n  Train loss/train/total: 2.5\n", {}, {}},
+      {"olmo-core",
+       "INFO\t[step=20/90,epoch=1,eta=4m]\n    train/Z loss=9.000\n    train/CE loss=2.500\n"
+       "    throughput/device/BPS (actual avg)=8.000\n    throughput/device/BPS=0.2500\n"
+       "INFO\t[step=21/90,epoch=1]\n",
+       90, 4},
+      {"olmo-core", "[step=20/???,epoch=1]\n    train/CE loss=2.500\n", {}, {}},
+      {"json", R"({ "step" : 20, "loss" : 2.5 })", {}, {}},
       {"nanogpt",
        "step 20: train loss 9.0, val loss 9.1\niter 20: loss 2.5, time 250.00ms, mfu -100.00%\n",
        {},
@@ -139,6 +146,10 @@ TEST(LogFormats, EachIsDetectedAndRead) {
     EXPECT_EQ(log.records[0].loss, 2.5);
     EXPECT_EQ(log.records[0].total_steps, example.total);
     EXPECT_DOUBLE_EQ(log.records[0].step_time.value_or(Seconds{}).value, example.seconds.value_or(0));
+  }
+  for (const LogFormat& format : log_formats()) {
+    EXPECT_GT(std::ranges::count(examples, format.name, &Example::format), 0)
+        << format.name << " needs an example";
   }
 }
 
@@ -193,6 +204,33 @@ TEST(LogFormats, TheTrainersStepComesFromItsOwnBar) {
   EXPECT_EQ(log.notes.back().step_time, Seconds{0.5});
 }
 
+TEST(LogFormats, TheTimeLeftInAProgressBarIsNoTimeStamp) {
+  const std::string bar = " 1%| | 10/90000 [00:20<49:30:00,  2.00s/it]{'loss': 2.5, 'epoch': 0.1}\n";
+  EXPECT_EQ(read(bar).records.at(0).clock, std::nullopt);
+  EXPECT_EQ(read("00:01:00 " + bar).records.at(0).clock, Seconds{60});
+}
+
+TEST(LogFormats, ACsvClockMayBeADateOrCountMilliseconds) {
+  const auto clock = [](const std::string& cell) {
+    return read("timestamp,step,loss\n" + cell + ",1,3\n").records.at(0).clock;
+  };
+  for (const char* cell : {"1700000000.5", "1700000000500", "1.7000000005e18", "2023-11-14T22:13:20.5Z"}) {
+    EXPECT_DOUBLE_EQ(clock(cell).value_or(Seconds{}).value, 1'700'000'000.5) << cell;
+  }
+  EXPECT_EQ(clock("01/02/2026 10:00:00"), std::nullopt);
+}
+
+TEST(LogFormats, ACsvCellMayHoldLineBreaks) {
+  const std::string rows = "step,note,loss\n1,5\" disk,3\n2,\"a\n9,\"\"b\"\",9\nc\",2.5\n3,,2\n";
+  EXPECT_THAT(read(rows).losses(), ElementsAre(3, 2.5, 2));
+  EXPECT_THAT(read(rows + "4,\"open,1\n5,,1\n").warnings,
+              ElementsAre(test::mentions("line 7", "never closed")));
+}
+
+TEST(LogFormats, ACsvsRowOfTotalsIsNoStep) {
+  EXPECT_THAT(read("phase,step,loss\na,1,3\nb,2,2\nTotal,3,5\n").steps(), ElementsAre(1, 2));
+}
+
 TEST(LogFormats, CsvSaysWhenItChoseAmongRuns) {
   const std::string_view text = "Step,a - loss,b - loss\n1,3,4\n";
   EXPECT_THAT(read(text).warnings, ElementsAre(test::mentions("'a - loss' was read", "--loss")));
@@ -203,6 +241,9 @@ TEST(LogFormats, CsvRefusesCellsThatItWouldMisread) {
   EXPECT_REFUSED(read("step,loss\r\n1,3\r\n2,oops\r\n"), "train.log:3", "'oops'");
   EXPECT_REFUSED(read("step,loss\n1,3,25\n"), "train.log:2", "3 cells");
   EXPECT_REFUSED(read("step;loss\n1.000;3,25\n"), "train.log:2", "'1.000'");
+  EXPECT_REFUSED(read("step,loss\n1,\n"), "no row under the header", "'loss'");
+  EXPECT_REFUSED(read("step,note,loss\n1,,3\n2," + std::string(2 * LineSplitter::kLongestLine, 'x') + ",2\n"),
+                 "train.log:3", "limit of 512 KiB");
 }
 
 TEST(LogReader, TheResultDoesNotDependOnHowBytesArriveOrWereSaved) {
@@ -217,6 +258,10 @@ TEST(LogReader, TheResultDoesNotDependOnHowBytesArriveOrWereSaved) {
     for (const std::size_t chunk : {1, 2, 3, 7, 4096})
       EXPECT_THAT(read(text, {}, chunk).losses(), ElementsAre(3, 2));
   }
+}
+
+TEST(LogReader, ANoBreakSpaceIsASpaceInATimeStampToo) {
+  EXPECT_EQ(read("[1970-01-02\u00a000:00:01]" + megatron(1)).records.at(0).clock, Seconds{86'401});
 }
 
 TEST(LogReader, ALineOfAnyLengthLosesNoRecord) {
@@ -235,7 +280,9 @@ TEST(LogReader, WhatIsNoLogIsRefusedWithWhatWasLookedFor) {
                                   "ELF\0\0\0",
                                   7)),
                  "binary");
-  EXPECT_REFUSED(read("\x1f\x8b\x08"), "compressed");
+  EXPECT_REFUSED(read("\x1f\x8b\x08"), "compressed", "zcat");
+  EXPECT_REFUSED(read("\x28\xb5\x2f\xfd"), "compressed", "zstdcat");
+  EXPECT_REFUSED(read("PK\x03\x04"), "workbook");
   EXPECT_REFUSED(read("step by step, the loss fell\n"), "no training step", "torchtitan");
   EXPECT_REFUSED(read("a 1\n", with_patterns({"b {step}"})), "'b {step}'");
 }
@@ -249,6 +296,15 @@ TEST(Patterns, AUsersOwnFormatIsRead) {
   EXPECT_EQ(log.records[0].clock, Seconds{12 * 3600 + 1});
   EXPECT_THAT(read("info\n10 0.5\n20 0.25\n", with_patterns({"{step} {loss}"})).losses(),
               ElementsAre(0.5, 0.25));
+}
+
+TEST(Patterns, ThousandsMayBeGroupedUnlessCommasPartTheNumbers) {
+  EXPECT_THAT(read("step 999, loss 3\nstep 1,000, loss 3\nstep 1_500, loss 3\nstep 2k, loss 3\n"
+                   "step 1,234,567, loss 3\n",
+                   with_patterns({"step {step}, loss {loss}"}))
+                  .steps(),
+              ElementsAre(999, 1000, 1500, 2000, 1'234'567));
+  EXPECT_THAT(read("1,234.5\n2,3,456\n", with_patterns({"{step},{loss}"})).losses(), ElementsAre(234.5, 3));
 }
 
 TEST(Patterns, MistakesAreNamed) {

@@ -243,6 +243,15 @@ TEST(Watch, ReadsTheTrainingLossAndStepTimeOfATensorBoardFolder) {
   EXPECT_REFUSED(watch_log(scratch.folder(), {.loss_name = "reward"}), "'reward'", "'lm loss'");
 }
 
+TEST(Watch, WaitsForATensorBoardFolderThatDoesNotExistYet) {
+  const test::Scratch scratch;
+  Watch watch(scratch.path("tensorboard"), {.follow = true});
+  EXPECT_EQ(watch.advance(), Watch::State::Idle);
+  scratch.write("tensorboard/events.out.tfevents.1.node", test::scalar_record("lm loss", 1, 7));
+  watch.advance();
+  EXPECT_EQ(watch.result().status.last_loss, 7);
+}
+
 TEST(Watch, FollowsHalfWrittenLinesAndSendsNoOldNews) {
   const test::Scratch scratch;
   const std::string path = scratch.write("log", "step,loss\n1,3\n2,nan\n1,3\n2,2.");
