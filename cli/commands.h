@@ -1,4 +1,4 @@
-// Every command, each defined in the file of its name and listed in commands.cpp.
+// Every command, each defined under its name in commands/ and listed in commands.cpp.
 #pragma once
 
 #include "cli/command.h"

@@ -1,10 +1,10 @@
 // Joins the importer to the command line, and to the reader of litdata's index, which lies in another layer.
-#include "cli/import_files.h"
+#include "cli/arguments/launch_files.h"
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/job_arguments.h"
+#include "cli/arguments/job.h"
 #include "job/loader.h"
 #include "runs/shards/chunk_index.h"
 

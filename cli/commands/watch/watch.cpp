@@ -1,5 +1,5 @@
 // rankcast watch: the ETA and the health of a run, from its log.
-#include "cli/watch.h"
+#include "cli/commands/watch/watch.h"
 
 #include <chrono>
 #include <csignal>
@@ -8,12 +8,12 @@
 
 #include "base/file.h"
 #include "base/values.h"
+#include "cli/arguments/outputs.h"
+#include "cli/arguments/runs.h"
 #include "cli/commands.h"
+#include "cli/commands/watch/alerts.h"
+#include "cli/commands/watch/output.h"
 #include "cli/console.h"
-#include "cli/output_file.h"
-#include "cli/run_arguments.h"
-#include "cli/watch_alerts.h"
-#include "cli/watch_output.h"
 #include "plan/validate/logged_run.h"
 #include "reports/runs/watch_page.h"
 #include "reports/runs/watch_report.h"

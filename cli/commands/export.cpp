@@ -1,13 +1,13 @@
 // rankcast export: the flags or the file that launch a job.
-#include "cli/export.h"
+#include "cli/commands/export.h"
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/arguments/job.h"
+#include "cli/arguments/outputs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/job_arguments.h"
-#include "cli/output_file.h"
 #include "job/launch/table.h"
 #include "job/loader.h"
 #include "sim/estimate.h"

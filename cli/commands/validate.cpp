@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "cli/arguments/outputs.h"
+#include "cli/arguments/runs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/output_file.h"
-#include "cli/run_arguments.h"
 #include "job/calibration/file.h"
 #include "reports/plan/validation_report.h"
 

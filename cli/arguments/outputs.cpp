@@ -1,5 +1,5 @@
 // Checks where an option would write.
-#include "cli/output_file.h"
+#include "cli/arguments/outputs.h"
 
 #include <filesystem>
 

@@ -1,8 +1,8 @@
-#include "cli/compared_jobs.h"
+#include "cli/arguments/several_jobs.h"
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/job_arguments.h"
+#include "cli/arguments/job.h"
 
 namespace rankcast::cli {
 

@@ -1,11 +1,11 @@
 // Records the step only when a view needs it, and hands the recording to each view.
-#include "cli/estimate_views.h"
+#include "cli/commands/estimate/views.h"
 
 #include <algorithm>
 
 #include "base/file.h"
 #include "base/values.h"
-#include "cli/output_file.h"
+#include "cli/arguments/outputs.h"
 #include "reports/estimate/explain.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/page.h"

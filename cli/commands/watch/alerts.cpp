@@ -1,5 +1,5 @@
 // Reads where alerts should go, and sends them there. Keys come from the environment only.
-#include "cli/watch_alerts.h"
+#include "cli/commands/watch/alerts.h"
 
 #include <algorithm>
 #include <cstdlib>

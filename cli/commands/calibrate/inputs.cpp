@@ -1,14 +1,14 @@
 // Sorts calibrate's operands into runs, kernel times and collective times.
-#include "cli/calibrate_inputs.h"
+#include "cli/commands/calibrate/inputs.h"
 
 #include <algorithm>
 #include <set>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/arguments/job.h"
+#include "cli/arguments/runs.h"
 #include "cli/console.h"
-#include "cli/job_arguments.h"
-#include "cli/run_arguments.h"
 #include "cluster/timings/cells.h"
 #include "job/loader.h"
 #include "plan/validate/logged_run.h"

@@ -1,11 +1,11 @@
 // Reads a stream of jobs and answers them in order.
-#include "cli/estimate_batch.h"
+#include "cli/commands/estimate/batch.h"
 
 #include "base/document.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/arguments/job.h"
 #include "cli/console.h"
-#include "cli/job_arguments.h"
 #include "job/loader.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/rows.h"

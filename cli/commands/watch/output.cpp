@@ -1,5 +1,5 @@
 // Annotation, and the terminal codes of the live view.
-#include "cli/watch_output.h"
+#include "cli/commands/watch/output.h"
 
 #include <fmt/core.h>
 

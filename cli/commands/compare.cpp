@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "cli/arguments/job.h"
+#include "cli/arguments/outputs.h"
+#include "cli/arguments/several_jobs.h"
 #include "cli/commands.h"
-#include "cli/compared_jobs.h"
 #include "cli/console.h"
-#include "cli/job_arguments.h"
-#include "cli/output_file.h"
 #include "reports/plan/compare_report.h"
 #include "reports/plan/pages.h"
 

@@ -1,4 +1,4 @@
-#include "cli/estimate_outlook.h"
+#include "cli/commands/estimate/outlook.h"
 
 #include "reports/plan/advice_report.h"
 #include "reports/plan/run_report.h"

@@ -1,12 +1,12 @@
 // Reads the weights of suites, and finds the job of a log.
-#include "cli/run_arguments.h"
+#include "cli/arguments/runs.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/arguments/job.h"
 #include "cli/console.h"
-#include "cli/job_arguments.h"
 #include "job/loader.h"
 
 namespace rankcast::cli {

@@ -1,8 +1,8 @@
 // rankcast import: the job that launch files describe.
+#include "cli/arguments/job.h"
+#include "cli/arguments/launch_files.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/import_files.h"
-#include "cli/job_arguments.h"
 #include "reports/job/import_report.h"
 
 namespace rankcast::cli {

@@ -1,13 +1,13 @@
 // Makes options of the job's keys, and lays their values over a job's document.
-#include "cli/job_arguments.h"
+#include "cli/arguments/job.h"
 
 #include <algorithm>
 #include <stdexcept>
 
 #include "base/document.h"
 #include "base/text.h"
+#include "cli/arguments/launch_files.h"
 #include "cli/console.h"
-#include "cli/import_files.h"
 #include "job/keys.h"
 #include "job/loader.h"
 
