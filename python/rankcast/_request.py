@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from rankcast import _core
@@ -13,8 +13,10 @@ Job: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
 Input: TypeAlias = tuple[bytes, str | None]
 Option: TypeAlias = tuple[str, str]
 
-_SECTIONS = ("model", "program", "cluster", "training", "parallel", "search")
+_SECTIONS = ("model", "program", "cluster", "training", "parallel", "search", "run")
 _ASSIGNMENTS = ("set", "vary", "env", "weight")  # options that repeat, as NAME=VALUE
+_REPEATED = (*_ASSIGNMENTS, "with", "explain")
+_OUTPUTS = ("output", "html", "trace", "trace_detail", "trace-detail")
 
 
 class Answer(NamedTuple):
@@ -32,6 +34,10 @@ class Request:
 
     def send(self, *more: Option, html: bool = False) -> Answer:
         return Answer(*getattr(_core, self.command)(self.inputs, [*self.options, *more], html))
+
+    def without_outputs(self) -> "Request":
+        """The same question, with no file to write."""
+        return replace(self, options=[option for option in self.options if option[0] not in _OUTPUTS])
 
 
 def _plain(value: Any) -> Any:
@@ -82,7 +88,7 @@ def _options(name: str, value: Any) -> Iterator[Option]:
     elif name in _ASSIGNMENTS and isinstance(value, Mapping):
         spell = to_json if name == "set" else _spelt
         yield from ((name, f"{key}={spell(item)}") for key, item in value.items())
-    elif name in (*_ASSIGNMENTS, "with") and isinstance(value, list | tuple):
+    elif name in _REPEATED and isinstance(value, list | tuple):
         yield from ((name, _spelt(item)) for item in value)
     elif name == "format":
         raise Error("format does not apply here; use the result's to_dict(), rows() or text()")

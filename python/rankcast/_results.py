@@ -79,11 +79,9 @@ class Result(Fields):
         try:
             fields = json.loads(answer.text)
         except json.JSONDecodeError:
-            raise Error(
-                "these options print something other than a result; use the command for them"
-            ) from None
+            raise Error("these options print no result; use the command for them") from None
         fields.setdefault("warnings", answer.warnings)
-        return cls(fields, request, answer.passed)
+        return cls(fields, request.without_outputs(), answer.passed)
 
     @property
     def passed(self) -> bool:

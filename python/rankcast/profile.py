@@ -24,9 +24,11 @@ except ModuleNotFoundError as missing:
     raise SystemExit(f"rankcast: profiling needs PyTorch, and {missing.name} is not installed") from None
 
 _WARM_UP = 3  # calls: the first ones choose algorithms and fill the allocator's cache
-_SAMPLE_S = (
-    0.005  # calls are queued for this long, so that neither a launch nor the wait for the device shows
-)
+_SAMPLE_S = 0.005  # calls are queued this long, so that neither a launch nor the wait for the device shows
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
 
 
 def _median_s(kernel: Callable[[], object], device: torch.device, samples: int) -> float:
@@ -57,15 +59,12 @@ def _timed(kernels: Sequence[Mapping[str, Any]], device: torch.device, samples: 
         if sys.stderr.isatty():
             print(f"kernel {number} of {len(kernels)}", end="\r", file=sys.stderr)
         try:
-            rows.append(
-                {**kernel, "time_us": f"{1e6 * _median_s(prepare(kernel, device), device, samples):.6g}"}
-            )
-        except (
-            NoKernelError,
-            RuntimeError,
-        ) as error:  # PyTorch's for too little memory, or a type that it lacks
+            time_s = _median_s(prepare(kernel, device), device, samples)
+        except (NoKernelError, RuntimeError) as error:  # PyTorch lacks the type, or the device the memory
             cells = " ".join(f"{key}={value}" for key, value in kernel.items())
-            print(f"warning: {cells} is left to the model: {str(error).splitlines()[0]}", file=sys.stderr)
+            print(f"warning: {cells} is left to the model: {_first_line(error)}", file=sys.stderr)
+        else:
+            rows.append({**kernel, "time_us": f"{1e6 * time_s:.6g}"})
     return rows
 
 
@@ -86,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="set a key of the job"
     )
+    parser.add_argument("--gpu", help="the GPU of the job, where launch files do not tell it")
     parser.add_argument("--device", default="cuda", help="a PyTorch device (default: %(default)s)")
     parser.add_argument(
         "--samples", type=int, default=9, metavar="N", help="for each median (default: %(default)s)"
@@ -98,28 +98,34 @@ def _device(name: str) -> torch.device:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:
         raise rankcast.Error(
-            f"--device: PyTorch cannot use {name} ({str(error).splitlines()[0]}); name another, such as cpu"
+            f"--device: PyTorch cannot use {name} ({_first_line(error)}); name another, such as cpu"
         ) from None
+
+
+def _check_output(output: Path, jobs: Sequence[str]) -> None:
+    if output.resolve() in [Path(job).resolve() for job in jobs]:
+        raise rankcast.Error(f"--output: {output} is an input, and would be lost; name another file")
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise rankcast.Error(f"--output: {output} is a folder, or lies in none; name another file")
 
 
 def _profile(arguments: argparse.Namespace) -> None:
     output = Path(arguments.output)
     if arguments.samples < 1:
         raise rankcast.Error(f"--samples: {arguments.samples} is too few; use 1 or more")
-    if not output.resolve().parent.is_dir() or output.resolve() in [
-        Path(job).resolve() for job in arguments.job
-    ]:
-        raise rankcast.Error(
-            f"--output: {output} is an input, or its folder does not exist; name another file"
-        )
-    estimate = rankcast.estimate(*arguments.job, set=arguments.set, ops=True)
+    _check_output(output, arguments.job)
+    estimate = rankcast.estimate(*arguments.job, gpu=arguments.gpu, set=arguments.set, ops=True)
     device = _device(arguments.device)
     kernels = _distinct_kernels(estimate)
     rows = _timed(kernels, device, arguments.samples)
     if not rows:
         raise rankcast.Error(f"no kernel of the job runs on {device}; name another --device")
     source = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    write_atomically(output, _as_csv([{"source": source, **row} for row in rows]))
+    table = _as_csv([{"source": source, **row} for row in rows])
+    if arguments.output == "-":
+        print(table, end="")
+        return
+    write_atomically(output, table)
     print(f"Timed {len(rows)} of {len(kernels)} kernels on {source}. Estimate with --profile {output}")
 
 

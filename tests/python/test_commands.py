@@ -58,6 +58,21 @@ def test_keywords_take_lists_switches_and_maps():
     assert not rankcast.estimate(JOB, zero=0, require_fit=True).passed
 
 
+def test_keyword_refines_a_section_that_is_also_a_keyword():
+    result = rankcast.estimate(**JOB, gpus=16, seq_len=1024, run={"pue": 1.2}, explain=["memory", "time"])
+    assert (result.gpus, result.job.training.seq_len, result.job.run.pue) == (16, 1024, 1.2)
+    assert {"memory_peak", "critical_path"} <= set(result)
+
+
+def test_report_writes_no_file_again(tmp_path):
+    page = tmp_path / "page.html"
+    result = rankcast.estimate(JOB, html=page)
+    assert result.html() == page.read_text()
+    page.unlink()
+    assert "Step time" in result.text()
+    assert not page.exists()
+
+
 def test_launch_script_is_a_job(tmp_path, job_file):
     script = tmp_path / "train.sh"
     script.write_text(command("export", job_file, "--tp", 4, "--to", "megatron").stdout)

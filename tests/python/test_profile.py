@@ -52,7 +52,7 @@ def test_estimate_takes_every_kernel_time_from_the_file(job_file, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", [["--device", "abacus"], ["--samples", "0"], ["--set", "tp=3"], ["-o", "job.json"]]
+    "words", [["--device", "abacus"], ["--samples", "0"], ["--set", "tp=3"], ["-o", "job.json"], ["-o", "."]]
 )
 def test_bad_input_is_a_message_and_writes_nothing(job_file, words, monkeypatch, capsys):
     monkeypatch.chdir(job_file.parent)

@@ -44,8 +44,12 @@ class Value:
     def shape(self) -> list[int]:
         return list(self.fake.shape)
 
+    @property
+    def storage(self) -> StorageWeakRef:
+        return StorageWeakRef(self.fake.untyped_storage())
+
     def shares_storage(self, fake: torch.Tensor) -> bool:
-        return bool(StorageWeakRef(fake.untyped_storage()) == StorageWeakRef(self.fake.untyped_storage()))
+        return bool(StorageWeakRef(fake.untyped_storage()) == self.storage)
 
 
 class Builder:

@@ -1,6 +1,7 @@
 """Walks an exported graph and writes each of its nodes into a program."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -36,6 +37,7 @@ class Translator:
 
     def run(self, module: GraphModule, inputs: Sequence[Any]) -> Any:
         values = dict(zip(module.graph.find_nodes(op="placeholder"), inputs, strict=True))
+        views: defaultdict[object, list[Node]] = defaultdict(list)  # of each storage
         for node in module.graph.nodes:
             args, kwargs = torch.fx.map_arg((node.args, node.kwargs), values.__getitem__)
             if node.op == "output":
@@ -45,22 +47,19 @@ class Translator:
             elif node.op == "call_function":
                 self._builder.scope = (_module_paths(node) or [""])[-1]
                 values[node] = self._placed(node, self._translate(node, args, kwargs))
-                if self._writes_first(node):
-                    self._update_aliases(values, node)
+                if self._writes_first(node) and isinstance(values[node], Value):
+                    self._update_aliases(values, node, views[values[node].storage])
+            if isinstance(values[node], Value):
+                views[values[node].storage].append(node)
         raise AssertionError("a graph ends with its output")
 
-    def _update_aliases(self, values: dict[Node, Any], writer: Node) -> None:
+    def _update_aliases(self, values: dict[Node, Any], writer: Node, views: list[Node]) -> None:
         """An op in place also changes what its first input is a view of, and the other views of that."""
         written = values[writer.args[0]] = values[writer]
-        for node, value in values.items():
-            is_read_later = any(user not in values for user in node.users)
-            if (
-                is_read_later
-                and isinstance(value, Value)
-                and value is not written
-                and value.shares_storage(written.fake)
-            ):
-                values[node] = self._builder.overwritten(value, written)
+        views[:] = [node for node in views if any(user not in values for user in node.users)]  # still read
+        for node in views:
+            if values[node] is not written:
+                values[node] = self._builder.overwritten(values[node], written)
 
     @staticmethod
     def _writes_first(node: Node) -> bool:
