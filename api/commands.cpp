@@ -2,10 +2,8 @@
 #include <rankcast/rankcast.h>
 
 #include "api/arguments.h"
-#include "base/document.h"
 #include "base/memory_files.h"
 #include "base/text.h"
-#include "base/values.h"
 #include "cli/embedding.h"
 #include "cli/help.h"
 
@@ -31,7 +29,12 @@ void check_cancelled(const Request& request) {
   if (request.stop.stop_requested()) fail({}, "the call was cancelled");
 }
 
-Result run(std::string_view name, const Request& request) {
+struct Answer {
+  Result result;
+  std::optional<cli::Embedding::Figures> figures;
+};
+
+Answer run(std::string_view name, const Request& request) {
   check_cancelled(request);
   MemoryFiles files;
   std::string& page = files[kPage];
@@ -39,42 +42,26 @@ Result run(std::string_view name, const Request& request) {
   if (request.html) options.emplace_back("html", kPage);
   const cli::Command& command = api::command_named(name);
   cli::Arguments arguments = api::arguments_of(command, options, operands_of(request.inputs, files));
+  arguments.refuse({"jsonl"}, "a call estimates one job; make one for each");
   if (!arguments.has("format")) arguments.format = Format::Json;
 
   cli::Embedding console(request.stop);
   const cli::Status status = command.run(arguments);
   check_cancelled(request);
-  if (status == cli::Status::BadInput) fail({}, "{}", joined(console.warnings, "; "));
-  return {std::move(console.output), std::move(page), std::move(console.warnings),
-          status == cli::Status::Done};
-}
-
-bool is_named(const Options::value_type& option, std::string_view name) {
-  return same_word(option.first, name);
-}
-
-/// The figures are read from the JSON, which another format has to ask for apart.
-Node estimate_document(const Request& request, const Result& result) {
-  Request plain{request.inputs, request.options, false, request.stop};
-  const auto changes_output = [](const auto& option) {
-    return is_named(option, "format") || is_named(option, "dump");
-  };
-  const bool is_json = std::erase_if(plain.options, changes_output) == 0;
-  return parse_document(is_json ? result.text : run("estimate", plain).text, {}, Syntax::Json);
+  return {
+      {std::move(console.output), std::move(page), std::move(console.warnings), status == cli::Status::Done},
+      console.figures};
 }
 
 EstimateResult run_estimate(const Request& request) {
-  for (const auto& option : request.options) {
-    if (is_named(option, "jsonl")) fail(Place::in("--jsonl"), "a call estimates one job; make one for each");
+  auto [result, figures] = run("estimate", request);
+  if (!figures) {  // the option dump makes no estimate
+    Request plain = request;
+    std::erase_if(plain.options, [](const auto& option) { return same_word(option.first, "dump"); });
+    figures = run("estimate", plain).figures;
   }
-  EstimateResult result{run("estimate", request)};
-  const Node document = estimate_document(request, result);
-  Fields fields(document);
-  result.fits = as_bool(fields.required("fits"));
-  result.step_time_s = as_number(fields.required("step_time_s"));
-  result.mfu = parse_number(as_text(fields.required("mfu"))).value_or(0);
-  result.peak_device_bytes = as_integer(fields.required("peak_device_bytes"));
-  return result;
+  const auto [fits, step_time_s, mfu, peak_device_bytes] = figures.value_or(cli::Embedding::Figures());
+  return {std::move(result), fits, step_time_s, mfu, peak_device_bytes};
 }
 
 }  // namespace
@@ -86,15 +73,15 @@ EstimateResult estimate(const Request& request) {
 }
 
 Result plan(const Request& request) {
-  return api::with_one_error([&] { return run("plan", request); });
+  return api::with_one_error([&] { return run("plan", request).result; });
 }
 
 Result compare(const Request& request) {
-  return api::with_one_error([&] { return run("compare", request); });
+  return api::with_one_error([&] { return run("compare", request).result; });
 }
 
 Result validate(const Request& request) {
-  return api::with_one_error([&] { return run("validate", request); });
+  return api::with_one_error([&] { return run("validate", request).result; });
 }
 
 }  // namespace rankcast::inline v1

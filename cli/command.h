@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +15,7 @@
 
 namespace rankcast::cli {
 
-enum class Status : std::uint8_t { Done = 0, CheckFailed = 1, BadInput = 2 };
+enum class Status : std::uint8_t { Done = 0, CheckFailed = 1, BadInput = 2, Interrupted = 130 };
 
 struct Option {
   enum class Kind : std::uint8_t {
@@ -22,12 +24,18 @@ struct Option {
     Value,      // --top 5
     Repeated,   // --set a=1 --set b=2
   };
+  enum class Scope : std::uint8_t {
+    Command,
+    Job,        // of every command that takes a job
+    JobDetail,  // the same, but listed only by --help-all
+  };
   std::string name;  // without dashes
   Kind kind = Kind::Switch;
   std::string placeholder;  // "FILE", or the choices: "time|cost"
   std::string help;
   std::vector<std::string> aliases;  // one letter for a short form
   std::string group;                 // its heading in --help
+  Scope scope = Scope::Command;
 
   [[nodiscard]] bool takes_value() const { return kind == Kind::Value || kind == Kind::Repeated; }
   /// With their dashes: the name, the aliases, and the negative if there is one.
@@ -45,6 +53,11 @@ struct Arguments {
   [[nodiscard]] const Node* find(std::string_view name) const;
   [[nodiscard]] const Node& required(std::string_view name) const;
   [[nodiscard]] std::vector<Node> all(std::string_view name) const;
+  /// Fails if one of these options was given, so that none is silently without effect.
+  void refuse(std::initializer_list<std::string_view> names, std::string_view reason) const;
+  /// The same, for options that `rival` leaves no room for.
+  void refuse_beside(std::string_view rival, std::string_view as_it,
+                     std::initializer_list<std::string_view> names) const;
 };
 
 struct Command {
@@ -58,6 +71,8 @@ struct Command {
 
 /// The command's own options, then those that every command takes.
 std::vector<Option> options_of(const Command& command);
+
+bool takes_job(std::span<const Option> options);
 
 /// In the order of --help.
 const std::vector<Command>& commands();

@@ -5,8 +5,12 @@
 
 namespace rankcast::cli {
 
-/// Writes and flushes. A full disk is an error; a closed pipe ends the program quietly.
+/// Writes and flushes. A full disk is an error. A closed pipe is none: the text is dropped, and the command
+/// ends with the status that it would have had.
 void print(std::string_view text);
+/// For a command that streams, and may stop once nobody reads on.
+bool stdout_is_closed();
+
 void warn(std::string_view message);
 void print_error(std::string_view message);
 /// Writes to standard error as it is.
@@ -15,6 +19,7 @@ void print_progress(std::string_view text);
 /// Whether the stream is a terminal and NO_COLOR is unset, so that colour and progress bars may be drawn.
 bool stdout_is_decorated();
 bool stderr_is_decorated();
+/// Of standard output, or where that is redirected of standard error.
 int terminal_columns();
 
 }  // namespace rankcast::cli

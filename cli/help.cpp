@@ -81,14 +81,18 @@ std::string program_help() {
   return text + '\n' + wrapped(fmt::format("The exit status is {}", kExitStatus), 0);
 }
 
-std::string command_help(const Command& command) {
+std::string command_help(const Command& command, bool in_full) {
   constexpr std::size_t kIndent = 36;
   std::string text = fmt::format("{}\nUsage: {}\n\nExamples:\n", wrapped(command.summary, 0), usage(command));
   for (const std::string& example : command.examples) text += fmt::format("  {}\n", example);
-  for (const OptionGroup& group : grouped(options_of(command))) {
+  std::vector<Option> options = options_of(command);
+  const std::size_t left_out = std::erase_if(
+      options, [&](const Option& o) { return !in_full && o.scope == Option::Scope::JobDetail; });
+  for (const OptionGroup& group : grouped(options)) {
     text += fmt::format("\n{}:\n", group.heading);
     for (const Option& option : group.options) text += entry(synopsis(option), option.help, kIndent);
   }
+  if (left_out > 0) text += fmt::format("\n--help-all lists the flags of {} more keys.\n", left_out);
   return text;
 }
 

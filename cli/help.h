@@ -13,7 +13,7 @@ inline constexpr std::string_view kPurpose =
     "predict the time and memory of distributed training, and watch it run";
 inline constexpr std::string_view kExitStatus =
     "0 when done (a job that does not fit is still an answer), 1 when a check that you asked for failed, 2 "
-    "for bad input.";
+    "for bad input or a failed write, 130 after Ctrl-C.";
 
 struct OptionGroup {
   std::string heading;
@@ -29,6 +29,7 @@ std::string synopsis(const Option& option);
 std::vector<OptionGroup> grouped(const std::vector<Option>& options);
 
 std::string program_help();
-std::string command_help(const Command& command);
+/// Only `in_full` does it list the rarer keys of a job.
+std::string command_help(const Command& command, bool in_full);
 
 }  // namespace rankcast::cli

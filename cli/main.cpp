@@ -13,7 +13,10 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    return static_cast<int>(run_command_line(words));
+    const Status status = run_command_line(words);
+    // A shell leaves its loop or its script only for a program that died of the signal.
+    if (status == Status::Interrupted) std::raise(SIGINT);
+    return static_cast<int>(status);
   } catch (const rankcast::InputError& error) {
     print_error(error.what());
   } catch (const std::bad_alloc&) {

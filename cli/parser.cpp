@@ -8,20 +8,29 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/arguments/outputs.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/hints.h"
 
 namespace rankcast::cli {
 namespace {
 
-/// Not "-", and not a negative number.
+/// Not "-", not a negative number, and not a text such as the pattern "- step {step}".
 bool is_flag(std::string_view word) {
-  return word.size() > 1 && word.front() == '-' && word.find_first_of("0123456789.") != 1;
+  const bool is_text = word.substr(0, word.find('=')).find(' ') != std::string_view::npos;
+  return word.size() > 1 && word.front() == '-' && word.find_first_of("0123456789.") != 1 && !is_text;
 }
+
+bool is_long_flag(std::string_view word) { return word.starts_with("--") && is_flag(word); }
 
 bool is_boolean(std::string_view word) { return same_word(word, "true") || same_word(word, "false"); }
 
-bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
+bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h" || word == "--help-all"; }
+
+bool asks_for_version(std::string_view word) {
+  return word == "--version" || word == "-V" || word == "-v" || word == "version";
+}
 
 const Command& find_command(std::string_view name) {
   std::vector<std::string_view> names;
@@ -35,15 +44,10 @@ const Command& find_command(std::string_view name) {
 
 [[noreturn]] void refuse_flag(std::string_view flag, const Command& command,
                               std::span<const Option> options) {
-  std::vector<std::string> spellings;
-  for (const Option& option : options) std::ranges::move(option.spellings(), std::back_inserter(spellings));
-  std::vector<std::string_view> names;
-  for (const std::string_view spelling : spellings) {
-    if (spelling.starts_with("--")) names.push_back(spelling.substr(2));
-  }
-  const auto near = nearest(flag.substr(flag.starts_with("--") ? 2 : 1), names);
+  const auto meant = meant_by_flag(flag.substr(flag.starts_with("--") ? 2 : 1), options);
   fail({}, "unknown option {} for {}; {}", excerpt(flag), command.name,
-       near ? fmt::format("did you mean --{}?", *near) : fmt::format("see rankcast {} --help", command.name));
+       meant ? fmt::format("did you mean {}?", *meant)
+             : fmt::format("see rankcast {} --help{}", command.name, takes_job(options) ? "-all" : ""));
 }
 
 class Parser {
@@ -57,7 +61,7 @@ class Parser {
     std::vector<std::string> stack;  // CLI11 takes its words from the back
     for (std::size_t i = 0; i < words.size(); ++i) {
       std::string word = words[i];
-      const bool value_follows = i + 1 < words.size() && !words[i + 1].starts_with("--");
+      const bool value_follows = i + 1 < words.size() && !is_long_flag(words[i + 1]);
       const bool is_bare_flag = is_flag(word) && word.find('=') == std::string::npos;
       // A switch takes no value, but nobody means "--compile false" to name a file.
       if (is_bare_flag && value_follows && is_boolean(words[i + 1])) word += '=' + words[++i];
@@ -115,6 +119,12 @@ class Parser {
 };
 
 void check_operands(const Command& command, std::span<const std::string> operands) {
+  for (const std::string& operand : operands) {
+    if (operand.empty()) fail({}, "an argument is empty; if it comes from a variable, set that");
+    // What a word processor or a chat makes of "--".
+    if (operand.starts_with("\u2013") || operand.starts_with("\u2014"))
+      fail({}, "{} begins with a typographic dash; type two hyphens", excerpt(operand));
+  }
   std::size_t most = 0;
   for (const std::string_view expected : split(command.operands, ' ')) {
     if (expected.empty()) continue;
@@ -135,18 +145,22 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
   if (options_end != words.end())
     arguments.operands.insert(arguments.operands.end(), options_end + 1, words.end());
   check_operands(command, arguments.operands);
+  check_outputs(arguments);
   if (const Node* format = arguments.find("format")) arguments.format = as_enum<Format>(*format);
   return arguments;
 }
 
 Status run_command_line(std::span<const std::string> words) {
+  const std::span options(words.begin(), std::ranges::find(words, "--"));
+  const bool in_full = std::ranges::count(options, "--help-all") > 0;
   if (words.empty() || asks_for_help(words.front()) || words.front() == "help") {
-    print(words.size() > 1 && !is_flag(words[1]) ? command_help(find_command(words[1])) : program_help());
-  } else if (words.front() == "--version" || words.front() == "-V") {
+    print(words.size() > 1 && !is_flag(words[1]) ? command_help(find_command(words[1]), in_full)
+                                                 : program_help());
+  } else if (asks_for_version(words.front())) {
     print(fmt::format("rankcast {}\n", version()));
   } else if (const Command& command = find_command(words.front());
-             std::any_of(words.begin(), std::ranges::find(words, "--"), asks_for_help)) {
-    print(command_help(command));
+             std::ranges::any_of(options, asks_for_help)) {
+    print(command_help(command, in_full));
   } else {
     return command.run(parse_arguments(command, words.subspan(1)));
   }

@@ -2,7 +2,7 @@
 #include "cli/arguments/job.h"
 
 #include <algorithm>
-#include <stdexcept>
+#include <array>
 
 #include "base/document.h"
 #include "base/text.h"
@@ -15,6 +15,33 @@ namespace rankcast::cli {
 namespace {
 
 using Kind = KeyInfo::Kind;
+
+/// The flags that --help lists; most jobs need no others.
+constexpr auto kCommonFlags = std::to_array<std::string_view>({"model",
+                                                               "calibration",
+                                                               "cluster",
+                                                               "gpu",
+                                                               "gpus",
+                                                               "nodes",
+                                                               "price-per-gpu-hour",
+                                                               "framework",
+                                                               "seq-len",
+                                                               "global-batch",
+                                                               "micro-batch",
+                                                               "grad-accum",
+                                                               "tokens",
+                                                               "steps",
+                                                               "precision",
+                                                               "optimizer",
+                                                               "offload",
+                                                               "lora-rank",
+                                                               "recompute",
+                                                               "tp",
+                                                               "pp",
+                                                               "cp",
+                                                               "ep",
+                                                               "sequence-parallel",
+                                                               "zero"});
 
 const std::vector<JobFlag>& flags() {
   static const std::vector<JobFlag> all = job_flags();
@@ -41,12 +68,30 @@ std::string heading(std::string_view key) {
 }
 
 Option option_of(const JobFlag& flag) {
+  const bool is_common = std::ranges::count(kCommonFlags, flag.names.front()) > 0;
   return {.name = flag.names.front(),
           .kind = flag.key->kind == Kind::Boolean ? Option::Kind::Negatable : Option::Kind::Value,
           .placeholder = placeholder(*flag.key),
           .help = std::string(flag.key->help),
           .aliases = {flag.names.begin() + 1, flag.names.end()},
-          .group = heading(flag.key->name)};
+          .group = heading(flag.key->name),
+          .scope = is_common ? Option::Scope::Job : Option::Scope::JobDetail};
+}
+
+Option repeated_option(std::string name, std::string placeholder, std::string help) {
+  return {.name = std::move(name),
+          .kind = Option::Kind::Repeated,
+          .placeholder = std::move(placeholder),
+          .help = std::move(help),
+          .group = heading(""),
+          .scope = Option::Scope::Job};
+}
+
+/// As in --set 'cluster={gpu: h100}'.
+bool sets_whole_section(const Override& change) {
+  if (!change.value.is_map()) return false;
+  const KeyInfo* key = find_key(change.key);
+  return key != nullptr && key->name.find('.') == std::string_view::npos;
 }
 
 /// The lists of `training` and `parallel` have notations of their own, which their readers know.
@@ -71,28 +116,13 @@ std::vector<Option> with_job_options(std::vector<Option> own) {
   std::vector<Option> options = std::move(own);
   const auto own_count = static_cast<std::ptrdiff_t>(options.size());
   options.reserve(options.size() + flags().size() + 3);
-  options.push_back({.name = "set",
-                     .kind = Option::Kind::Repeated,
-                     .placeholder = "KEY=VALUE",
-                     .help = "Set any key, such as parallel.tp=4; the value null removes it",
-                     .group = "The job"});
-  options.push_back({.name = "with",
-                     .kind = Option::Kind::Repeated,
-                     .placeholder = "FILE",
-                     .help = "Merge a launch file into each job, such as DeepSpeed's JSON",
-                     .group = "The job"});
-  options.push_back({.name = "env",
-                     .kind = Option::Kind::Repeated,
-                     .placeholder = "NAME=VALUE",
-                     .help = "Set a variable that a launch script takes from its surroundings",
-                     .group = "The job"});
-  for (const JobFlag& flag : flags()) {
-    if (std::ranges::count(options.begin(), options.begin() + own_count, flag.names.front(), &Option::name) >
-        0) {
-      throw std::logic_error(fmt::format("--{} is a key of the job", flag.names.front()));
-    }
-    options.push_back(option_of(flag));
-  }
+  options.push_back(
+      repeated_option("set", "KEY=VALUE", "Set any key, such as parallel.tp=4; the value null removes it"));
+  options.push_back(
+      repeated_option("with", "FILE", "Merge a launch file into each job, such as DeepSpeed's JSON"));
+  options.push_back(repeated_option("env", "NAME=VALUE",
+                                    "Set a variable that a launch script takes from its surroundings"));
+  std::ranges::transform(flags(), std::back_inserter(options), option_of);
   // The model has the most keys and the least used ones.
   std::stable_partition(options.begin() + own_count, options.end(),
                         [](const Option& option) { return option.group != heading("model."); });
@@ -129,6 +159,8 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
     const auto [key, typed] = split_assignment(assignment);
     overrides.push_back({key, typed_value(key, typed)});
   }
+  // So that a flag refines a section, and is not lost under it.
+  std::ranges::stable_partition(overrides, sets_whole_section);
   return overrides;
 }
 

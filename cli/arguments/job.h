@@ -34,7 +34,8 @@ StatedJob stated_job(const Arguments& arguments, std::span<const std::string> pa
 JobDocument job_document(const Arguments& arguments, const std::optional<std::string>& path,
                          bool frees_defaults = false);
 
-/// The job's flags and then each --set, in the order in which `override_key` is to take them.
+/// In the order in which `override_key` is to take them: each --set of a whole section, the job's flags, and
+/// each other --set.
 std::vector<Override> overrides_of(const Arguments& arguments);
 
 /// Parts "KEY=TEXT" at its first "=". The value stays as typed, and its place names the option and the key.

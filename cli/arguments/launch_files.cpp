@@ -3,9 +3,12 @@
 
 #include <algorithm>
 
+#include "base/memory_files.h"
 #include "base/text.h"
 #include "cli/arguments/job.h"
+#include "job/keys.h"
 #include "job/loader.h"
+#include "model/transformer_reader.h"
 #include "runs/shards/chunk_index.h"
 
 namespace rankcast::cli {
@@ -23,6 +26,20 @@ shell::Environment environment_of(const Arguments& arguments) {
     environment[text.substr(0, equals)] = text.substr(equals + 1);
   }
   return environment;
+}
+
+/// For an operand that is no file, as its flag was forgotten.
+void check_is_meant_as_file(const std::string& word) {
+  std::error_code ignored;
+  if (std::filesystem::exists(word, ignored) || MemoryFiles::find(word) != nullptr) return;
+  const auto refuse = [&](std::string_view flag) {
+    fail({}, "there is no file {0}; did you mean {1} {0}?", excerpt(word), flag);
+  };
+  if (std::ranges::count(model_presets(), lower(word)) > 0) refuse("--model");
+  if (const std::size_t equals = word.find('=');
+      equals != std::string::npos && find_key(word.substr(0, equals)) != nullptr) {
+    refuse("--set");
+  }
 }
 
 /// Takes the indexes out of `files`. Several are one pass over all of them.
@@ -49,7 +66,10 @@ Node take_tokens(std::vector<LaunchFile>& files, std::vector<std::string>& warni
 
 std::vector<LaunchFile> read_launch_files(const Arguments& arguments, std::span<const std::string> paths) {
   std::vector<LaunchFile> files;
-  for (const std::string& path : paths) files.push_back(read_launch_file(path));
+  for (const std::string& path : paths) {
+    check_is_meant_as_file(path);
+    files.push_back(read_launch_file(path));
+  }
   for (const Node& path : arguments.all("with")) files.push_back(read_launch_file(path.scalar()));
   return files;
 }

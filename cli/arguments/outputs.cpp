@@ -1,38 +1,85 @@
-// Checks where an option would write.
+// Checks where the options would write, and writes there.
 #include "cli/arguments/outputs.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "cli/console.h"
 
 namespace rankcast::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kOutputs = std::to_array<std::string_view>({"output", "html", "trace", "junit", "save-run"});
+/// The options that may name a file to read.
+constexpr auto kInputs = std::to_array<std::string_view>({"job", "with", "jsonl", "golden", "model",
+                                                          "model-base", "program", "cluster", "cluster-base",
+                                                          "framework", "schedule", "calibration", "profile"});
+
+std::vector<Node> values_of(const Arguments& arguments, std::span<const std::string_view> options) {
+  std::vector<Node> values;
+  for (const std::string_view option : options)
+    std::ranges::move(arguments.all(option), std::back_inserter(values));
+  return values;
+}
+
+bool is_stdout(const Node& path) { return path.scalar() == "-" || path.scalar() == "/dev/stdout"; }
+
+/// Neither need exist yet. Any number of outputs may go to a device such as /dev/null.
+bool collide(const Node& a, const Node& b) {
+  if (is_stdout(a) || is_stdout(b)) return is_stdout(a) && is_stdout(b);
+  std::error_code ignored;
+  const auto resolved = [&](const Node& path) {
+    return fs::weakly_canonical(fs::absolute(path.scalar(), ignored), ignored);
+  };
+  return !fs::is_character_file(a.scalar(), ignored) && resolved(a) == resolved(b);
+}
+
+void check_path(const Node& output, const Arguments& arguments) {
+  const fs::path path = output.scalar();
+  const std::string name = excerpt(output.scalar());
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) fail(output.place(), "{} is a folder; name a file in it", name);
+  if (path.has_parent_path() && !fs::is_directory(path.parent_path(), ignored))
+    fail(output.place(), "cannot write {}, as there is no such folder; make it, or name another", name);
+  const auto is_it = [&](const std::string& input) { return fs::equivalent(input, path, ignored); };
+  if (std::ranges::any_of(arguments.operands, is_it) ||
+      std::ranges::any_of(values_of(arguments, kInputs), is_it, &Node::scalar)) {
+    fail(output.place(), "{} is an input, and would be lost; name another file", name);
+  }
+}
+
+}  // namespace
 
 Option html_option() {
   return {"html", Option::Kind::Value, "FILE", "Also write a self-contained page with charts"};
 }
 
-void check_output(const Arguments& arguments, std::string_view option) {
-  const Node* output = arguments.find(option);
-  if (output == nullptr || writes_to_stdout(arguments, option)) return;
-  const std::filesystem::path path = output->scalar();
-  std::error_code ignored;
-  if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), ignored)) {
-    fail(output->place(), "cannot write {}, as there is no such folder; make it, or name another",
-         excerpt(output->scalar()));
-  }
-  std::vector<std::string> inputs = arguments.operands;
-  for (const std::string_view name : {"model", "program", "cluster", "job", "calibration", "profile"}) {
-    if (const Node* input = arguments.find(name)) inputs.push_back(input->scalar());
-  }
-  for (const std::string& input : inputs) {
-    if (!std::filesystem::equivalent(input, path, ignored)) continue;
-    fail(output->place(), "{} is an input, and would be lost; name another file", excerpt(output->scalar()));
+void check_outputs(const Arguments& arguments) {
+  const std::vector<Node> outputs = values_of(arguments, kOutputs);
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    const auto same =
+        std::find_if(outputs.begin(), output, [&](const Node& o) { return collide(o, *output); });
+    if (same != output)
+      fail(output->place(), "{} writes to the same file; name another", same->place().text());
+    if (is_stdout(*output)) {
+      arguments.refuse_beside(output->place().text() + " -", "takes standard output", {"export", "annotate"});
+    } else {
+      check_path(*output, arguments);
+    }
   }
 }
 
-bool writes_to_stdout(const Arguments& arguments, std::string_view option) {
-  const Node* output = arguments.find(option);
-  return output != nullptr && output->scalar() == "-";
+void write_output(const Node& path, std::string_view content) {
+  is_stdout(path) ? print(content) : write_atomically(path.scalar(), content);
+}
+
+bool prints_report(const Arguments& arguments) {
+  return std::ranges::none_of(values_of(arguments, kOutputs), is_stdout);
 }
 
 }  // namespace rankcast::cli

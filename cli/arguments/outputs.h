@@ -1,4 +1,4 @@
-// A file that an option asks for beside the report: --html, --trace.
+// The files that options ask for beside the report: --output, --html, --trace and the like.
 #pragma once
 
 #include <string_view>
@@ -10,11 +10,14 @@ namespace rankcast::cli {
 /// --html FILE.
 Option html_option();
 
-/// Refuses a path that names one of the command's inputs, or lies in a missing folder. For a command to call
-/// before it does any long work.
-void check_output(const Arguments& arguments, std::string_view option);
+/// Refuses a path that names an input, another output or a folder, or lies in a missing folder. The parser
+/// calls it, so that no work is lost to a typing mistake.
+void check_outputs(const Arguments& arguments);
 
-/// Whether the option's file is "-". It then takes the place of the report.
-bool writes_to_stdout(const Arguments& arguments, std::string_view option);
+/// Writes the file that an option names, whole or not at all; "-" is standard output.
+void write_output(const Node& path, std::string_view content);
+
+/// False where a file goes to standard output, and so takes the report's place.
+bool prints_report(const Arguments& arguments);
 
 }  // namespace rankcast::cli

@@ -2,14 +2,47 @@
 #include "cli/arguments/runs.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/arguments/job.h"
 #include "cli/console.h"
+#include "job/launch/file.h"
 #include "job/loader.h"
 
 namespace rankcast::cli {
+namespace {
+
+bool lists_arguments(const std::string& log) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(log, ignored)) return false;  // a pipe can be read only once
+  try {
+    return read_launch_file(log).kind == LaunchFile::Kind::MegatronLog;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Nothing where the flags and --with have to state the job by themselves.
+std::optional<std::string> file_of_job(const Arguments& arguments, const std::string& log) {
+  if (const Node* job = arguments.find("job")) return job->scalar();
+  if (lists_arguments(log)) return log;
+  const auto names_model = [](const Override& change) {
+    return change.key.starts_with("model") || change.key.starts_with("program");
+  };
+  if (arguments.has("with") || std::ranges::any_of(overrides_of(arguments), names_model)) return std::nullopt;
+  std::error_code ignored;
+  const bool is_there = log == "-" || std::filesystem::exists(log, ignored);
+  fail(Place::in(display_name(log)),
+       "{}; add --job with a job file or a launch script, or state the job in flags: --model, --gpus, "
+       "--seq-len and so on",
+       is_there ? "this log does not tell which job it is of" : "there is no such file to tell the job");
+}
+
+}  // namespace
 
 Option weight_option() {
   return {"weight", Option::Kind::Repeated, "SUITE,...=X",
@@ -18,34 +51,24 @@ Option weight_option() {
 
 Option per_run_option() { return {"per-run", Option::Kind::Switch, "", "List every run with its errors"}; }
 
-std::vector<Option> log_job_options() {
-  using enum Option::Kind;
-  const std::string group = "What ran";
-  return {
-      {"job",
-       Value,
-       "JOB",
-       "The job file or launch script (default: the arguments that the log lists)",
-       {},
-       group},
-      {"gpu", Value, "GPU", "The GPU, where the files do not tell it", {}, group},
-      {"cluster", Value, "CLUSTER", "A cluster preset or file", {}, group},
-      {"set", Repeated, "KEY=VALUE", "Set any key of the job, such as cluster.network.kind=efa", {}, group}};
+std::vector<Option> with_log_job_options(std::vector<Option> own) {
+  own.push_back({.name = "job",
+                 .kind = Option::Kind::Value,
+                 .placeholder = "JOB",
+                 .help = "The job file or launch script (default: the arguments that the log lists)",
+                 .group = "The job"});
+  return with_job_options(std::move(own));
 }
 
 std::optional<Job> job_of_log(const Arguments& arguments, const std::string& log) {
-  const Node* job = arguments.find("job");
-  if (job == nullptr && overrides_of(arguments).empty()) return std::nullopt;
-  if (job == nullptr && log == "-") fail({}, "a job cannot be looked for in standard input; add --job JOB");
-  const auto [document, folder] = job_document(arguments, job != nullptr ? job->scalar() : log);
+  if (!arguments.has("job") && !arguments.has("with") && overrides_of(arguments).empty()) return std::nullopt;
+  const auto [document, folder] = job_document(arguments, file_of_job(arguments, log));
   return load_job(document, folder);
 }
 
 SuiteWeights suite_weights(const Arguments& arguments, std::span<const MeasuredRun> runs) {
-  std::vector<std::string_view> suites;
-  for (const MeasuredRun& run : runs) {
-    if (std::ranges::count(suites, run.suite) == 0) suites.emplace_back(run.suite);
-  }
+  std::set<std::string_view> suites;
+  for (const MeasuredRun& run : runs) suites.emplace(run.suite);
   SuiteWeights weights;
   for (const Node& assignment : arguments.all("weight")) {
     const std::string_view text = assignment.scalar();
@@ -55,9 +78,9 @@ SuiteWeights suite_weights(const Arguments& arguments, std::span<const MeasuredR
     if (!(weight >= 0 && weight <= 1))
       refuse_value(assignment, "gives no weight from 0 to 1", "write SUITE=0.2");
     for (const std::string_view suite : split(text.substr(0, equals), ',')) {
-      if (std::ranges::count(suites, suite) == 0)
+      if (!suites.contains(suite))
         fail(assignment.place(), "no run is of the suite '{}'; {}", excerpt(suite),
-             suggestion(suite, suites));
+             suggestion(suite, std::vector(suites.begin(), suites.end())));
       weights[std::string(suite)] = weight;
     }
   }

@@ -1,7 +1,10 @@
 // Measured runs on the command line: what validate, calibrate and watch share.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "cli/command.h"
 #include "plan/validate/scores.h"
@@ -11,11 +14,11 @@ namespace rankcast::cli {
 Option weight_option();
 Option per_run_option();
 
-/// --job, and the few flags that complete a job or a cluster.
-std::vector<Option> log_job_options();
+/// The command's own options, then --job and the job's flags.
+std::vector<Option> with_log_job_options(std::vector<Option> own);
 
-/// The job of a training log: that of --job, or else the one in the log's own dump of arguments. Nothing
-/// where the command line has none of `log_job_options`.
+/// The job of a training log: that of --job, the one in the log's own list of arguments, or that of the flags
+/// alone. Nothing where the command line says nothing of a job.
 std::optional<Job> job_of_log(const Arguments& arguments, const std::string& log);
 
 /// Each suite that --weight names must be one of the runs'.

@@ -2,10 +2,9 @@
 #include "runs/golden/check.h"
 
 #include <filesystem>
-#include <initializer_list>
 
-#include "base/file.h"
 #include "base/values.h"
+#include "cli/arguments/outputs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "reports/runs/check_report.h"
@@ -32,12 +31,6 @@ std::vector<Option> options() {
   };
 }
 
-void refuse(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view why) {
-  for (const std::string_view name : names) {
-    if (arguments.has(name)) fail({}, "--{} {}", name, why);
-  }
-}
-
 std::vector<std::string> named_metrics(const Arguments& arguments) {
   std::vector<std::string> names;
   for (const Node& name : arguments.all("metric")) names.push_back(as_text(name));
@@ -45,7 +38,8 @@ std::vector<std::string> named_metrics(const Arguments& arguments) {
 }
 
 Status update(const Arguments& arguments, const fs::path& golden_path) {
-  refuse(arguments, {"exact", "margin", "junit"}, "belongs to a check; leave it out, or leave out --update");
+  arguments.refuse({"exact", "margin", "junit"},
+                   "this belongs to a check; leave it out, or leave out --update");
   UpdateSettings settings{.metrics = named_metrics(arguments)};
   if (const Node* layout = arguments.find("layout")) settings.layout = as_enum<GoldenLayout>(*layout);
   if (const Node* interval = arguments.find("step-interval")) settings.step_interval = as_int(*interval, 1);
@@ -57,14 +51,14 @@ Status update(const Arguments& arguments, const fs::path& golden_path) {
   const auto earlier = exists ? std::optional(read_golden_values(golden_path)) : std::nullopt;
   const GoldenUpdate result =
       update_golden_values(read_run_history(arguments.operands.front()), earlier, settings);
-  write_atomically(golden_path, to_json(result.golden));
+  write_output(arguments.required("golden"), to_json(result.golden));
   for (const std::string& warning : result.warnings) warn(warning);
   if (golden_path != "-") print(render_golden_update(result.golden, golden_path.string(), arguments.format));
   return Status::Done;
 }
 
 Status check(const Arguments& arguments, const fs::path& golden_path) {
-  refuse(arguments, {"layout", "step-interval"}, "needs --update; a check follows the golden file");
+  arguments.refuse({"layout", "step-interval"}, "this needs --update; a check follows the golden file");
   const fs::path run_path = arguments.operands.front();
   if (run_path == "-" && golden_path == "-")
     fail({}, "the run and --golden are both standard input; give a file");
@@ -73,19 +67,13 @@ Status check(const Arguments& arguments, const fs::path& golden_path) {
 
   const GoldenValues golden = read_golden_values(golden_path);
   const RunCheck result = check_run(read_run_history(run_path), golden, settings);
-  if (const Node* junit = arguments.find("junit")) {
-    std::error_code error;
-    const fs::path report = as_text(*junit);
-    if (fs::equivalent(report, golden_path, error) || fs::equivalent(report, run_path, error)) {
-      fail(junit->place(), "{} is an input of this check; name another file", report.string());
-    }
-    write_atomically(report, render_junit(result, golden_path.stem().string()));
-  }
+  if (const Node* junit = arguments.find("junit"))
+    write_output(*junit, render_junit(result, golden_path.stem().string()));
   for (const std::string& warning : result.warnings) warn(warning);
   if (arguments.format == Format::Csv) {
     for (const std::string& fault : result.faults) warn(fault);
   }
-  print(render_check(result, arguments.format));
+  if (prints_report(arguments)) print(render_check(result, arguments.format));
   return result.passed() ? Status::Done : Status::CheckFailed;
 }
 

@@ -1,9 +1,8 @@
 // rankcast compare: jobs side by side, and why the best one wins.
 #include "plan/compare.h"
 
-#include <algorithm>
+#include <set>
 
-#include "base/file.h"
 #include "cli/arguments/job.h"
 #include "cli/arguments/outputs.h"
 #include "cli/arguments/several_jobs.h"
@@ -24,17 +23,16 @@ std::vector<Option> options() {
 }
 
 void warn_once_each(const Comparison& comparison) {
-  std::vector<std::string_view> given;
+  std::set<std::string_view> given;
   for (const Compared& row : comparison.rows) {
     if (!row.estimate) continue;
     for (const std::string& warning : row.estimate->warnings) {
-      if (std::ranges::count(given, warning) == 0) warn(given.emplace_back(warning));
+      if (given.insert(warning).second) warn(warning);
     }
   }
 }
 
 Status run(const Arguments& arguments) {
-  check_output(arguments, "html");
   std::vector<Variation> variations;
   for (const Node& assignment : arguments.all("vary")) {
     const auto [key, typed] = split_assignment(assignment);
@@ -42,10 +40,8 @@ Status run(const Arguments& arguments) {
   }
   const Comparison comparison = compare(named_jobs(arguments), variations);
   warn_once_each(comparison);
-  const Node* page = arguments.find("html");
-  if (page != nullptr) write_atomically(page->scalar(), compare_page(comparison));
-  if (!writes_to_stdout(arguments, "html"))
-    print(render_comparison(comparison, arguments.format, stdout_is_decorated()));
+  if (const Node* page = arguments.find("html")) write_output(*page, compare_page(comparison));
+  if (prints_report(arguments)) print(render_comparison(comparison, arguments.format, stdout_is_decorated()));
   return Status::Done;
 }
 

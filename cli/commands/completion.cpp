@@ -5,6 +5,8 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "job/loader.h"
+#include "model/transformer_reader.h"
 
 namespace rankcast::cli {
 namespace {
@@ -17,6 +19,18 @@ std::string choices(std::string_view placeholder) {
     if (c != '[' && c != ']') words += c == '|' ? ' ' : c;
   }
   return words;
+}
+
+/// The presets that an option takes, where it takes any.
+std::string presets(const Option& option) {
+  std::vector<std::string> names;
+  if (option.name == "model") names = model_presets();
+  if (option.name == "gpu") names = gpu_presets();
+  if (option.name == "cluster") names = cluster_presets();
+  if (option.name == "framework") {
+    for (const FrameworkPreset& preset : framework_presets()) names.push_back(preset.name);
+  }
+  return joined(names, " ");
 }
 
 std::string escaped(std::string_view text, std::string_view special) {
@@ -37,7 +51,7 @@ std::string bash_case(const Command& command) {
     flags.push_back(joined(option.spellings(), " "));
     if (!option.takes_value()) continue;
     values += fmt::format("        {}) words={} ;;\n", joined(option.spellings(), "|"),
-                          double_quoted(choices(option.placeholder)));
+                          double_quoted(choices(option.placeholder) + presets(option)));
   }
   return fmt::format(
       "    {})\n      case $previous in\n{}        *) [[ $current == -* ]] && words={} || words={} ;;\n      "
@@ -54,6 +68,9 @@ std::string bash_script() {
   }
   return fmt::format(R"sh(_rankcast() {{
   local current=${{COMP_WORDS[COMP_CWORD]}} previous=${{COMP_WORDS[COMP_CWORD-1]}} words=
+  # Bash parts --format=json at its "=".
+  [[ $current == = ]] && current=
+  [[ $previous == = ]] && previous=${{COMP_WORDS[COMP_CWORD-2]}}
   case ${{COMP_WORDS[1]}} in
 {}  esac
   ((COMP_CWORD == 1)) && words="{}--help --version"
@@ -69,11 +86,17 @@ std::string zsh_action(std::string_view placeholder) {
   return words.empty() ? "_files" : '(' + words + ')';
 }
 
+std::string zsh_value(const Option& option) {
+  if (!option.takes_value()) return "";
+  const std::string names = presets(option);
+  return ":value:" + (names.empty() ? zsh_action(option.placeholder) : "{compadd " + names + " || _files}");
+}
+
 std::string zsh_case(const Command& command) {
   std::string text = fmt::format("    {}) _arguments \\\n", command.name);
   for (const Option& option : options_of(command)) {
     const std::string_view repeat = option.kind == Option::Kind::Repeated ? "*" : "";
-    const std::string value = option.takes_value() ? ":value:" + zsh_action(option.placeholder) : "";
+    const std::string value = zsh_value(option);
     for (const std::string& flag : option.spellings()) {
       const std::string spec = fmt::format("{}{}[{}]{}", repeat, flag, escaped(option.help, "\\[]:"), value);
       text += fmt::format("      {} \\\n", double_quoted(spec));
@@ -124,6 +147,7 @@ std::string fish_lines(const Command& command) {
     }
     const std::string words = choices(option.placeholder);
     if (option.takes_value()) text += words.empty() ? " -r" : " -x -a " + fish_quoted(words);
+    if (const std::string names = presets(option); !names.empty()) text += " -a " + fish_quoted(names);
     text += fmt::format(" -d {}\n", fish_quoted(option.help));
   }
   return text;

@@ -1,4 +1,5 @@
 // rankcast manual: the manual page, in roff, from the table of commands.
+#include "cli/arguments/job.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
@@ -27,28 +28,39 @@ std::string line(std::string_view text) {
   return result + '\n';
 }
 
+std::string entry(const Option& option) { return ".TP\n.B " + line(synopsis(option)) + line(option.help); }
+
+std::string entries(const std::vector<Option>& options) {
+  std::string text;
+  for (const OptionGroup& group : grouped(options)) {
+    text += ".PP\n.I " + line(group.heading);
+    for (const Option& option : group.options) text += entry(option);
+  }
+  return text;
+}
+
 std::string section(const Command& command) {
   std::string text = ".SS " + line(usage(command)) + line(command.summary) + ".PP\n.EX\n";
   for (const std::string& example : command.examples) text += line(example);
   text += ".EE\n";
   if (command.options == nullptr) return text;
-  for (const OptionGroup& group : grouped(command.options())) {
-    text += ".PP\n.I " + line(group.heading);
-    for (const Option& option : group.options)
-      text += ".TP\n.B " + line(synopsis(option)) + line(option.help);
-  }
-  return text;
+  std::vector<Option> options = command.options();
+  if (takes_job(options)) text += ".PP\nIt takes the JOB OPTIONS below.\n";
+  std::erase_if(options, [](const Option& option) { return option.scope != Option::Scope::Command; });
+  return text + entries(options);
 }
 
 Status run(const Arguments& /*arguments*/) {
-  std::string text =
-      fmt::format(".TH RANKCAST 1 \"\" \"rankcast {}\"\n.SH NAME\nrankcast \\- {}\n", version(), kPurpose);
+  std::string text = fmt::format(
+      ".TH RANKCAST 1 \"\" \"rankcast {}\"\n.nh\n.ad l\n.SH NAME\nrankcast \\- {}\n", version(), kPurpose);
   text += ".SH SYNOPSIS\n.B rankcast\n.I COMMAND\n[options]\n.SH DESCRIPTION\n";
   text += line("Results go to standard output, and progress and warnings to standard error.");
   text += line("A file argument may be - for standard input. Every command takes these options:");
-  for (const Option& option : options_of({})) text += ".TP\n.B " + line(synopsis(option)) + line(option.help);
+  for (const Option& option : options_of({})) text += entry(option);
   text += ".SH COMMANDS\n";
   for (const Command& command : commands()) text += section(command);
+  text += ".SH JOB OPTIONS\n" + line("Each key of a job file is also a flag, which overrules the file.");
+  text += entries(with_job_options({}));
   text += ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nTurns colour and progress bars off.\n";
   print(text + ".SH EXIT STATUS\n" + line(kExitStatus));
   return Status::Done;

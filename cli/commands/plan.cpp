@@ -1,12 +1,9 @@
 // rankcast plan: the fastest layouts that fit.
 #include <algorithm>
-#include <atomic>
-#include <chrono>
 #include <csignal>
-#include <mutex>
+#include <map>
 
 #include "base/document.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/arguments/job.h"
@@ -16,17 +13,19 @@
 #include "cli/commands/export.h"
 #include "cli/console.h"
 #include "cli/embedding.h"
+#include "cli/interrupt.h"
+#include "cli/progress_bar.h"
 #include "job/loader.h"
 #include "plan/parallel.h"
 #include "plan/planner.h"
 #include "reports/plan/pages.h"
 #include "reports/plan/plan_report.h"
-#include "reports/sheet.h"
 
 namespace rankcast::cli {
 namespace {
 
 constexpr int kMostPlans = 1000;
+constexpr int kMostThreads = 4096;
 
 std::vector<Option> options() {
   using enum Option::Kind;
@@ -53,34 +52,6 @@ std::vector<Option> options() {
   return all;
 }
 
-std::atomic<bool> interrupted = false;
-
-/// Drawn on a terminal, once the search has taken a second.
-class ProgressBar {
- public:
-  ProgressBar() = default;
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() {
-    if (drawn_) print_progress("\r\033[K");
-  }
-
-  void show(double share) {
-    constexpr int kWidth = 30;
-    const std::scoped_lock lock(mutex_);
-    if (Clock::now() < next_) return;
-    next_ = Clock::now() + std::chrono::milliseconds(100);
-    drawn_ = true;
-    print_progress(fmt::format("\r\033[KSearching {:3.0f}% {}", 100 * share, bar(share, kWidth)));
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  std::mutex mutex_;
-  Clock::time_point next_ = Clock::now() + std::chrono::seconds(1);
-  bool drawn_ = false;
-};
-
 FitRule fit_rule(const Arguments& arguments) {
   FitRule rule{.allow_tight = arguments.has("allow-tight")};
   const Node* headroom = arguments.find("headroom");
@@ -105,12 +76,12 @@ PlanRequest request_of(const Arguments& arguments) {
                       .frontier = arguments.has("pareto"),
                       .surveys = arguments.has("html")};
   if (const Node* top = arguments.find("top")) request.search.top = as_int(*top, 1, kMostPlans);
-  if (const Node* threads = arguments.find("threads")) request.search.threads = as_int(*threads, 1, 4096);
+  if (const Node* threads = arguments.find("threads"))
+    request.search.threads = as_int(*threads, 1, kMostThreads);
   if (const Node* objective = arguments.find("objective")) request.objective = as_enum<Objective>(*objective);
   if (const Node* largest = arguments.find("max")) request.largest = as_enum<Largest>(*largest);
+  if (request.largest) arguments.refuse_beside("--max", "keeps the GPUs as they are", {"deadline"});
   if (const Node* deadline = arguments.find("deadline")) {
-    if (request.largest)
-      fail(deadline->place(), "this does not go with --max, which keeps the GPUs as they are; leave one out");
     request.deadline = as_seconds(*deadline);
     if (request.deadline <= Seconds{}) refuse_value(*deadline, "is no time at all", "use one such as 30d");
   }
@@ -131,7 +102,22 @@ std::optional<Variation> take_list(Arguments& arguments, const std::string& flag
   return variation;
 }
 
-/// Each job on each listed kind and count of GPUs. Listed prices go with the kinds, in order.
+/// Listed prices go with the kinds of GPU, in order. The kind is each job's first change.
+void set_prices(std::span<VariedJob> jobs, const std::optional<Variation>& kinds, const Variation& prices) {
+  const Place& place = prices.values.front().place();
+  if (!kinds || kinds->values.size() != prices.values.size())
+    fail(place, "there are {} prices; give one, or one for each kind in --gpu", prices.values.size());
+  std::map<std::string, Node> price_of;
+  for (std::size_t i = 0; i < prices.values.size(); ++i) {
+    const std::string kind = typed_text(kinds->values[i]);
+    if (!price_of.emplace(kind, prices.values[i]).second)
+      fail(place, "{} has two prices; name it once in --gpu", excerpt(kind));
+  }
+  for (VariedJob& job : jobs)
+    override_key(job.job.document, prices.key, price_of.at(typed_text(job.changes.front().value)));
+}
+
+/// Each job on each listed kind and count of GPUs.
 std::vector<VariedJob> jobs_of(Arguments arguments) {
   const std::optional<Variation> kinds = take_list(arguments, "gpu");
   const std::optional<Variation> prices = take_list(arguments, "price-per-gpu-hour");
@@ -141,82 +127,77 @@ std::vector<VariedJob> jobs_of(Arguments arguments) {
     if (listed) variations.push_back(*listed);
   }
   std::vector<VariedJob> jobs = vary(named_jobs(arguments, /*frees_defaults=*/true), variations);
-  if (!prices) return jobs;
-  if (!kinds || kinds->values.size() != prices->values.size()) {
-    fail(prices->values.front().place(), "there are {} prices; give one, or one for each kind in --gpu",
-         prices->values.size());
-  }
-  for (VariedJob& job : jobs) {
-    const auto kind = std::ranges::find(kinds->values, typed_text(job.changes.front().value), typed_text);
-    override_key(job.job.document, prices->key, prices->values[kind - kinds->values.begin()]);
-  }
+  if (prices) set_prices(jobs, kinds, *prices);
   return jobs;
 }
 
 /// So that the plan is one that the target launches.
-void aim_at(const Node& target, JobDocument& job) {
+void aim_at(Target target, JobDocument& job) {
+  const Place place = Place::in("--export");
   const JobSpec spec = read_job(job.document, job.folder);
   if (!spec.states<&Training::framework>()) {
-    override_key(job.document, "training.framework",
-                 Node::plain(std::string(name_of(as_enum<Target>(target))), target.place()));
-  } else if (!runs_on(spec.job.training, as_enum<Target>(target))) {
-    fail(target.place(), "the job names framework = {0}, which {1} does not run; add --framework {1}",
-         spec.job.training.framework, name_of(as_enum<Target>(target)));
+    override_key(job.document, "training.framework", Node::plain(std::string(name_of(target)), place));
+  } else if (!runs_on(spec.job.training, target)) {
+    fail(place, "the job names framework = {0}, which {1} does not run; add --framework {1}",
+         spec.job.training.framework, name_of(target));
   }
 }
 
-/// The first Ctrl-C ends the search with the best so far; a second one ends the program.
+/// Ctrl-C ends the search with the best so far.
 Planning plan_interruptibly(std::span<const VariedJob> jobs, PlanRequest request) {
-  keep_freed_memory();
-  ProgressBar progress;
+  if (Embedding::current() == nullptr) keep_freed_memory();  // a library leaves its host's allocator alone
+  ProgressBar progress("Searching");
   if (stderr_is_decorated()) request.search.progress = [&](double share) { progress.show(share); };
-  if (Embedding::current() != nullptr) {  // signals belong to the program that called the library
-    std::atomic<bool> cancelled = false;
-    const std::stop_callback on_stop(Embedding::current()->cancellation, [&] { cancelled = true; });
-    request.search.stop = &cancelled;
-    return plan(jobs, request);
-  }
-  request.search.stop = &interrupted;
-  std::signal(SIGINT, [](int caught) {
-    interrupted = true;
-    std::signal(caught, SIG_DFL);
-  });
+  const Interrupt interrupt({SIGINT});
+  request.search.stop = &interrupt.flag();
   return plan(jobs, request);
 }
 
+/// An unfinished search replaces no file.
 void write_files(const Arguments& arguments, const Planning& planning) {
   const auto write = [&](std::string_view option, bool has_content, auto content) {
     const Node* path = arguments.find(option);
     if (path == nullptr) return;
-    if (!has_content) return warn(fmt::format("there is no plan, so --{} writes nothing", option));
-    write_atomically(path->scalar(), content());
+    if (has_content && !planning.interrupted) return write_output(*path, content());
+    warn(fmt::format("{}, so --{} writes nothing",
+                     planning.interrupted ? "the search was interrupted" : "there is no plan", option));
   };
   write("output", !planning.plans.empty(),
         [&] { return to_yaml(to_node(planning.plans.front().estimate.job)); });
   write("html", !planning.plans.empty() || planning.closest_miss, [&] { return plan_page(planning); });
 }
 
+Status status_of(const Planning& planning) {
+  if (planning.interrupted) return Status::Interrupted;
+  return planning.plans.empty() ? Status::CheckFailed : Status::Done;
+}
+
 Status run(const Arguments& arguments) {
-  check_output(arguments, "output");
-  check_output(arguments, "html");
   const PlanRequest request = request_of(arguments);
   std::vector<VariedJob> jobs = jobs_of(arguments);
-  if (const Node* pareto = arguments.find("pareto"); pareto != nullptr && jobs.size() > 1) {
-    fail(pareto->place(), "this takes one job, and {} are given; plan them one by one", jobs.size());
+  if (jobs.size() > 1) {
+    arguments.refuse({"pareto"},
+                     fmt::format("this takes one job, and {} are given; plan them one by one", jobs.size()));
   }
-  const Node* target = arguments.find("export");
-  for (std::size_t i = 0; target != nullptr && i < jobs.size(); ++i) aim_at(*target, jobs[i].job);
+  std::optional<Target> target;
+  if (const Node* option = arguments.find("export")) {
+    // The library asks for JSON unless it is told otherwise.
+    target = target_of(*option, arguments.has("format") ? arguments.format : Format::Table);
+    for (VariedJob& job : jobs) aim_at(*target, job.job);
+  }
 
   const Planning planning = plan_interruptibly(jobs, request);
   for (const std::string& warning : planning.warnings) warn(warning);
   write_files(arguments, planning);
-  if (target != nullptr && !planning.plans.empty()) {
-    print(launch_text(planning.plans.front().estimate.job, as_enum<Target>(*target)));
-  } else if (!writes_to_stdout(arguments, "output") && !writes_to_stdout(arguments, "html")) {
-    (target != nullptr ? print_progress
-                       : print)(render_planning(planning, request, arguments.format, stdout_is_decorated()));
+  const Status status = status_of(planning);
+  if (!target && prints_report(arguments)) {
+    print(render_planning(planning, request, arguments.format, stdout_is_decorated()));
+  } else if (status != Status::Done) {  // standard output is meant for a file, so it stays empty
+    print_progress(render_planning(planning, request, Format::Table, stderr_is_decorated()));
+  } else if (target) {
+    print(launch_text(planning.plans.front().estimate.job, *target));
   }
-  return planning.plans.empty() ? Status::CheckFailed : Status::Done;
+  return status;
 }
 
 }  // namespace

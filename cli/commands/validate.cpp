@@ -30,7 +30,6 @@ std::vector<MeasuredRun> read_runs(const std::string& file) {
 }
 
 Status run(const Arguments& arguments) {
-  check_output(arguments, "html");
   std::vector<MeasuredRun> runs = arguments.operands.empty() ? shipped_runs() : std::vector<MeasuredRun>();
   for (const std::string& file : arguments.operands)
     std::ranges::move(read_runs(file), std::back_inserter(runs));
@@ -39,9 +38,8 @@ Status run(const Arguments& arguments) {
   const Validation validation =
       score(predict(runs, calibration != nullptr ? read_calibration(*calibration) : nullptr), weights);
   warn_of_refusals(validation);
-  if (const Node* page = arguments.find("html"))
-    write_atomically(page->scalar(), validation_page(validation));
-  if (!writes_to_stdout(arguments, "html"))
+  if (const Node* page = arguments.find("html")) write_output(*page, validation_page(validation));
+  if (prints_report(arguments))
     print(render_validation(validation, arguments.format, arguments.has("per-run")));
   return Status::Done;
 }

@@ -44,6 +44,14 @@ TEST(Library, KeepsTheFiguresBesideAnotherFormat) {
   EXPECT_NEAR(result.step_time_s / matmul_time(64), 1, 1e-9);
 }
 
+TEST(Library, KeepsTheFiguresBesideADumpOrAFileOnStandardOutput) {
+  for (const Options& options : {Options{{"dump", "program"}}, Options{{"trace", "-"}}}) {
+    const EstimateResult result = estimate({.inputs = {matmul(64)}, .options = options});
+    EXPECT_THAT(result.text, HasSubstr(options[0].first == "dump" ? "matmul" : "traceEvents"));
+    EXPECT_NEAR(result.step_time_s / matmul_time(64), 1, 1e-9);
+  }
+}
+
 TEST(Library, ReportsAFailedCheckAndPrintsNothing) {
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();

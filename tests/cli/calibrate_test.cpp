@@ -58,6 +58,17 @@ TEST_F(Calibrating, AWatchedRunIsSavedFittedAndThenPredicted) {
   EXPECT_EQ(run("rankcast calibrate train.log --job job.yaml -o -").out, scratch.read("site.yaml"));
 }
 
+TEST_F(Calibrating, FlagsStateOrCompleteTheJobOfALog) {
+  static_cast<void>(write_slow_log());
+  const auto predicted = [&](std::string_view job) {
+    return figure(fmt::format("watch train.log {}", job), "prediction.step_time_s");
+  };
+  EXPECT_EQ(predicted("--model llama-3-8b --gpu h100 --seq-len 4096 --global-batch 32 --tp 2 --zero 1"),
+            figure("estimate job.yaml", "step_time_s"));
+  EXPECT_EQ(predicted("--job job.yaml --tp 4"), figure("estimate job.yaml --tp 4", "step_time_s"));
+  EXPECT_THAT(run("rankcast watch train.log --gpu h100").err, mentions("does not tell which job", "--job"));
+}
+
 TEST_F(Calibrating, WhatIsNoMeasurementGetsAMessageAndWritesNothing) {
   static_cast<void>(write_slow_log());
   scratch.write("slow.jsonl", R"({"job": "job.yaml", "measured": {"step_time_s": 9000}})");

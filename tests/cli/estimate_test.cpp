@@ -71,6 +71,7 @@ TEST_F(EstimateCommand, SetAndFlagsOverrideTheFile) {
   EXPECT_FALSE(as_bool(*job.find_path("parallel.sequence_parallel")));
   EXPECT_EQ(job.find_path("parallel.layers_per_stage")->children().at(1).scalar(), "9");
   EXPECT_EQ(number(json("job.json --set pp=null"), "job.parallel.dp"), 8);
+  EXPECT_EQ(number(json("job.json --nodes 1 --set 'cluster={gpu: h200, nodes: 4}'"), "gpus"), 8);
 }
 
 TEST_F(EstimateCommand, RefusesWhatItCannotDo) {
@@ -80,6 +81,7 @@ TEST_F(EstimateCommand, RefusesWhatItCannotDo) {
   expect_refusal("job.json --tp 3", "--tp: ");
   expect_refusal("job.json --allow-tight", "--require-fit");
   expect_refusal("job.json --jsonl job.json", "keep one");
+  expect_refusal("--jsonl job.json --with job.json", "takes many jobs");
   expect_refusal("job.json --dump lowered --ops", "--dump");
   expect_refusal("job.json --explain memroy", "did you mean memory?");
   expect_refusal("job.json --timeline --format json", "--trace");
@@ -147,7 +149,8 @@ TEST_F(EstimateCommand, CsvHasARowForEachRankInBaseUnits) {
 }
 
 TEST_F(EstimateCommand, ABatchAnswersEveryLineInOrder) {
-  const std::string jobs = fmt::format("\xEF\xBB\xBF{0}\r\n\n{{\"model\": \"lama\"}}\n{{broken\n{0}", kJob);
+  const std::string jobs =
+      fmt::format("\xEF\xBB\xBF{0}\r\n\n{{\"model\": \"lama\"}}\n{{broken\n# a note\n{0}", kJob);
   const Outcome outcome = run("--jsonl - --tp 4 --format json", jobs);
   const std::vector<std::string_view> lines = lines_of(outcome.out);
   EXPECT_EQ(outcome.status, 0);
@@ -214,15 +217,6 @@ TEST_F(EstimateCommand, ATraceNestsEndsWithTheStepAndPeaksAtThePeak) {
     EXPECT_EQ(trace.phases["s"], 2 * 3 * 4);  // two ways, over three borders, for four microbatches
     EXPECT_EQ(trace.phases["f"], trace.phases["s"]);
   }
-}
-
-TEST_F(EstimateCommand, AFailedWriteLeavesTheOldFile) {
-  files().write("page.html", "old");
-  const Outcome outcome =
-      run_shell("ulimit -f 8; rankcast estimate job.json --html page.html", "", files().folder());
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("page.html"));
-  EXPECT_EQ(files().read("page.html"), "old");
 }
 
 TEST(ListCommand, NamesEachKindOfPreset) {

@@ -1,4 +1,4 @@
-// The command line as a whole: parsing, help, completion, and how the program ends.
+// The command line as a whole: parsing, help and completion.
 #include <gtest/gtest.h>
 
 #include "base/values.h"
@@ -34,6 +34,8 @@ TEST(Parser, ReadsAValueHoweverItIsSpelt) {
   }
   EXPECT_EQ(parse({"-o", "-"}).required("output").scalar(), "-");
   EXPECT_EQ(parse({"--output", "[a,b]"}).required("output").scalar(), "[a,b]");
+  EXPECT_EQ(parse({"--output", "--- step {step}"}).required("output").scalar(), "--- step {step}");
+  EXPECT_EQ(parse({"--output", "- step {step}"}).required("output").scalar(), "- step {step}");
   EXPECT_EQ(parse({"--format", "JSON"}).format, Format::Json);
 }
 
@@ -65,6 +67,36 @@ TEST(Parser, NamesEachMistake) {
   EXPECT_REFUSED(parse({}, "JOB"), "try needs JOB");
   EXPECT_REFUSED(parse({"a", "b"}, "[JOB]"), "unexpected argument b");
   EXPECT_REFUSED(parse({}).required("output"), "--output is missing");
+  EXPECT_REFUSED(parse({"\u2013seq-len", "8"}), "typographic dash");
+  EXPECT_REFUSED(parse({""}), "an argument is empty");
+}
+
+TEST(Program, SaysWhatWasProbablyMeant) {
+  for (const auto& [words, hint] : {std::pair("estimate --json", "did you mean --format json?"),
+                                    {"estimate --bf16", "did you mean --precision bf16?"},
+                                    {"estimate --num_gpus 8", "did you mean --gpus?"},
+                                    {"estimate --gradient_checkpointing", "did you mean --recompute full?"},
+                                    {"estimate --frobnicate", "see rankcast estimate --help-all"},
+                                    {"scalars --num-gpus 8", "see rankcast scalars --help\n"},
+                                    {"estimate llama-3-8b", "did you mean --model llama-3-8b?"},
+                                    {"estimate tp=4", "did you mean --set tp=4?"},
+                                    {"export job.yaml", "write --to megatron|"}}) {
+    const auto outcome = run_shell(std::string("rankcast ") + words);
+    EXPECT_EQ(outcome.status, 2) << words;
+    EXPECT_THAT(outcome.err, mentions(hint));
+  }
+}
+
+TEST(Program, KeepsControlCharactersOfANameFromTheTerminal) {
+  EXPECT_THAT(run_rankcast({"estimate", "a\x1b]0;title\a.yaml"}).err, testing::Not(mentions("\x1b")));
+}
+
+TEST(Program, ListsTheRarerKeysOnlyOnRequest) {
+  const std::string brief = run_rankcast({"estimate", "--help"}).out;
+  EXPECT_THAT(brief, mentions("--seq-len", "--tp", "--help-all"));
+  EXPECT_THAT(brief, testing::Not(mentions("--nic-bandwidth")));
+  EXPECT_THAT(run_rankcast({"estimate", "--help-all"}).out, mentions("--tp", "--nic-bandwidth"));
+  EXPECT_EQ(run_shell("rankcast manual | grep -c 'network.-nic.-bandwidth'").out, "1\n");
 }
 
 TEST(Program, AnswersBadInputWithStatusTwoOnStandardError) {
@@ -109,18 +141,8 @@ TEST(Program, CompletesInBash) {
   EXPECT_EQ(complete("manual --fo"), "--format\n");
   EXPECT_EQ(complete("manual --format m"), "markdown\n");
   EXPECT_EQ(complete("completion z"), "zsh\n");
-}
-
-TEST(Program, ReportsAFullDisk) {
-  const auto outcome = run_shell("rankcast manual > /dev/full");
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, mentions("no space left"));
-}
-
-TEST(Program, EndsQuietlyOnAClosedPipe) {
-  const auto outcome = run_shell("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; rankcast manual >&4");
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(complete("manual --format = m"), "markdown\n");
+  EXPECT_EQ(complete("estimate --gpu a100-sxm"), "a100-sxm-40gb a100-sxm-80gb\n");
 }
 
 }  // namespace

@@ -51,6 +51,19 @@ TEST(PlanCommand, PairsPricesWithGpus) {
   EXPECT_EQ(at(plans[1], "job.cluster.price_per_gpu_hour"), "90");
 }
 
+TEST(PlanCommand, RefusesTwoPricesForOneGpu) {
+  EXPECT_THAT(run_shell("rankcast plan --model gpt-2 --gpu h100,h100 --price-per-gpu-hour 1,2").err,
+              HasSubstr("h100 has two prices"));
+}
+
+TEST(PlanCommand, SaysThatItMergesNoOperands) {
+  const Outcome outcome =
+      run_shell("echo 'model: gpt-2' > job.yaml; cat > ds.json; rankcast plan job.yaml ds.json",
+                R"({"zero_optimization": {"stage": 2}})");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("--with"));
+}
+
 TEST(PlanCommand, NothingThatFitsIsStatusOne) {
   const Outcome outcome =
       run_shell("rankcast plan --model llama-3-8b --gpu h100 --gpus 1 --seq-len 2048 --global-batch 8");
@@ -63,7 +76,9 @@ TEST(PlanCommand, RefusesBadOptions) {
   for (const auto& [flags, message] : {std::pair("--headroom 120%", "no share of a GPU"),
                                        {"--deadline 30d", "needs the length of the run"},
                                        {"--free seq_len", "does not search seq_len"},
-                                       {"--price-per-gpu-hour 1,2", "one for each kind"}}) {
+                                       {"--price-per-gpu-hour 1,2", "one for each kind"},
+                                       {"--nodes 1,024", "write numbers without one"},
+                                       {"--export megatron --format json", "leave out --format"}}) {
     const Outcome outcome = run_shell("rankcast plan" + job() + flags);
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(message));

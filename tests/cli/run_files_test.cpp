@@ -101,6 +101,7 @@ TEST_F(RunFiles, CheckNeverOverwritesWhatItShouldNot) {
   const std::string before = files().read("golden.json");
   EXPECT_EQ(run("check broken --golden golden.json --update").status, 2);
   EXPECT_EQ(run("check good --golden golden.json --junit ./golden.json").status, 2);
+  EXPECT_THAT(run("check good --golden golden.json --junit -").out, testing::EndsWith("</testsuites>\n"));
   EXPECT_EQ(files().read("golden.json"), before);
 }
 

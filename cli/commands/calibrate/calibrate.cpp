@@ -1,7 +1,6 @@
 // rankcast calibrate: fits the model's parameters to measurements.
-#include <algorithm>
+#include <array>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/arguments/outputs.h"
@@ -18,7 +17,7 @@ namespace {
 
 std::vector<Option> options() {
   using enum Option::Kind;
-  std::vector<Option> all{
+  return with_log_job_options({
       {"output", Value, "CAL.yaml", "Write the fitted values here, for --calibration", {"o"}},
       {"from-scratch", Switch, "",
        "Start from the presets and not from the shipped values, and write a complete calibration"},
@@ -27,16 +26,13 @@ std::vector<Option> options() {
       {"pull", Value, "X", "How strongly values are held to their defaults (1)"},
       weight_option(),
       per_run_option(),
-  };
-  std::ranges::move(log_job_options(), std::back_inserter(all));
-  return all;
+  });
 }
 
 Status cross_validate(const Arguments& arguments, const Node& kind, const Measurements& measurements,
                       const FitSettings& settings) {
   constexpr std::array<std::string_view, 3> kKinds{"suite", "sweep", "few"};
-  if (const Node* output = arguments.find("output"))
-    fail(output->place(), "--cross-validate writes no calibration; leave one of the two out");
+  arguments.refuse_beside("--cross-validate", "writes no calibration", {"output"});
   if (!measurements.kernels.empty() || !measurements.collectives.empty()) {
     fail(kind.place(),
          "this takes only measured runs; a fit on benchmarks always reports its held-out error");
@@ -63,11 +59,9 @@ std::string title_of(const Measurements& measurements, const FitSettings& settin
 }
 
 Status run(const Arguments& arguments) {
-  check_output(arguments, "output");
-  if (const Node* listing = arguments.find("per-run");
-      listing != nullptr && !arguments.has("cross-validate")) {
-    fail(listing->place(), "this lists cross-validated runs; add --cross-validate, or use rankcast validate");
-  }
+  if (!arguments.has("cross-validate"))
+    arguments.refuse({"per-run"},
+                     "this lists cross-validated runs; add --cross-validate, or use rankcast validate");
   const Measurements measurements = read_measurements(arguments);
   FitSettings settings{.from_scratch = arguments.has("from-scratch"),
                        .weights = suite_weights(arguments, measurements.runs)};
@@ -84,8 +78,8 @@ Status run(const Arguments& arguments) {
   }
   const Node* output = arguments.find("output");
   if (output != nullptr)
-    write_atomically(output->scalar(), to_yaml(*result.calibration, title_of(measurements, settings)));
-  if (!writes_to_stdout(arguments, "output")) print(render_calibration(result, arguments.format));
+    write_output(*output, to_yaml(*result.calibration, title_of(measurements, settings)));
+  if (prints_report(arguments)) print(render_calibration(result, arguments.format));
   if (output == nullptr) warn("nothing was written; add -o CAL.yaml to keep these values");
   return Status::Done;
 }

@@ -16,6 +16,10 @@
 namespace rankcast::cli {
 namespace {
 
+bool holds_no_job(std::string_view line) {
+  return line.empty() || line.starts_with('#') || line.starts_with("//");
+}
+
 /// JSON and CSV go out as they come. A table waits for its last row, which may set a column's width.
 class Answers {
  public:
@@ -93,7 +97,7 @@ class Batch {
   void take(std::string_view text, std::int64_t number) {
     const bool is_whole = text.ends_with('\n') && !in_long_line_;
     in_long_line_ = !text.ends_with('\n');
-    if (in_long_line_ || (is_whole && trim(text).empty())) return;
+    if (in_long_line_ || (is_whole && holds_no_job(trim(text)))) return;
     ++jobs_;
     const Place place = origin_.at_line(static_cast<int>(number));
     try {
@@ -153,6 +157,8 @@ Status estimate_batch(const Arguments& arguments, const EstimateOptions& options
   for (LogFile::Chunk chunk = file.read(); chunk.state != LogFile::State::Ended; chunk = file.read()) {
     lines.feed(chunk.bytes, take);
     batch.answers().flush();
+    // A check has to see every job, whether or not anybody reads on.
+    if (stdout_is_closed() && !arguments.has("require-fit")) return Status::Done;
   }
   lines.finish(
       [&](std::string_view last, std::int64_t number) { batch.take(std::string(last) + '\n', number); });

@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/arguments/job.h"
+#include "cli/arguments/outputs.h"
 #include "cli/commands.h"
 #include "cli/commands/estimate/batch.h"
 #include "cli/commands/estimate/outlook.h"
 #include "cli/commands/estimate/views.h"
 #include "cli/console.h"
+#include "cli/embedding.h"
 #include "job/loader.h"
 #include "reports/estimate/json.h"
 #include "reports/estimate/rows.h"
@@ -38,41 +40,30 @@ std::vector<Option> options() {
   return with_job_options(std::move(own));
 }
 
-void refuse_beside(const Arguments& arguments, std::string_view mode, std::string_view reason,
-                   std::initializer_list<std::string_view> others) {
-  for (const std::string_view other : others) {
-    if (const Node* given = arguments.find(other)) {
-      fail(given->place(), "this does not go with {}, which {}; leave one out", mode, reason);
-    }
+void check_batch_options(const Arguments& arguments) {
+  arguments.refuse_beside("--jsonl", "takes many jobs",
+                          {"timeline", "explain", "html", "trace", "advise", "with", "env"});
+  if (!arguments.operands.empty())
+    fail({}, "both the job {} and --jsonl are given; keep one", excerpt(arguments.operands.front()));
+  if (arguments.format != Format::Json) {
+    arguments.refuse_beside("--jsonl", "prints one row a job unless the format is json",
+                            {"per-rank", "all-classes", "ops", "defaults"});
   }
 }
 
-/// No option is silently without effect.
 void check_options(const Arguments& arguments) {
-  if (const Node* tight = arguments.find("allow-tight"); tight != nullptr && !arguments.has("require-fit")) {
-    fail(tight->place(), "this only widens --require-fit; add that, or leave this out");
-  }
+  if (!arguments.has("require-fit"))
+    arguments.refuse({"allow-tight"}, "this only widens --require-fit; add that, or leave this out");
   if (arguments.has("dump")) {
-    refuse_beside(arguments, "--dump", "makes no estimate",
-                  {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit", "timeline",
-                   "explain", "html", "trace", "advise"});
+    arguments.refuse_beside("--dump", "makes no estimate",
+                            {"jsonl", "per-rank", "all-classes", "ops", "defaults", "require-fit", "timeline",
+                             "explain", "html", "trace", "advise"});
   }
-  if (arguments.has("jsonl")) {
-    refuse_beside(arguments, "--jsonl", "takes many jobs",
-                  {"timeline", "explain", "html", "trace", "advise"});
-  }
-  if (arguments.has("jsonl") && !arguments.operands.empty()) {
-    fail({}, "both the job {} and --jsonl are given; keep one", excerpt(arguments.operands.front()));
-  }
-  if (arguments.has("jsonl") && arguments.format != Format::Json) {
-    refuse_beside(arguments, "--jsonl", "prints one row a job unless the format is json",
-                  {"per-rank", "all-classes", "ops", "defaults"});
-  }
-  if (arguments.format == Format::Csv)
-    refuse_beside(arguments, "--format csv", "holds one table", {"advise"});
-  if (arguments.format == Format::Csv && arguments.has("ops")) {
-    refuse_beside(arguments, "--ops", "takes the one table of a CSV file", {"defaults"});
-  }
+  if (arguments.has("jsonl")) check_batch_options(arguments);
+  if (arguments.format != Format::Csv) return;
+  arguments.refuse_beside("--format csv", "holds one table", {"advise"});
+  if (arguments.has("ops"))
+    arguments.refuse_beside("--ops", "takes the one table of a CSV file", {"defaults"});
 }
 
 std::string as_json(const Estimate& result, const Outlook& outlook, const Views& views) {
@@ -135,8 +126,10 @@ Status run(const Arguments& arguments) {
   }
   const Estimate result = estimate(job, options);
   for (const std::string& warning : result.warnings) warn(warning);
+  if (Embedding* embedding = Embedding::current())
+    embedding->figures = {result.fits, result.step_time.value, result.mfu, result.peak_device.value};
   views.record(job);
-  if (!views.replace_report()) print(report(stated, result, views, arguments));
+  if (prints_report(arguments)) print(report(stated, result, views, arguments));
   if (passes_fit_check(arguments, result)) return Status::Done;
   print_error(fmt::format("--require-fit: the verdict is {}", name_of(result.verdict)));
   return Status::CheckFailed;
@@ -152,7 +145,7 @@ Command estimate_command() {
       .examples = {"rankcast estimate --model llama-3-8b --gpu h100 --gpus 32 --seq-len 8192 --tp 2 --zero 1",
                    "rankcast estimate job.yaml --set parallel.tp=4 --require-fit",
                    "rankcast estimate job.yaml --timeline --explain memory --html job.html",
-                   "rankcast estimate train.sbatch ds_config.json --gpu h100",
+                   "rankcast estimate finetune.sh ds_config.json --gpu a100-sxm-80gb",
                    "rankcast estimate --jsonl jobs.jsonl --format json"},
       .options = options,
       .run = run};

@@ -1,3 +1,4 @@
+// Asks for the advice that the verdict calls for, and adds it to a report.
 #include "cli/commands/estimate/outlook.h"
 
 #include "reports/plan/advice_report.h"

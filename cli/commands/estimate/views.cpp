@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/values.h"
 #include "cli/arguments/outputs.h"
 #include "reports/estimate/explain.h"
@@ -37,17 +36,9 @@ Views::Views(const Arguments& arguments) : arguments_(&arguments) {
       timeline != nullptr && (arguments.format == Format::Json || arguments.format == Format::Csv)) {
     fail(timeline->place(), "a drawing has no {} form; use --trace FILE", name_of(arguments.format));
   }
-  const Node* trace = arguments.find("trace");
-  if (const Node* detail = arguments.find("trace-detail")) {
-    if (trace == nullptr) fail(detail->place(), "there is no trace to go into detail; add --trace FILE");
-    trace_detail_ = as_enum<Detail>(*detail);
-  }
-  if (const Node* page = arguments.find("html");
-      page != nullptr && trace != nullptr && page->scalar() == trace->scalar()) {
-    fail(trace->place(), "--html writes to the same file; name another");
-  }
-  check_output(arguments, "html");
-  check_output(arguments, "trace");
+  if (!arguments.has("trace"))
+    arguments.refuse({"trace-detail"}, "there is no trace to go into detail; add --trace FILE");
+  if (const Node* detail = arguments.find("trace-detail")) trace_detail_ = as_enum<Detail>(*detail);
 }
 
 void Views::record(const Job& job) {
@@ -59,8 +50,8 @@ void Views::record(const Job& job) {
   if (trace != nullptr) detail = std::max(trace_detail_, detail.value_or(trace_detail_));
   if (!detail) return;
   recorded_ = estimate(job, {.ops = page != nullptr, .record = detail});
-  if (page != nullptr) write_atomically(page->scalar(), estimate_page(recorded_));
-  if (trace != nullptr) write_atomically(trace->scalar(), chrome_trace(recorded_, trace_detail_));
+  if (page != nullptr) write_output(*page, estimate_page(recorded_));
+  if (trace != nullptr) write_output(*trace, chrome_trace(recorded_, trace_detail_));
 }
 
 void Views::add_to(Sheet& sheet) const {
@@ -72,10 +63,6 @@ void Views::add_to(Sheet& sheet) const {
 void Views::add_to(JsonWriter& json) const {
   if (explains_memory_) write_memory_peak(json, recorded_);
   if (explains_time_) write_critical_path(json, recorded_);
-}
-
-bool Views::replace_report() const {
-  return writes_to_stdout(*arguments_, "html") || writes_to_stdout(*arguments_, "trace");
 }
 
 }  // namespace rankcast::cli

@@ -23,8 +23,6 @@ class Views {
 
   void add_to(Sheet& sheet) const;
   void add_to(JsonWriter& json) const;
-  /// Whether a file goes to standard output.
-  [[nodiscard]] bool replace_report() const;
 
  private:
   const Arguments* arguments_;

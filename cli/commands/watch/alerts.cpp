@@ -132,7 +132,8 @@ void AlertSender::post(const Alert& alert) {
   const Message message{alert, run_, std::chrono::system_clock::now()};
   if (writes_lines_) {
     before_writing_();
-    print_progress(fmt::format("{} {}\n", message.title(), message.text()));
+    print_progress(fmt::format("{} {}\n", render_line(message.title(), Format::Table),
+                               render_line(message.text(), Format::Table)));
   }
   if (alert.kind == AlertKind::Spike) return;  // nobody should be woken for what has healed
   for (Courier& courier : couriers_) courier.send(message);

@@ -14,6 +14,7 @@
 #include "cli/commands/watch/alerts.h"
 #include "cli/commands/watch/output.h"
 #include "cli/console.h"
+#include "cli/interrupt.h"
 #include "plan/validate/logged_run.h"
 #include "reports/runs/watch_page.h"
 #include "reports/runs/watch_report.h"
@@ -37,6 +38,7 @@ std::vector<Option> options() {
       {"loss", Value, "NAME", "The CSV column or TensorBoard tag of the loss"},
       {"fail-on-alert", Switch, "", "Exit with status 1 on any alert but a spike"},
       html_option(),
+      {"save-run", Value, "RUNS.jsonl", "Add the job and what was measured to a file for calibrate"},
       {"total-steps", Value, "N", "The run's last step (default: from the log)", {}, eta},
       {"total-samples", Value, "N", "Count by samples, as when the batch ramps up", {}, eta},
       {"total-tokens", Value, "N", "Count by tokens, such as 300B", {}, eta},
@@ -58,16 +60,7 @@ std::vector<Option> options() {
        rules},
   };
   std::ranges::move(alert_options(), std::back_inserter(all));
-  std::ranges::move(log_job_options(), std::back_inserter(all));
-  const std::string job = all.back().group;
-  all.push_back({"calibration", Value, "FILE", "Predict with these fitted parameters", {}, job});
-  all.push_back({"save-run",
-                 Value,
-                 "RUNS.jsonl",
-                 "Add the job and what was measured to a file for calibrate",
-                 {},
-                 job});
-  return all;
+  return with_log_job_options(std::move(all));
 }
 
 Totals totals(const Arguments& arguments) {
@@ -108,18 +101,6 @@ std::optional<Annotator> annotator_for(const Arguments& arguments) {
   return Annotator(every != nullptr ? as_int(*every, 1) : 1);
 }
 
-volatile std::sig_atomic_t interrupted = 0;
-
-/// The first signal ends the watch with its report; a second one ends the program.
-void catch_interrupts() {
-  for (const int number : {SIGINT, SIGTERM}) {
-    std::signal(number, [](int caught) {
-      interrupted = 1;
-      std::signal(caught, SIG_DFL);
-    });
-  }
-}
-
 /// One run of the command.
 class Session {
  public:
@@ -132,14 +113,12 @@ class Session {
                echo()) {}
 
   WatchResult run() {
-    if (follows_) catch_interrupts();
-    while (interrupted == 0 && advance()) {
-    }
+    read();
     if (annotator_) annotator_->finish(watch_.monitor());
     sender_.tick(watch_.monitor());
     view_.erase();
     sender_.finish();
-    watch_.require_records();
+    if (!stdout_is_closed()) watch_.require_records();
     return watch_.result();
   }
 
@@ -149,6 +128,13 @@ class Session {
   Watch::Echo echo() {
     if (!annotator_) return {};
     return [this](std::string_view bytes) { annotator_->echo(bytes, watch_.monitor()); };
+  }
+
+  /// A signal is the usual way to stop following, so the report is still made.
+  void read() {
+    const Interrupt interrupt = follows_ ? Interrupt({SIGINT, SIGTERM}) : Interrupt({});
+    while (!interrupt.flag() && !stdout_is_closed() && advance()) {
+    }
   }
 
   /// Returns whether to go on.
@@ -186,9 +172,9 @@ class Session {
 /// Where the command line names a job, or completes the one in the log.
 std::optional<Estimate> prediction_for(const Arguments& arguments) {
   if (const std::optional<Job> job = job_of_log(arguments, arguments.operands.front())) return estimate(*job);
-  if (const Node* file = arguments.find("save-run"))
-    fail(file->place(),
-         "a measured run needs its job; add --job JOB, or only --gpu if the log lists Megatron's arguments");
+  arguments.refuse(
+      {"save-run"},
+      "a measured run needs its job; add --job JOB, or only --gpu if the log lists Megatron's arguments");
   return std::nullopt;
 }
 
@@ -198,8 +184,6 @@ Status run(const Arguments& arguments) {
   if (arguments.has("follow") && path != "-" && !std::filesystem::exists(path, error) && !error) {
     warn(fmt::format("{} does not exist yet; waiting for it", path));
   }
-  check_output(arguments, "html");
-  check_output(arguments, "save-run");
   const std::optional<Estimate> prediction = prediction_for(arguments);
   Session session(arguments);
   WatchResult result = session.run();
@@ -214,8 +198,8 @@ Status run(const Arguments& arguments) {
     warn(mismatch);
     result.warnings.push_back(mismatch);
   }
-  if (const Node* page = arguments.find("html")) write_atomically(page->scalar(), watch_page(result));
-  if (!arguments.has("annotate") && !writes_to_stdout(arguments, "html"))
+  if (const Node* page = arguments.find("html")) write_output(*page, watch_page(result));
+  if (!arguments.has("annotate") && prints_report(arguments))
     print(render_watch(result, arguments.format, std::chrono::system_clock::now(),
                        prediction ? &*prediction : nullptr));
   return session.failed() ? Status::CheckFailed : Status::Done;
@@ -247,9 +231,10 @@ MonitorOptions monitor_options(const Arguments& arguments) {
 
 Command watch_command() {
   return {.name = "watch",
-          .summary = "Follow a run's log: ETA, divergence and alerts",
+          .summary = "Read a run's log: ETA, speed against the estimate, divergence and alerts",
           .operands = "LOG",
-          .examples = {"rankcast watch train.log", "rankcast watch train.log --follow --webhook",
+          .examples = {"rankcast watch train.log", "rankcast watch train.log --gpu h100",
+                       "rankcast watch train.log --follow --webhook",
                        "rankcast watch train.log --job job.yaml --save-run my-runs.jsonl",
                        "torchrun train.py 2>&1 | rankcast watch - --annotate --every 10",
                        "rankcast watch my.log --pattern 'it {step} * loss={loss}' --total-steps 50000"},
