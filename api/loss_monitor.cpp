@@ -7,8 +7,8 @@
 
 #include "api/arguments.h"
 #include "base/text.h"
-#include "reports/runs/watch_report.h"
 #include "cli/commands/watch/watch.h"
+#include "reports/runs/watch_report.h"
 
 namespace rankcast::inline v1 {
 namespace {

@@ -55,14 +55,15 @@ std::string launch_text(const Job& job, Target target) {
 }
 
 Command export_command() {
-  return {.name = "export",
-          .summary = "Write the flags or the file that launch a job",
-          .operands = "[JOB...]",
-          .examples = {"rankcast export job.yaml --to megatron -o train.sh",
-                       "rankcast export job.yaml --to torchtitan --tp 2",
-                       "rankcast export job.yaml --to deepspeed > ds_config.json"},
-          .options = options,
-          .run = run};
+  return {
+      .name = "export",
+      .summary = "Write the flags or the file that launch a job",
+      .operands = "[JOB...]",
+      .examples = {"rankcast export job.yaml --to megatron -o train.sh",
+                   "rankcast export --model llama-3-8b --gpu h100 --gpus 32 --seq-len 4096 --to torchtitan",
+                   "rankcast export finetune.sh --gpu h100 --zero 3 --to deepspeed -o zero3.json"},
+      .options = options,
+      .run = run};
 }
 
 }  // namespace rankcast::cli

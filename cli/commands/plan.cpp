@@ -211,7 +211,8 @@ Command plan_command() {
           {"rankcast plan --model llama-3-70b --gpu h100 --gpus 256 --seq-len 8192 --global-batch 512",
            "rankcast plan job.yaml --free all --headroom 10% -o best.yaml",
            "rankcast plan job.yaml --gpu h100,b200 --price-per-gpu-hour 2.5,5 --gpus 64,128 --objective cost",
-           "rankcast plan job.yaml --tokens 15T --deadline 30d", "rankcast plan job.yaml --max seq_len"},
+           "rankcast plan job.yaml --free all --tokens 1T --deadline 30d",
+           "rankcast plan job.yaml --max seq_len"},
       .options = options,
       .run = run};
 }

@@ -88,7 +88,7 @@ TEST(PlanCommand, RefusesBadOptions) {
 TEST(CompareCommand, SaysWhyTheWinnerWins) {
   const std::string command = "rankcast compare" + job() + "--zero 1 --tp 2 --vary recompute=full,none";
   EXPECT_THAT(run_shell(command).out,
-              ContainsRegex("recompute = none beats recompute = full: [0-9.]+ m?s less recomputation"));
+              ContainsRegex("recompute = none beats recompute = full: [0-9.]+ m?s less recompute"));
   const Node answer = json_of(command + " --vary pp=1,3");
   const std::vector<Node>& results = answer.find("results")->children();
   ASSERT_EQ(results.size(), 4);

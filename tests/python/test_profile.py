@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -38,7 +40,10 @@ def job_file(tmp_path):
 
 def test_estimate_takes_every_kernel_time_from_the_file(job_file, tmp_path):
     times = tmp_path / "times.csv"
-    assert profile.main([str(job_file), "-o", str(times), "--device", "cpu", "--samples", "3"]) == 0
+    (tmp_path / "job.yaml").write_text(job_file.read_text())
+    documented = "python -m rankcast.profile job.yaml -o times.csv"
+    words = [sys.executable, *documented.split()[1:], "--device", "cpu", "--samples", "3"]
+    subprocess.run(words, cwd=tmp_path, check=True)
     rows = list(csv.DictReader(times.read_text().splitlines()))
     assert {row["kind"] for row in rows} == {"gemm", "attention", "streaming"}
 
