@@ -122,7 +122,9 @@ class Calculator {
     const std::string word(rest_.begin(), std::ranges::find_if_not(rest_, is_name_letter));
     rest_.remove_prefix(word.size());
     if (word.empty()) return {};
-    return is_digit(word.front()) ? parse_integer(word) : number_of_(word);
+    if (!is_digit(word.front())) return number_of_(word);
+    const bool is_decimal = std::ranges::all_of(word, is_digit) && (word.size() == 1 || word.front() != '0');
+    return is_decimal ? parse_integer(word) : Number();
   }
 
   std::string_view rest_;
@@ -182,6 +184,9 @@ std::optional<bool> test(std::span<const std::string> words) {
 }
 
 bool matches(std::string_view pattern, std::string_view text) {
+  // Matching costs the product of the two lengths, and what is this long is no pattern.
+  constexpr std::size_t kLongestPattern = 100;
+  if (pattern.size() > kLongestPattern) return pattern == text;
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
 }
 

@@ -1,6 +1,9 @@
 // Quote removal, parameters, arithmetic and field splitting. No command is ever run.
 #include "job/launch/shell/expansion.h"
 
+#include <cctype>
+#include <utility>
+
 #include "base/text.h"
 #include "job/launch/shell/evaluate.h"
 #include "job/launch/shell/lexer.h"
@@ -9,16 +12,7 @@ namespace rankcast::shell {
 namespace {
 
 constexpr std::size_t kMostLetters = std::size_t{1} << 23;
-constexpr std::string_view kUnknownOutput = "$(...)";
-
-Text joined(const std::vector<Text>& parts) {
-  Text text;
-  for (const Text& part : parts) {
-    if (&part != parts.data()) text.push_back({' ', line_of(part)});
-    append(text, part);
-  }
-  return text;
-}
+constexpr std::size_t kCostOfField = 4;  // in letters
 
 std::size_t name_length(TextView text) {
   if (text.empty()) return 0;
@@ -39,7 +33,34 @@ TextView inner(TextView text, std::size_t front, std::size_t back) {
   return text.subspan(front, text.size() - front - back);
 }
 
+/// "n *= 2", "n++" or "--n" as the variable, and an expression for its new value.
+struct Assignment {
+  std::string name;
+  std::string value;
+  bool gives_old_value = false;
+};
+
+std::optional<Assignment> as_assignment(std::string_view expression) {
+  expression = trim(expression);
+  const bool steps_first = expression.starts_with("++") || expression.starts_with("--");
+  const std::string_view named = expression.substr(steps_first ? 2 : 0);
+  const std::string name(named.begin(), std::ranges::find_if_not(named, is_name_letter));
+  const std::string_view rest = trim(named.substr(name.size()));
+  if (name.empty() || is_digit(name.front())) return std::nullopt;
+  if (steps_first && rest.empty()) return Assignment{name, fmt::format("{} {} 1", name, expression.front())};
+  if (rest == "++" || rest == "--") return Assignment{name, fmt::format("{} {} 1", name, rest.front()), true};
+  const std::size_t equals = rest.find_first_not_of("+-*/%");
+  if (equals > 1 || rest[equals] != '=' || rest.starts_with("==")) return std::nullopt;
+  const std::string_view operand = rest.substr(equals + 1);
+  return Assignment{
+      name, equals == 0 ? std::string(operand) : fmt::format("{} {} ({})", name, rest.front(), operand)};
+}
+
 }  // namespace
+
+std::string element_name(std::string_view array, TextView key) {
+  return fmt::format("{}[{}]", array, plain(key));
+}
 
 class Expander::Fields {
  public:
@@ -50,15 +71,19 @@ class Expander::Fields {
     append(done_.back(), text);
   }
 
-  void add_values(const std::vector<Text>& values, bool quoted) {
+  void add_values(const Values& values, bool quoted) {
     if (!splits_) return add(joined(values));
     for (const Text& value : values) {
       if (&value != values.data()) open_ = false;
-      quoted ? add(value) : add_split(value);
+      if (quoted) {
+        add(value);
+      } else {
+        add_split(value);
+      }
     }
   }
 
-  std::vector<Text> take() { return std::move(done_); }
+  Values take() { return std::move(done_); }
 
  private:
   void add_split(TextView text) {
@@ -73,7 +98,7 @@ class Expander::Fields {
 
   bool splits_;
   bool open_ = false;
-  std::vector<Text> done_;
+  Values done_;
 };
 
 void Expander::spend(std::size_t letters, int line) {
@@ -85,10 +110,12 @@ void Expander::spend(std::size_t letters, int line) {
   }
 }
 
-std::vector<Text> Expander::fields(TextView word, int depth) {
+Values Expander::fields(TextView word, int depth) {
   Fields out(/*splits=*/true);
   expand(word, Quoting::None, out, depth);
-  return out.take();
+  Values words = out.take();
+  spend(kCostOfField * words.size(), line_of(word));
+  return words;
 }
 
 Text Expander::value(TextView word, int depth) {
@@ -97,17 +124,44 @@ Text Expander::value(TextView word, int depth) {
   return joined(out.take());
 }
 
-Text Expander::body(TextView text) {
+Text Expander::body(const Token& document, int depth) {
+  spend(document.text.size(), document.line);
+  if (document.kind == Token::Kind::LiteralHereDocument) return document.text;
   Fields out(/*splits=*/false);
-  expand(text, Quoting::Body, out, 0);
+  expand(document.text, Quoting::Body, out, depth);
   return joined(out.take());
 }
 
+Values Expander::take(const std::string& name) {
+  const bool copies = variables_.is_inherited(name);
+  Values values = variables_.take(name);
+  for (std::size_t i = 0; copies && i < values.size(); ++i) spend(values[i].size(), line_of(values[i]));
+  return values;
+}
+
 std::optional<std::int64_t> Expander::calculate(TextView expression, int depth) {
-  return arithmetic(plain(value(expression, depth)), [&](const std::string& name) {
+  const std::string text = plain(value(expression, depth));
+  std::optional<std::int64_t> last;
+  for (const std::string_view part : split(text, ',')) last = evaluate(part, line_of(expression), depth);
+  return last;
+}
+
+std::optional<std::int64_t> Expander::evaluate(std::string_view expression, int line, int depth) {
+  const NumberOf number_of = [&](const std::string& name) {
     const auto values = lookup(name, {}, depth);
-    return values ? parse_integer(trim(plain(joined(*values)))) : std::nullopt;
-  });
+    return values ? parse_integer(plain(joined(*values))) : std::nullopt;
+  };
+  const std::optional<Assignment> assignment = as_assignment(expression);
+  if (!assignment) return arithmetic(expression, number_of);
+  const auto number = arithmetic(assignment->value, number_of);
+  const auto result = assignment->gives_old_value ? number_of(assignment->name) : number;
+  variables_.set(assignment->name, {number ? text_at(std::to_string(*number), line) : unknown_at(line)});
+  return result;
+}
+
+Text Expander::number_text(TextView expression, int depth) {
+  const auto number = calculate(expression, depth);
+  return number ? text_at(std::to_string(*number), line_of(expression)) : unknown_at(line_of(expression));
 }
 
 void Expander::expand(TextView word, Quoting quoting, Fields& out, int depth) {
@@ -129,7 +183,11 @@ void Expander::expand(TextView word, Quoting quoting, Fields& out, int depth) {
     } else if (!quoted && (c == '\'' || c == '"')) {
       length = skip_piece(word, 0, origins_);
       const TextView content = word.subspan(1, length - 2);
-      c == '\'' || content.empty() ? out.add(content) : expand(content, Quoting::Double, out, depth + 1);
+      if (c == '\'' || content.empty()) {
+        out.add(content);
+      } else {
+        expand(content, Quoting::Double, out, depth + 1);
+      }
     } else {
       length = 1;
       out.add(word.first(1));
@@ -138,47 +196,101 @@ void Expander::expand(TextView word, Quoting quoting, Fields& out, int depth) {
   }
 }
 
-std::vector<Text> Expander::substitute(TextView piece, int depth) {
-  if (has_at(piece, 0, "$((") && has_at(piece, piece.size() - 2, "))")) {
-    const auto number = calculate(inner(piece, 3, 2), depth);
-    return {text_at(number ? std::to_string(*number) : std::string(kUnknownOutput), line_of(piece))};
-  }
+Values Expander::substitute(TextView piece, int depth) {
+  if (has_at(piece, 0, "$((") && has_at(piece, piece.size() - 2, "))"))
+    return {number_text(inner(piece, 3, 2), depth)};
   if (has_at(piece, 0, "`")) return {output_of(inner(piece, 1, 1), depth)};
   if (has_at(piece, 0, "$(")) return {output_of(inner(piece, 2, 1), depth)};
   return parameter(has_at(piece, 0, "${") ? inner(piece, 2, 1) : piece.subspan(1), depth);
 }
 
-/// The output of echo and expr follows from their words. That of any other command is unknown.
+/// The output of echo, expr, echo into bc, and cat of a here-document follows from their words. That of any
+/// other command is unknown.
 Text Expander::output_of(TextView command, int depth) {
-  const int line = line_of(command);
-  const std::vector<Token> tokens = tokens_of(command, origins_);
-  const std::string& name = tokens.front().spelling;
-  if (name != "echo" && name != "expr") return text_at(kUnknownOutput, line);
-  std::vector<Text> words;
-  for (const Token& token : std::span(tokens).subspan(1, tokens.size() - 2)) {
-    if (token.kind != Token::Kind::Word) return text_at(kUnknownOutput, line);
-    words.push_back(value(token.text, depth));
+  std::vector<Token> tokens = tokens_of(command, origins_);
+  const auto is_end = [](const Token& token) {
+    return token.kind == Token::Kind::End || token.spelling == ";";
+  };
+  while (!tokens.empty() && is_end(tokens.back())) tokens.pop_back();
+  std::span<const Token> rest(std::ranges::find_if_not(tokens, is_end), tokens.end());
+  if (rest.empty()) return {};
+  const std::string& name = rest.front().spelling;
+  rest = rest.subspan(1);
+  if (name == "cat" && rest.size() == 1 && rest.front().is_document()) {
+    Text text = body(rest.front(), depth);
+    while (!text.empty() && text.back().c == '\n') text.pop_back();
+    return text;
   }
-  if (name == "echo") return joined(words);
-  const auto number = calculate(joined(words), depth);
-  return text_at(number ? std::to_string(*number) : std::string(kUnknownOutput), line);
+  const bool into_bc =
+      rest.size() > 2 && rest[rest.size() - 2].spelling == "|" && rest.back().spelling == "bc";
+  if (into_bc) rest = rest.first(rest.size() - 2);
+  const auto is_word = [](const Token& token) { return token.kind == Token::Kind::Word; };
+  if ((name != "echo" && name != "expr") || !std::ranges::all_of(rest, is_word))
+    return unknown_at(line_of(command));
+  if (name == "echo" && !rest.empty() && matches("-[en]", rest.front().spelling)) rest = rest.subspan(1);
+  Values words;
+  for (const Token& token : rest) words.push_back(value(token.text, depth));
+  return name == "echo" && !into_bc ? joined(words) : number_text(joined(words), depth);
 }
 
-std::optional<std::vector<Text>> Expander::lookup(const std::string& name, TextView index, int depth) {
-  const bool all_arguments = name == "@" || name == "*";
-  const auto found = variables_.find(all_arguments ? "@" : name);
-  if (found == variables_.end()) return all_arguments ? std::optional(std::vector<Text>{}) : std::nullopt;
-  const std::vector<Text>& values = found->second;
-  for (const Text& one : values) spend(one.size(), line_of(one));
-  if (name == "@" || has_at(index, 0, "@")) return values;
-  if (name == "*" || has_at(index, 0, "*")) return std::vector<Text>{joined(values)};
-  const auto at = index.empty() ? 0 : calculate(index, depth + 1);
-  if (!at || *at < 0 || *at >= std::ssize(values)) return std::nullopt;
-  return std::vector<Text>{values[*at]};
+/// $1, $@ or $#. Nothing for any other name, and for an argument that may yet be given.
+std::optional<Values> Expander::argument(const std::string& name) {
+  const auto& [words, complete] = variables_.arguments;
+  if (name == "#") return Values{text_at(std::to_string(words.size()), 0)};
+  if (name == "@") return words;
+  if (name == "*") return Values{joined(words)};
+  const auto position = parse_integer(name);
+  if (position.value_or(0) < 1) return std::nullopt;
+  const Text word = *position <= std::ssize(words) ? words[*position - 1] : Text();
+  return complete || !word.empty() ? std::optional(Values{word}) : std::nullopt;
+}
+
+std::optional<Values> Expander::lookup(const std::string& name, TextView index, int depth) {
+  const bool is_whole = has_at(index, 0, "@") || has_at(index, 0, "*");
+  const Text key = index.empty() || is_whole ? Text() : value(index, depth + 1);
+  const auto at = key.empty() ? 0 : calculate(key, depth + 1);
+  const Values* element = key.empty() ? nullptr : variables_.find(element_name(name, key));
+  const Values* array = variables_.find(name);
+  std::optional<Values> values;
+  if (element != nullptr) {
+    values = *element;
+  } else if (array == nullptr) {
+    values = argument(name);
+  } else if (is_whole) {
+    values = has_at(index, 0, "@") ? *array : Values{joined(*array)};
+  } else if (at >= 0 && at < std::ssize(*array)) {
+    values = Values{(*array)[*at]};
+  }
+  for (std::size_t i = 0; values && i < values->size(); ++i)
+    spend((*values)[i].size(), line_of((*values)[i]));
+  return values;
+}
+
+/// ${NAME,,} and ${NAME^^}, or ${NAME#pattern} and its kin.
+Text Expander::edited(Text word, TextView edit, int depth) {
+  const char sign = edit.front().c;
+  const bool doubled = edit.size() > 1 && edit[1].c == sign;
+  const std::string text = plain(word);
+  if ((sign == ',' || sign == '^') && doubled) {
+    const auto changed = [&](unsigned char c) { return sign == ',' ? std::tolower(c) : std::toupper(c); };
+    for (Letter& letter : word) letter.c = static_cast<char>(changed(letter.c));
+    return word;
+  }
+  if ((sign != '#' && sign != '%') || is_open(text)) return unknown_at(line_of(edit));
+  const std::string pattern = plain(value(edit.subspan(doubled ? 2 : 1), depth));
+  for (std::size_t step = 0; step <= text.size(); ++step) {
+    const std::size_t length = doubled ? text.size() - step : step;
+    const std::size_t start = sign == '#' ? 0 : text.size() - length;
+    spend(length + pattern.size(), line_of(edit));
+    if (!matches(pattern, std::string_view(text).substr(start, length))) continue;
+    word.erase(word.begin() + start, word.begin() + start + length);
+    break;
+  }
+  return word;
 }
 
 /// What stands between ${ and }.
-std::vector<Text> Expander::parameter(TextView inside, int depth) {
+Values Expander::parameter(TextView inside, int depth) {
   const int line = line_of(inside);
   const bool counts = inside.size() > 1 && inside.front().c == '#';
   TextView rest = inside.subspan(counts ? 1 : 0);
@@ -190,21 +302,23 @@ std::vector<Text> Expander::parameter(TextView inside, int depth) {
     index = TextView(rest.begin() + 1, close);
     rest = rest.subspan(index.size() + 2);
   }
-  const auto values = lookup(name, index, depth);
-  std::vector<Text> unknown{text_at(values ? std::string(kUnknownOutput) : "$" + name, line)};
-  if (counts)
-    return values && !index.empty() ? std::vector<Text>{text_at(std::to_string(values->size()), line)}
-                                    : unknown;
-  if (rest.empty()) return values.value_or(unknown);
+  std::optional<Values> values = lookup(name, index, depth);
+  Values unknown{values ? unknown_at(line) : text_at("$" + name, line)};
+  if (counts) {
+    const bool is_known = values && has_at(index, 0, "@") && !is_open(plain(joined(*values)));
+    return is_known ? Values{text_at(std::to_string(values->size()), line)} : unknown;
+  }
+  if (rest.empty()) return values ? std::move(*values) : unknown;
 
   const std::size_t colon = has_at(rest, 0, ":") ? 1 : 0;
   const bool is_set = values && (colon == 0 || !joined(*values).empty());
   if (has_at(rest, colon, "+")) return {is_set ? value(rest.subspan(colon + 1), depth) : Text()};
   if (has_at(rest, colon, "?")) return is_set ? *values : unknown;
-  if (!has_at(rest, colon, "-") && !has_at(rest, colon, "=")) return unknown;
+  if (!has_at(rest, colon, "-") && !has_at(rest, colon, "="))
+    return values && values->size() == 1 ? Values{edited(values->front(), rest, depth)} : unknown;
   if (is_set) return *values;
-  std::vector<Text> fallback{value(rest.subspan(colon + 1), depth)};
-  if (has_at(rest, colon, "=")) variables_[name] = fallback;
+  Values fallback{value(rest.subspan(colon + 1), depth)};
+  if (has_at(rest, colon, "=")) variables_.set(name, fallback);
   return fallback;
 }
 

@@ -1,18 +1,18 @@
-// A script's variables, and what its words expand to.
+// What a script's words expand to.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "job/launch/shell/text.h"
+#include "job/launch/shell/lexer.h"
+#include "job/launch/shell/variables.h"
 
 namespace rankcast::shell {
 
-/// A scalar is an array of one. "@" holds a function's arguments.
-using Variables = std::map<std::string, std::vector<Text>, std::less<>>;
+/// "SIZES[7b]".
+std::string element_name(std::string_view array, TextView key);
 
 class Expander {
  public:
@@ -21,12 +21,16 @@ class Expander {
   Variables& variables() { return variables_; }
 
   /// A command's word: what an unquoted substitution gives is split at blanks.
-  std::vector<Text> fields(TextView word, int depth = 0);
+  Values fields(TextView word, int depth = 0);
   /// The right side of an assignment, which is not split.
   Text value(TextView word, int depth = 0);
   /// A here-document, in which quotes are ordinary characters.
-  Text body(TextView text);
+  Text body(const Token& document, int depth = 0);
+  /// Arithmetic, which may assign: "n *= 2", "i++".
   std::optional<std::int64_t> calculate(TextView expression, int depth = 0);
+
+  /// `Variables::take`, counted as work where it copies.
+  Values take(const std::string& name);
 
   /// Counts work against a limit, so that a script that doubles a variable or never ends is refused.
   void spend(std::size_t letters, int line);
@@ -36,10 +40,14 @@ class Expander {
   enum class Quoting : std::uint8_t { None, Double, Body };
 
   void expand(TextView word, Quoting quoting, Fields& out, int depth);
-  std::vector<Text> substitute(TextView piece, int depth);
-  std::vector<Text> parameter(TextView inside, int depth);
-  std::optional<std::vector<Text>> lookup(const std::string& name, TextView index, int depth);
+  Values substitute(TextView piece, int depth);
+  Values parameter(TextView inside, int depth);
+  std::optional<Values> lookup(const std::string& name, TextView index, int depth);
+  std::optional<Values> argument(const std::string& name);
+  Text edited(Text word, TextView edit, int depth);
   Text output_of(TextView command, int depth);
+  Text number_text(TextView expression, int depth);
+  std::optional<std::int64_t> evaluate(std::string_view expression, int line, int depth);
 
   const Origins& origins_;
   Variables variables_;

@@ -16,6 +16,10 @@ struct Token {
   std::string spelling;  // a line end is ";"
   Text text;             // a word, or the body of a here-document
   int line = 0;
+
+  [[nodiscard]] bool is_document() const {
+    return kind == Kind::HereDocument || kind == Kind::LiteralHereDocument;
+  }
 };
 
 /// The last token is `End`.

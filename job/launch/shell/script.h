@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/node.h"
+#include "base/units.h"
 
 namespace rankcast::shell {
 
@@ -15,20 +16,24 @@ namespace rankcast::shell {
 using Words = std::vector<Node>;
 using Environment = std::map<std::string, std::string, std::less<>>;
 
+inline constexpr Bytes kLargestScript = kMiB;
+
 struct Script {
-  std::vector<Words> commands;             // in order, fully expanded
-  std::map<std::string, Words> variables;  // at the end, cut at blanks
-  std::map<std::string, Node> files;       // that here-documents write, by path
+  std::vector<Words> commands;                  // in order, fully expanded
+  std::map<std::string, Words> variables;       // at the end, cut at blanks
+  std::map<std::string, Node> files;            // that here-documents write, by path
+  std::vector<std::filesystem::path> included;  // that it sources or runs
   std::vector<std::string> warnings;
 };
 
-/// Follows variables, arrays, conditions, loops, functions, eval, `bash -c`, and `source` of a file in
-/// `folder`. A condition that the script alone does not decide is false, with a warning.
+/// Follows variables, arrays, conditions, loops, functions, eval, `bash -c`, and the scripts that it sources
+/// or runs. A condition that the script alone does not decide is false, with a warning. In `environment`, "1"
+/// is the first argument.
 Script read_script(std::string_view text, const Place& origin, const std::filesystem::path& folder,
                    const Environment& environment);
 
 /// The regular file that a script means by `path`: from `folder`, from the working folder, or, where the
-/// front of the path is a variable, by its name alone. Empty if there is none.
+/// front of the path is a variable, by the rest of it or by its name alone. Empty if there is none.
 std::filesystem::path find_file(std::string_view path, const std::filesystem::path& folder);
 
 /// `word` as the shell reads it back.

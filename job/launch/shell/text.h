@@ -35,6 +35,30 @@ inline std::string plain(TextView text) {
 inline void append(Text& text, TextView more) { text.insert(text.end(), more.begin(), more.end()); }
 inline int line_of(TextView text) { return text.empty() ? 0 : text.front().line; }
 
+/// With a blank between each two.
+inline Text joined(std::span<const Text> parts) {
+  Text text;
+  for (const Text& part : parts) {
+    if (&part != parts.data()) text.push_back({' ', line_of(part)});
+    append(text, part);
+  }
+  return text;
+}
+
+/// At each of `separators`; empty parts count.
+inline std::vector<TextView> cut(TextView text, std::string_view separators) {
+  std::vector<TextView> parts;
+  for (auto at = text.begin();; ++at) {
+    const auto start = at;
+    at = std::ranges::find_first_of(at, text.end(), separators.begin(), separators.end(), {}, &Letter::c);
+    parts.emplace_back(start, at);
+    if (at == text.end()) return parts;
+  }
+}
+
+/// Stands for a value that only running the script would give.
+inline Text unknown_at(int line) { return text_at("$(...)", line); }
+
 inline bool has_at(TextView text, std::size_t at, std::string_view wanted) {
   return at + wanted.size() <= text.size() &&
          std::ranges::equal(text.subspan(at, wanted.size()), wanted, {}, &Letter::c);
@@ -52,7 +76,7 @@ inline constexpr int kDeepestShell = 64;
 class Origins {
  public:
   Text add(std::string_view source, const Place& file) {
-    files_.emplace_back(lines_++, file);
+    files_.push_back({lines_++, file});
     Text text;
     text.reserve(source.size());
     for (const char c : source) text.push_back({c, c == '\n' ? lines_++ : lines_});
@@ -60,9 +84,9 @@ class Origins {
   }
 
   [[nodiscard]] Place place(int line) const {
-    auto file = files_.rbegin();
-    while (file->first >= line && std::next(file) != files_.rend()) ++file;
-    return file->second.at_line(line - file->first);
+    const auto after = std::ranges::lower_bound(files_.begin() + 1, files_.end(), line, {}, &File::before);
+    const File& file = after[-1];
+    return file.place.at_line(line - file.before + std::max(file.place.line - 1, 0));
   }
 
   void check_depth(int depth, int line) const {
@@ -73,7 +97,12 @@ class Origins {
   }
 
  private:
-  std::vector<std::pair<int, Place>> files_;  // each with the line before its first
+  struct File {
+    int before = 0;  // the line before its first
+    Place place;     // with a line where the text starts inside a file
+  };
+
+  std::vector<File> files_;
   int lines_ = 0;
 };
 

@@ -43,6 +43,25 @@ const std::vector<std::pair<std::string, std::string>>& scripts() {
       {R"(for n in 1 2; do A="$A $n"; done; f() { train "$1" $2; }; f 'p q' r)", "<p q><r>"},
       {R"(export C="train --l 'a|b' 2"; eval $C)", "<--l><a|b><2>"},
       {"cat > /dev/null <<EOF\ntrain no\nEOF\ntrain yes", "<yes>"},
+      {R"(f() { local T=8 U; U=1; V=2; }; T=2; U=3; f; train $T $U $V)", "<2><3><2>"},
+      {R"(f() { if [ $1 = a ]; then L=1; return; fi; L=2; }; f a; train $L; f b; train $L)", "<1><2>"},
+      {R"(big() { [ $1 -gt 9 ] && return 0; return 1; }; big 7 || train no; if big 70; then train yes; fi)",
+       "<no><yes>"},
+      {"A=1; B=(x); (A=2; B+=(y); train $A ${B[@]}); train $A ${B[@]}", "<2><x><y><1><x>"},
+      {"set -- --tp 4 -v --pp 2; while [ $# -gt 0 ]; do case $1 in --tp) T=$2; shift 2;; --pp) P=$2; shift "
+       "2;; *) shift;; esac; done; train $T $P $#",
+       "<4><2><0>"},
+      {"N=1; while [ $N -lt 6 ]; do N=$((N * 2)); done; ((N += 1)); let 'M = N * 2'; ((M++)); train $N $M",
+       "<9><19>"},
+      {"S=0; for ((i = 0; i < 9; i++)); do [ $i = 1 ] && continue; [ $i = 4 ] && break; ((S += i)); done; "
+       "train $S",
+       "<5>"},
+      {R"(declare -A L=([7b]=32 [70b]="8 0"); L[1b]=16; S=70b; A=(a b); A[1]=c; A[2]=d; train "${L[$S]}" ${L[1b]} ${A[@]})",
+       "<8 0><16><a><c><d>"},
+      {"G=gpu:h100:8; S=7B; train ${G##*:} ${G#*:} ${G%:*} ${G%%:*} ${S,,} ${S%x}",
+       "<8><h100:8><gpu:h100><gpu><7b><7B>"},
+      {"N=2\nA=$(cat <<EOF\n--a $N\n--b\nEOF\n)\nread -r -d '' B <<'EOF'\n--c 3\nEOF\ntrain $A $B",
+       "<--a><2><--b><--c><3>"},
   };
   return all;
 }
@@ -70,6 +89,40 @@ TEST(Shell, FollowsACommandIntoBashAndSourcedFiles) {
   EXPECT_EQ(script.commands.back()[4].place().text(), "run.sh:3");
 }
 
+TEST(Shell, GivesAScriptThatItRunsOnlyWhatIsExported) {
+  const test::Scratch scratch;
+  scratch.write("jobs/inner.sh", R"(train ${TP:-1} ${PP:-1} ${CP:-1} "$@"; TP=0)");
+  const Script script = read(
+      "export TP=8; PP=4; chmod +x jobs/inner.sh\nCP=2 srun -l bash $ROOT/jobs/inner.sh --x\ntrain $TP $PP",
+      {}, scratch.folder());
+  EXPECT_EQ(trained(script), "<8><1><2><--x><8><4>");
+  EXPECT_THAT(script.included, testing::ElementsAre(scratch.path("jobs/inner.sh")));
+  EXPECT_EQ(trained(read("cat > a.sh <<'E'\ntrain $1\nE\nbash a.sh 7; bash --login -x -c 'train 8'")),
+            "<7><8>");
+}
+
+TEST(Shell, DoesNotFollowAScriptIntoItself) {
+  const test::Scratch scratch;
+  constexpr std::string_view kScript =
+      "if [ -z \"$SLURM_PROCID\" ]; then srun bash run.sh; exit; fi; train 1";
+  scratch.write("run.sh", kScript);
+  EXPECT_EQ(trained(read(kScript, {}, scratch.folder())), "<1>");
+}
+
+TEST(Shell, WarnsOfAScriptThatIsNotHere) {
+  EXPECT_THAT(read("source venv/bin/activate\nsource sizes.sh").warnings,
+              testing::ElementsAre(test::mentions("run.sh:2", "sizes.sh is not here")));
+}
+
+TEST(Shell, TakesArgumentsFromItsSurroundings) {
+  EXPECT_EQ(trained(read(R"(A=$1; shift; train $A "$@" $2)", {{"1", "7b"}, {"2", "8"}})), "<7b><8><$2>");
+}
+
+TEST(Shell, ForgetsAValueThatIsReadAnew) {
+  EXPECT_EQ(trained(read("T=1; read -r T < file; train $T $((010)) $(echo '2 * 3' | bc)")),
+            "<$(...)><$(...)><6>");
+}
+
 TEST(Shell, RunsNothing) {
   const test::Scratch scratch;
   const std::string mark = scratch.path("mark");
@@ -84,6 +137,9 @@ TEST(Shell, SaysWhereItCannotDecideACondition) {
       "L=1\nif [ $SIZE = 7 ]; then L=32; fi\nif [ -d /x ]; then mkdir y; fi\ntrain $L";
   EXPECT_THAT(read(kScript).warnings, testing::ElementsAre(test::mentions("run.sh:2", "--env")));
   EXPECT_EQ(trained(read(kScript, {{"SIZE", "7"}})), "<32>");
+  for (const std::string_view script :
+       {"[ -f x ] || L=2", "if [ -f x ]; then :; else L=2; fi", "while [ 1 ]; do L=2; done"})
+    EXPECT_EQ(read(script).warnings.size(), 1U) << script;
 }
 
 TEST(Shell, RefusesWhatIsBrokenOrEndless) {
