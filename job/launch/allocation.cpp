@@ -4,16 +4,16 @@
 #include "cluster/gpu_reader.h"
 #include "job/launch/frameworks.h"
 #include "job/launch/table.h"
+#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
 
-constexpr Leftovers kVariables{
-    .costly =
-        "nccl_algo nccl_proto nccl_p2p_disable nccl_ib_disable nccl_shm_disable nccl_m??_nchannels "
-        "nccl_nvls_enable=1 "
-        "cuda_launch_blocking nvte_allow_nondeterministic_algo=1 nvte_fused_attn=1 nvte_flash_attn=1",
-    .harmless = "*"};
+constexpr Leftovers kVariables{.costly = R"(
+        nccl_algo nccl_proto nccl_p2p_disable nccl_ib_disable nccl_shm_disable nccl_m??_nchannels
+        nccl_nvls_enable=1 cuda_launch_blocking nvte_allow_nondeterministic_algo=1 nvte_fused_attn=1
+        nvte_flash_attn=1)",
+                               .harmless = "*"};
 
 /// A launcher's count that is a variable or "gpu" is left to Slurm. torchrun's elastic "2:4" is read at its
 /// largest.
@@ -83,7 +83,8 @@ void read_allocation(Sources& sources, Findings& findings) {
     per_node = read_count(sources.environment, "ngpu", "cluster.gpus_per_node", findings);
   read_slurm(sources.slurm, findings);
   const bool has_total = findings.find("cluster.gpus") != nullptr;
-  if (!has_total && nodes == nullptr && per_node != nullptr &&
+  // DeepSpeed takes all nodes of a hostfile.
+  if (!has_total && nodes == nullptr && per_node != nullptr && !sources.launcher.has("hostfile") &&
       findings.find("cluster.gpus_per_node") != nullptr) {
     findings.assume("cluster.nodes", Node::plain("1", per_node->place()));
   }

@@ -28,27 +28,20 @@ constexpr auto kState = std::to_array<Row>({
     {"zero_optimization.overlap_comm", "parallel.overlap.grad_reduce", "", kSwitch},
 });
 
-constexpr Leftovers kLeftovers{
-    .costly =
-        "*.reduce_bucket_size=5e8 *.allgather_bucket_size=5e8 *.stage3_prefetch_bucket_size=5e7 "
-        "*.sub_group_size=1e9 "
-        "*.stage3_param_persistence_threshold=1e5 *.stage3_max_live_parameters=1e9 "
-        "*.stage3_max_reuse_distance=1e9 "
-        "*.contiguous_gradients=true *.reduce_scatter=true *.allgather_partitions=true "
-        "*.zero_hpz_partition_size=1 "
-        "*.offload_optimizer.ratio=1 activation_checkpointing.partition_activations "
-        "activation_checkpointing.cpu_checkpointing "
-        "fp16.fp16_master_weights_and_grads",
-    .harmless =
-        "optimizer.* scheduler.* fp16.* bf16.* bfloat16.* *lr* warmup* gradient_clipping steps_per_print "
-        "wall_clock_breakdown "
-        "prescale_gradients gradient_predivide_factor zero_allow_untested_optimizer "
-        "zero_force_ds_cpu_optimizer flops_profiler.* "
-        "tensorboard.* wandb.* csv_monitor.* comet.* comms_logger.* checkpoint.* memory_breakdown dump_state "
-        "aio.* "
-        "activation_checkpointing.* *.offload_*.* *_on_model_save *.round_robin_gradients "
-        "*.ignore_unused_parameters "
-        "*.cpu_offload_use_pin_memory *.mics_hierarchical_params_gather cuda_visible_devices"};
+constexpr Leftovers kLeftovers{.costly = R"(
+        *.reduce_bucket_size=5e8 *.allgather_bucket_size=5e8 *.stage3_prefetch_bucket_size=5e7
+        *.sub_group_size=1e9 *.stage3_param_persistence_threshold=1e5 *.stage3_max_live_parameters=1e9
+        *.stage3_max_reuse_distance=1e9 *.contiguous_gradients=true *.reduce_scatter=true
+        *.allgather_partitions=true *.zero_hpz_partition_size=1 *.offload_optimizer.ratio=1
+        activation_checkpointing.partition_activations activation_checkpointing.cpu_checkpointing
+        fp16.fp16_master_weights_and_grads)",
+                               .harmless = R"(
+        optimizer.* scheduler.* fp16.* bf16.* bfloat16.* *lr* warmup* gradient_clipping steps_per_print
+        wall_clock_breakdown prescale_gradients gradient_predivide_factor zero_allow_untested_optimizer
+        zero_force_ds_cpu_optimizer flops_profiler.* tensorboard.* wandb.* csv_monitor.* comet.*
+        comms_logger.* checkpoint.* memory_breakdown dump_state aio.* activation_checkpointing.*
+        *.offload_*.* *_on_model_save *.round_robin_gradients *.ignore_unused_parameters
+        *.cpu_offload_use_pin_memory *.mics_hierarchical_params_gather cuda_visible_devices)"};
 
 bool is_auto(Settings& settings, std::string_view names) {
   return std::ranges::any_of(split(names, '|'), [&](std::string_view name) {

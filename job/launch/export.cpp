@@ -22,7 +22,7 @@ struct Writer {
 
 // By `Target`.
 constexpr auto kWriters = std::to_array<Writer>({
-    {"Megatron-LM core_v0.15", launch::write_megatron, ""},
+    {"Megatron-LM core_v0.16", launch::write_megatron, ""},
     {"Transformers 4.57 with TRL 0.24", launch::write_trainer, "model.*"},
     {"DeepSpeed 0.18", launch::write_deepspeed,
      "model.* training.engine training.seq_len training.steps training.mode training.attention "

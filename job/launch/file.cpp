@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/document.h"
@@ -27,8 +28,9 @@ bool has_any(const Node& map, std::string_view keys) {
 }
 
 Kind kind_of_document(const Node& map) {
-  const auto is_flag = [](const Node& value) { return value.key().starts_with("--"); };
-  if (has_any(map, "MODEL_ARGS") || std::ranges::any_of(map.children(), is_flag)) return Kind::MegatronYaml;
+  const auto is_under_flag = [](const Node& value) { return value.key().starts_with("--"); };
+  if (has_any(map, "MODEL_ARGS") || std::ranges::any_of(map.children(), is_under_flag))
+    return Kind::MegatronYaml;
   if (has_any(map, "model.model_config parallelism.pp_engine tokens.sequence_length")) return Kind::Nanotron;
   if (has_any(map, "training parallel cluster program")) return Kind::Job;
   if (has_any(map, "distributed_type compute_environment")) return Kind::Accelerate;
@@ -75,7 +77,8 @@ bool opens_script(std::string_view line) {
 /// the earlier ones become comments.
 std::string without_repeated_flags(std::string text) {
   std::map<std::string, std::size_t, std::less<>> starts;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const auto row : std::views::split(text, '\n')) {
+    const std::string_view line(row.begin(), row.end());
     const std::string_view flag = trim(line.substr(0, line.find(':')));
     if (!flag.starts_with("--") || flag.starts_with("---")) continue;
     const std::size_t start = flag.data() - text.data();

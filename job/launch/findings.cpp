@@ -8,6 +8,7 @@
 #include "job/keys.h"
 #include "job/keys/table.h"
 #include "job/launch/settings.h"
+#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {
@@ -127,8 +128,8 @@ bool Findings::is_stated(std::string_view key) const {
 Node Findings::document(bool frees_defaults) const {
   Node job = Node::map(found_.empty() ? Place() : found_.front().value.place().at_line(0));
   // In the order of the reference, whatever the order of the files.
-  for (const std::string_view section :
-       {"format", "model", "program", "cluster", "training", "parallel", "search", "run", "calibration"}) {
+  for (const std::string_view section : {"format", "model", "program", "cluster", "training", "parallel",
+                                         "search", "run", "profile", "calibration"}) {
     for (const KeyInfo& key : job_keys()) {
       const Node* value = key.name.substr(0, key.name.find('.')) == section ? find(key.name) : nullptr;
       if (value != nullptr && (!frees_defaults || !is_searched(key.name) || is_stated(key.name)))

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/values.h"
 #include "job/launch/frameworks.h"
 
 namespace rankcast::launch {
@@ -29,15 +30,13 @@ constexpr auto kRows = std::to_array<Row>({
     {"parallelism.recompute_layer", "training.recompute", "false", "true>full false>none"},
 });
 
-constexpr Leftovers kLeftovers{.costly =
-                                   "model.ddp_bucket_cap_mb=25 model.make_vocab_size_divisible_by=1 "
-                                   "parallelism.tp_linear_async_communication=true "
-                                   "parallelism.tp_recompute_allgather=true model.model_config.moe_config.* "
-                                   "data_stages.*sequence_length",
-                               .harmless =
-                                   "checkpoints.* data* general.* logging.* lighteval* profiler* tokenizer.* "
-                                   "s3_upload* metrics_logging* doremi.* "
-                                   "model.init_method.* model.model_config.* optimizer.* tokens.*"};
+constexpr Leftovers kLeftovers{.costly = R"(
+        model.ddp_bucket_cap_mb=25 model.make_vocab_size_divisible_by=1
+        parallelism.tp_linear_async_communication=true parallelism.tp_recompute_allgather=true
+        model.model_config.moe_config.* data_stages.*sequence_length)",
+                               .harmless = R"(
+        checkpoints.* data* general.* logging.* lighteval* profiler* tokenizer.* s3_upload* metrics_logging*
+        doremi.* model.init_method.* model.model_config.* optimizer.* tokens.*)"};
 
 /// The keys are those of a config.json, with a mark such as is_llama_config for its model_type. nanotron's
 /// qwen2 is its Llama with a switch for the biases of queries, keys and values.
@@ -54,7 +53,7 @@ void read_model(const Settings& settings, Findings& findings) {
   }
   if (config.children().empty()) return;
   if (const Node* bias = config.find("attention_bias");
-      bias != nullptr && config.find("is_qwen2_config") != nullptr && is_on(*bias)) {
+      bias != nullptr && config.find("is_qwen2_config") != nullptr && as_bool(*bias)) {
     type = Node::text("qwen2", bias->place());
   }
   config.set("model_type", std::move(type));

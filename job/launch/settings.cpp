@@ -5,9 +5,12 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
+
+constexpr std::size_t kMostSettings = 20'000;
 
 std::string name_from(std::string_view written) {
   std::string name = lower(written.substr(std::min(written.find_first_not_of('-'), written.size())));
@@ -15,9 +18,11 @@ std::string name_from(std::string_view written) {
   return name;
 }
 
+}  // namespace
+
 bool is_flag(const Node& word) { return word.scalar().starts_with("--"); }
 
-}  // namespace
+bool awaits_value(const Node& word) { return is_flag(word) && word.scalar().find('=') == std::string::npos; }
 
 Settings Settings::from_flags(std::span<const Node> words) {
   Settings settings;
@@ -40,19 +45,26 @@ Settings Settings::from_flags(std::span<const Node> words) {
   return settings;
 }
 
-Settings Settings::from_document(const Node& map) {
+Settings Settings::from_document(const Node& map, const std::string& prefix) {
   Settings settings;
-  settings.add_document(map, "");
+  settings.add_document(map, prefix);
   return settings;
 }
 
 void Settings::add_document(const Node& map, const std::string& prefix) {
   for (const Node& value : as_map(map)) {
-    value.is_map() ? add_document(value, prefix + value.key() + '.') : set(prefix + value.key(), value);
+    if (value.is_map()) {
+      add_document(value, prefix + value.key() + '.');
+    } else {
+      set(prefix + value.key(), value);
+    }
   }
 }
 
 void Settings::set(std::string_view written, Node value, bool dumped) {
+  if (entries_.size() == kMostSettings)
+    fail(value.place(), "this is past the limit of {} settings; give the launch's own file",
+         format_count(kMostSettings));
   if (!file_.file) file_ = value.place().at_line(0);
   entries_[name_from(written)] = {.value = called(written, std::move(value)), .dumped = dumped};
 }
@@ -112,19 +124,12 @@ std::string text_of(const Node& value) {
 std::vector<std::string> items_of(const Node& value) {
   std::string text = text_of(value);
   std::ranges::replace_if(
-      text, [](char c) { return std::string_view(" []()'\"").find(c) != std::string_view::npos; }, ',');
+      text, [](char c) { return std::string_view(" \t[]()'\"").find(c) != std::string_view::npos; }, ',');
   std::vector<std::string> items;
   for (const std::string_view item : split(text, ',')) {
     if (!item.empty()) items.emplace_back(item);
   }
   return items;
-}
-
-bool is_on(const Node& value) {
-  const std::string word = lower(value.scalar());
-  if (word == "true" || word == "1" || word == "yes") return true;
-  if (word == "false" || word == "0" || word == "no") return false;
-  return as_bool(value);
 }
 
 bool same_value(const Node& a, const Node& b) {

@@ -24,7 +24,7 @@ class Settings {
 
   /// `--name value`, `--name=value`, `--name a b`, or `--name` alone for true.
   static Settings from_flags(std::span<const Node> words);
-  static Settings from_document(const Node& map);
+  static Settings from_document(const Node& map, const std::string& prefix = "");
 
   /// Within one file the later value wins, as on a command line.
   void set(std::string_view written, Node value, bool dumped = false);
@@ -48,12 +48,14 @@ class Settings {
   Place file_;
 };
 
+bool is_flag(const Node& word);
+/// A flag that is not written --name=value.
+bool awaits_value(const Node& word);
 /// A scalar's text, or a list's items between commas.
 std::string text_of(const Node& value);
 /// A list's items, or the words of a scalar such as "mlp moe" or "['mlp', 'moe']".
 std::vector<std::string> items_of(const Node& value);
-/// True, true, 1 or yes, and their opposites.
-bool is_on(const Node& value);
+
 /// Equal as numbers, as words, or item by item.
 bool same_value(const Node& a, const Node& b);
 Node list_of(const std::vector<std::string>& words);

@@ -1,126 +1,54 @@
-// Finds the training command in a script, and hands each file to its framework.
+// Hands each file, and each that it names, to its framework.
 #include "job/launch/sources.h"
 
 #include <algorithm>
 #include <set>
 
-#include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/files/cluster_file.h"
+#include "job/launch/command.h"
 #include "job/launch/megatron/dump.h"
 #include "job/launch/shell/evaluate.h"
+#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
 
 using Kind = LaunchFile::Kind;
-using shell::Words;
 
-constexpr std::string_view kMegatronMarks =
-    "num_layers|micro_batch_size|global_batch_size|tensor_model_parallel_size|pipeline_model_parallel_size|"
-    "num_attention_heads|train_iters";
-constexpr std::string_view kTrainerMarks =
-    "per_device_train_batch_size|model_name_or_path|gradient_checkpointing|num_train_epochs|gradient_"
-    "accumulation_steps|fsdp";
-constexpr std::string_view kConfigFlags =
-    "deepspeed|deepspeed_config|deepspeed_config_file|deepspeed_config.deepspeed_config_file|config_file|job."
-    "config_file|config";
+constexpr Bytes kLargestConfig = 4 * kMiB;
+constexpr auto kConfigFlags = std::to_array<std::string_view>(
+    {"deepspeed", "deepspeed_config", "deepspeed_config_file", "deepspeed_config.deepspeed_config_file",
+     "config_file", "job.config_file", "config"});
 
-bool is_program(const Node& word) {
-  return word.scalar().ends_with(".py") || word.scalar().ends_with("run_train.sh");
+const Node& config_of(const LaunchFile& file) {
+  if (std::ssize(file.text) > kLargestConfig.value) {
+    fail(file.place,
+         "this file is above the limit of {} for a framework's settings; leave out its lists of data",
+         format_bytes(kLargestConfig));
+  }
+  return file.document;
 }
 
-bool is_launcher(const Node& word) {
-  const std::string name = std::filesystem::path(word.scalar()).filename().string();
-  return name == "torchrun" || name == "deepspeed" || name == "accelerate" ||
-         name.starts_with("torch.distributed.") || name.starts_with("llamafactory") || name == "run_train.sh";
-}
+Settings settings_of(const LaunchFile& file) { return Settings::from_document(config_of(file)); }
 
-bool has_dotted_flags(const Settings& flags) {
-  return std::ranges::any_of(flags.entries(), [](const auto& entry) {
-    return shell::matches("training.*", entry.first) || shell::matches("parallelism.*", entry.first) ||
-           entry.first == "model.flavor";
-  });
-}
-
-bool has_training_flags(const Words& command) {
-  const Settings flags = Settings::from_flags(command);
-  return flags.has(kMegatronMarks) || flags.has(kTrainerMarks) || has_dotted_flags(flags);
-}
-
-/// The command that trains. A file may also hold the flags alone, or only in variables.
-Words training_command(const shell::Script& script, const Place& file, std::vector<std::string>& warnings) {
-  std::vector<const Words*> launches;
-  Words loose;
-  for (const Words& command : script.commands) {
-    if (command.empty()) continue;
-    if (command.front().scalar().starts_with("--")) {
-      loose.insert(loose.end(), command.begin(), command.end());
-    } else if (has_training_flags(command)) {
-      launches.push_back(&command);
-    }
-  }
-  if (launches.empty()) {
-    const auto launch = std::ranges::find_if(
-        script.commands, [](const Words& command) { return std::ranges::any_of(command, is_launcher); });
-    if (launch != script.commands.end()) launches.push_back(&*launch);
-  }
-  const auto differs = [&](const Words* other) {
-    return !std::ranges::equal(*other, *launches.front(), {}, &Node::scalar, &Node::scalar);
-  };
-  if (std::ranges::any_of(launches, differs)) {
-    warnings.push_back(fmt::format("{}: the script starts {} training commands; the first is read",
-                                   file.text(), launches.size()));
-  }
-  if (!launches.empty() && !loose.empty()) {
-    warnings.push_back(
-        fmt::format("{}: {} starts a command of its own, so the shell passes neither it nor what follows; "
-                    "end the line before it with \\",
-                    loose.front().place().text(), excerpt(loose.front().scalar())));
-  }
-  if (!launches.empty()) return *launches.front();
-  if (!loose.empty()) return loose;
+/// The upper-case variables that hold one word.
+Settings environment_of(const shell::Script& script) {
+  Settings variables;
   for (const auto& [name, words] : script.variables) {
-    if (!words.empty() && words.front().scalar().starts_with("--"))
-      loose.insert(loose.end(), words.begin(), words.end());
+    if (words.size() == 1 &&
+        std::ranges::none_of(name, [](char c) { return (c >= 'a' && c <= 'z') || c == '['; }))
+      variables.set(name, words.front());
   }
-  return loose;
+  return variables;
 }
 
-Settings slurm_directives(std::string_view text, const Place& file) {
-  Words words;
-  int line = 0;
-  for (const std::string_view row : split(text, '\n')) {
-    ++line;
-    if (!row.starts_with("#SBATCH")) continue;
-    for (const std::string& word : items_of(Node::plain(std::string(row.substr(0, row.find('#', 1)))))) {
-      if (word == "#SBATCH") continue;
-      const bool is_short = word.starts_with("-N") || word.starts_with("-G");
-      std::string name = word;
-      if (is_short) name = word[1] == 'N' ? "--nodes" : "--gpus";
-      words.push_back(
-          Node::plain(is_short || !word.starts_with('-') || word.starts_with("--") ? name : "-" + word,
-                      file.at_line(line)));
-      if (is_short && word.size() > 2) words.push_back(Node::plain(word.substr(2), file.at_line(line)));
-    }
-  }
-  return Settings::from_flags(words);
-}
-
-/// What Slurm tells a job about its allocation.
-void add_slurm_variables(Settings directives, shell::Environment& environment) {
-  const auto pass = [&](std::string_view names, std::string_view variables) {
-    const Settings::Entry* entry = directives.read(names);
-    if (entry == nullptr) return;
-    const std::string& text = entry->value.scalar();
-    for (const std::string_view variable : split(variables, ' '))
-      environment.emplace(variable, text.substr(text.rfind(':') + 1));
-  };
-  pass("nodes", "SLURM_NNODES SLURM_JOB_NUM_NODES");
-  pass("gpus_per_node|gres", "SLURM_GPUS_PER_NODE SLURM_GPUS_ON_NODE");
-  pass("ntasks_per_node", "SLURM_NTASKS_PER_NODE");
-  pass("ntasks", "SLURM_NTASKS");
+bool includes(const shell::Script& script, const LaunchFile& file) {
+  return std::ranges::any_of(script.included, [&](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(path, file.place.text(), ignored);
+  });
 }
 
 class Gatherer {
@@ -129,7 +57,21 @@ class Gatherer {
       : files_(files), environment_(std::move(environment)), findings_(findings) {}
 
   Sources run() {
-    for (const LaunchFile& file : files_) file.kind == Kind::Script ? add_script(file) : add(file);
+    std::map<const LaunchFile*, Launch> launches;
+    for (const LaunchFile& file : files_) {
+      if (file.kind == Kind::Script) launches.emplace(&file, read_launch(file, environment_));
+    }
+    for (const LaunchFile& file : files_) {
+      // Read alone, a script that another runs would lack the variables that it is given.
+      const auto runs_it = [&](const auto& other) {
+        return other.first != &file && includes(other.second.script, file);
+      };
+      if (file.kind != Kind::Script) {
+        add(file);
+      } else if (std::ranges::none_of(launches, runs_it)) {
+        add_launch(launches.at(&file), file);
+      }
+    }
     sources_.torchtitan.overlay(std::move(titan_flags_));
     accelerate_.overlay(std::move(sources_.launcher));
     sources_.launcher = std::move(accelerate_);
@@ -154,18 +96,18 @@ class Gatherer {
       case Kind::MegatronLog:
         return sources_.megatron.merge(read_argument_dump(file.text, file.place));
       case Kind::MegatronYaml:
-        return add_megatron_yaml(file.document);
+        return add_megatron_yaml(config_of(file));
       case Kind::Trainer:
         sources_.folder = file.folder;
-        return add_with_configs(sources_.trainer, Settings::from_document(file.document), file, {});
+        return add_with_configs(sources_.trainer, settings_of(file), file, {});
       case Kind::Accelerate:
-        return add_with_configs(accelerate_, Settings::from_document(file.document), file, {});
+        return add_with_configs(accelerate_, settings_of(file), file, {});
       case Kind::DeepSpeed:
-        return sources_.deepspeed.merge(Settings::from_document(file.document));
+        return sources_.deepspeed.merge(settings_of(file));
       case Kind::Torchtitan:
-        return sources_.torchtitan.merge(Settings::from_document(file.document));
+        return sources_.torchtitan.merge(settings_of(file));
       case Kind::Nanotron:
-        return sources_.nanotron.merge(Settings::from_document(file.document));
+        return sources_.nanotron.merge(settings_of(file));
       case Kind::Script:
       case Kind::ChunkIndex:
         fail(file.place, "this file cannot be read as part of a job here; give it to rankcast import");
@@ -189,89 +131,56 @@ class Gatherer {
     if (!shell::matches("$*", value.scalar()) || value.scalar().find_first_of("/ '\"`(") != std::string::npos)
       return value;
     shell::Script script = shell::read_script("VALUE=" + value.scalar(), value.place(), {}, environment_);
-    const Words& words = script.variables["VALUE"];
+    const shell::Words& words = script.variables["VALUE"];
     return words.size() == 1 ? placed(words.front(), value.place()) : value;
   }
 
-  void add_script(const LaunchFile& file) {
-    Settings slurm = slurm_directives(file.text, file.place);
-    add_slurm_variables(slurm, environment_);
-    const shell::Script script = shell::read_script(file.text, file.place, file.folder, environment_);
-    findings_.warnings.insert(findings_.warnings.end(), script.warnings.begin(), script.warnings.end());
-    const Words command = training_command(script, file.place, findings_.warnings);
-    if (command.empty() && slurm.empty()) {
+  void add_launch(const Launch& launch, const LaunchFile& file) {
+    const shell::Script& script = launch.script;
+    if (launch.arguments.empty() && launch.slurm.empty()) {
       fail(file.place,
            "this holds no training command and no dump of Megatron's arguments; give a job, or a launch file "
-           "of a kind that rankcast import --help lists");
+           "of a kind that rankcast import --help lists{}",
+           launch.warnings.empty() ? "" : "\n  " + launch.warnings.front());
     }
-    sources_.slurm.merge(std::move(slurm));
-    Settings variables;
-    for (const auto& [name, words] : script.variables) {
-      if (words.size() == 1 && std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; }))
-        variables.set(name, words.front());
-    }
+    findings_.warnings.insert(findings_.warnings.end(), launch.warnings.begin(), launch.warnings.end());
+    sources_.slurm.merge(launch.slurm);
+    Settings variables = environment_of(script);
     if (const auto* config = variables.read("config_file")) follow(config->value, file, script);
     sources_.environment.merge(std::move(variables));
-    add_command(command, file, script);
+    add_with_configs(sources_.launcher, launch.launcher, file, script);
+
+    const shell::Words& words = launch.arguments;
+    for (std::size_t at = 1; at < words.size(); ++at) {
+      const bool is_value = awaits_value(words[at - 1]);
+      if (!is_value &&
+          (shell::matches("*.y*ml", words[at].scalar()) || words[at].scalar().ends_with(".json")))
+        follow(words[at], file, script);
+    }
+    Settings flags = Settings::from_flags(words);
+    const Program program = program_of(flags);
+    if (program == Program::Trainer) sources_.folder = file.folder;
+    add_with_configs(flags_of(program), std::move(flags), file, script);
   }
 
-  /// What precedes the program is the launcher's.
-  void add_command(std::span<const Node> command, const LaunchFile& file, const shell::Script& script) {
-    auto program = std::ranges::find_if(command, is_program);
-    if (program == command.end())
-      program = std::ranges::find(command.rbegin(), command.rend(), "-m", &Node::scalar).base();
-    const bool is_whole = program == command.begin();
-    const std::span<const Node> arguments(program, command.end());
-    const auto launcher = std::find_if(command.begin(), program, is_launcher);
-    Settings launch = Settings::from_flags(is_whole ? command : std::span(launcher, program));
-    if (!is_whole && program != command.end()) launch.set("program", *program);
-    add_with_configs(sources_.launcher, std::move(launch), file, script);
-
-    Settings flags = Settings::from_flags(arguments);
-    for (std::size_t at = 1; at < arguments.size(); ++at) {
-      const Node& word = arguments[at];
-      if (const std::string& before = arguments[at - 1].scalar();
-          before.starts_with("--") && before.find('=') == std::string::npos)
-        continue;
-      if (word.scalar().starts_with('$') && word.scalar().find('/') == std::string::npos) {
-        findings_.warnings.push_back(
-            fmt::format("{}: {} is not set and may hold flags; --env NAME=VALUE sets it", word.place().text(),
-                        excerpt(word.scalar())));
-      } else if (shell::matches("*.y*ml", word.scalar()) || word.scalar().ends_with(".json")) {
-        follow(word, file, script);
-      }
-    }
-    if (has_dotted_flags(flags) || flags.has("job.config_file")) {
-      add_with_configs(titan_flags_, std::move(flags), file, script);
-    } else if (flags.has(kMegatronMarks) && !flags.has("per_device_train_batch_size|model_name_or_path")) {
-      add_with_configs(sources_.megatron, std::move(flags), file, script);
-    } else if (flags.has(kTrainerMarks)) {
-      sources_.folder = file.folder;
-      add_with_configs(sources_.trainer, std::move(flags), file, script);
-    } else {
-      Settings unknown;
-      add_with_configs(unknown, std::move(flags), file, script);
-    }
+  Settings& flags_of(Program program) {
+    if (program == Program::Megatron) return sources_.megatron;
+    if (program == Program::Trainer) return sources_.trainer;
+    return program == Program::Torchtitan ? titan_flags_ : unknown_flags_;
   }
 
   void add_with_configs(Settings& into, Settings settings, const LaunchFile& file,
                         const shell::Script& script) {
-    for (const std::string_view name : split(kConfigFlags, '|')) {
+    for (const std::string_view name : kConfigFlags) {
       const Settings::Entry* entry = settings.read(name);
       if (entry != nullptr && entry->value.is_scalar() && !same_word(entry->value.scalar(), "true"))
         follow(entry->value, file, script);
     }
     if (const Settings::Entry* entry = settings.read("fsdp_config")) {
       if (const auto config = load(entry->value, file, script))
-        settings.merge(Settings::from_document(holding("fsdp_config", config->document)));
+        settings.merge(Settings::from_document(config_of(*config), "fsdp_config."));
     }
     into.merge(std::move(settings));
-  }
-
-  static Node holding(std::string_view key, Node value) {
-    Node map = Node::map();
-    map.set(key, std::move(value));
-    return map;
   }
 
   void follow(const Node& path, const LaunchFile& from, const shell::Script& script) {
@@ -306,6 +215,7 @@ class Gatherer {
   Findings& findings_;
   Sources sources_;
   Settings titan_flags_;
+  Settings unknown_flags_;  // only the files that they name are read
   Settings accelerate_;
   std::set<std::string> followed_;
 };

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "job/launch/shell/evaluate.h"
+#include "job/limits.h"
+#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {
@@ -23,11 +25,13 @@ struct Word {
 
 std::vector<Word> words_in(std::string_view text) {
   std::vector<Word> words;
-  for (const std::string_view pair : split(text, ' ')) {
-    const std::size_t sign = std::min(pair.find_first_of("=>"), pair.size());
-    if (!pair.empty())
+  for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view pair : split(line, ' ')) {
+      if (pair.empty()) continue;
+      const std::size_t sign = std::min(pair.find_first_of("=>"), pair.size());
       words.push_back({pair.substr(0, sign), pair.substr(std::min(sign + 1, pair.size())),
                        pair.substr(sign).starts_with('=')});
+    }
   }
   return words;
 }
@@ -54,8 +58,7 @@ void flatten(const Node& map, const std::string& prefix, KeyValues& keys) {
   }
 }
 
-void erase_if(bool idle, std::string_view names, KeyValues& keys) {
-  if (!idle) return;
+void erase(std::string_view names, KeyValues& keys) {
   for (const std::string_view name : split(names, ' ')) keys.erase(std::string(name));
 }
 
@@ -73,7 +76,7 @@ const Node* Reading::find(std::string_view names, std::string_view key) {
 
 const Node* Reading::on(std::string_view names, std::string_view key) {
   for (const std::string_view name : split(names, '|')) {
-    if (const Node* value = find(name, key); value != nullptr && is_on(*value)) {
+    if (const Node* value = find(name, key); value != nullptr && as_bool(*value)) {
       settings_.read(names);
       return value;
     }
@@ -85,6 +88,10 @@ std::optional<std::int64_t> Reading::integer(std::string_view names, std::string
                                              std::int64_t least) {
   const Node* value = find(names, key);
   return value != nullptr ? std::optional(as_integer(*value, least, kLargestSize)) : std::nullopt;
+}
+
+void Reading::carry(std::string_view names, std::string_view key) {
+  if (const Node* value = find(names, key)) findings_.fix(key, *value);
 }
 
 void Reading::fix(std::string_view key, std::string_view value, const Node& source) {
@@ -106,6 +113,10 @@ void Reading::ignore(const Node& setting) {
                                           is_switch ? "" : " = " + excerpt(text_of(setting))));
 }
 
+void Reading::ignore(const Node& setting, const std::string& item) {
+  ignore(called(setting.key(), Node::plain(item, setting.place())));
+}
+
 void Reading::apply(std::span<const Row> rows) {
   for (const Row& row : rows) apply(row);
 }
@@ -115,7 +126,7 @@ void Reading::apply(const Row& row) {
   const bool is_switch = find_word(words, "true") != nullptr && row.words.find('*') == std::string_view::npos;
   const Node* value = find(row.names, row.key);
   // A log shows a switch that nobody touched as False, which another file may overrule.
-  if (value != nullptr && is_switch && !is_on(*value) && settings_.read(row.names)->dumped) value = nullptr;
+  if (value != nullptr && is_switch && !as_bool(*value) && settings_.read(row.names)->dumped) value = nullptr;
   if (value == nullptr) {
     const Word* word = find_word(words, row.usual);
     std::string_view ours = words.empty() ? row.usual : "";
@@ -123,8 +134,8 @@ void Reading::apply(const Row& row) {
     if (!ours.empty()) assume(row.key, ours);
   } else if (words.empty()) {
     findings_.fix(row.key, *value);
-  } else if (const Word* word = find_word(
-                 words, is_switch ? Node::boolean(is_on(*value)).scalar() : joined(items_of(*value), ","))) {
+  } else if (const Word* word = find_word(words, is_switch ? Node::boolean(as_bool(*value)).scalar()
+                                                           : joined(items_of(*value), ","))) {
     if (!word->ours.empty()) fix(row.key, word->ours, *value);
   } else if (!is_off(*value)) {
     ignore(*value);
@@ -150,10 +161,10 @@ KeyValues shape_keys(const Transformer& model) {
   KeyValues keys;
   flatten(to_node(model), "model.", keys);
   keys.erase("model.name");
-  erase_if(model.position != Position::Learned, "model.max_positions", keys);
-  erase_if(model.mla.has_value(), "model.qk_norm model.qk_norm_kind model.head_dim", keys);
+  if (model.position != Position::Learned) erase("model.max_positions", keys);
+  if (model.mla.has_value()) erase("model.qk_norm model.qk_norm_kind model.head_dim", keys);
   // Several spellings give the same layers their experts.
-  erase_if(true, "model.moe.dense_layers model.moe.every model.moe.dense_at", keys);
+  erase("model.moe.dense_layers model.moe.every model.moe.dense_at", keys);
   std::vector<std::string> dense;
   for (int layer = 0; model.moe && layer < model.layers; ++layer) {
     if (!layer_kind(model, layer).experts) dense.push_back(std::to_string(layer));
@@ -170,22 +181,23 @@ KeyValues launch_keys(const Job& job) {
   for (const std::string section : {"training", "parallel"})
     flatten(*document.find(section), section + '.', keys);
   // These describe the data or the run's length, not the launch.
-  erase_if(true,
-           "training.framework training.document_len training.moe_imbalance training.tokens training.samples "
-           "training.epochs",
-           keys);
+  erase(
+      "training.framework training.document_len training.moe_imbalance training.tokens training.samples "
+      "training.epochs",
+      keys);
   if (const auto steps = steps_of(t)) keys["training.steps"] = std::to_string(*steps);
-  erase_if(t.precision != DType::Fp8, "training.fp8_recipe", keys);
-  erase_if(t.recompute == Recompute::None, "training.recompute_layers", keys);
-  erase_if(p.tp == 1, "parallel.sequence_parallel parallel.overlap.tp", keys);
-  erase_if(p.pp == 1, "parallel.overlap.pp", keys);
-  erase_if(p.cp == 1, "parallel.cp_comm", keys);
-  erase_if(p.zero == 0, "parallel.shard_group", keys);
-  erase_if(p.zero < 3, "parallel.reshard_after_forward", keys);
-  erase_if(!job.model->moe,
-           "training.moe_capacity_factor parallel.ep parallel.etp parallel.moe_dispatcher "
-           "parallel.moe_dispatch_dtype parallel.overlap.ep",
-           keys);
+  if (t.precision != DType::Fp8) erase("training.fp8_recipe", keys);
+  if (t.recompute == Recompute::None) erase("training.recompute_layers", keys);
+  if (p.tp == 1) erase("parallel.sequence_parallel parallel.overlap.tp", keys);
+  if (p.pp == 1) erase("parallel.overlap.pp", keys);
+  if (p.cp == 1) erase("parallel.cp_comm", keys);
+  if (p.zero == 0) erase("parallel.shard_group", keys);
+  if (p.zero < 3) erase("parallel.reshard_after_forward", keys);
+  if (!job.model->moe)
+    erase(
+        "training.moe_capacity_factor parallel.ep parallel.etp parallel.moe_dispatcher "
+        "parallel.moe_dispatch_dtype parallel.overlap.ep",
+        keys);
   return keys;
 }
 
@@ -218,7 +230,7 @@ std::optional<std::int64_t> steps_of(const Training& training) {
   if (!training.samples) return training.steps;
   const double steps =
       static_cast<double>(*training.samples) * training.epochs / static_cast<double>(training.global_batch);
-  return std::max<std::int64_t>(1, std::llround(std::ceil(steps)));
+  return std::max<std::int64_t>(1, std::llround(std::ceil(std::min<double>(steps, kLongestRun))));
 }
 
 bool is_split_evenly(const Parallel& parallel) {

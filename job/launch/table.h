@@ -26,7 +26,7 @@ struct Row {
 
 inline constexpr std::string_view kSwitch = "true=true false=false";
 
-/// How to judge the settings that no key took. Both hold patterns of names, between blanks.
+/// How to judge the settings that no key took. Both hold patterns of names, between blanks or lines.
 struct Leftovers {
   std::string_view costly;    // listed unless off, or at the value after "="
   std::string_view harmless;  // never listed; any other is, as it may bear on cost
@@ -45,6 +45,8 @@ class Reading {
   std::optional<std::int64_t> integer(std::string_view names, std::string_view key, std::int64_t least = 1);
   [[nodiscard]] bool has(std::string_view names) const { return settings_.has(names); }
 
+  /// Gives `key` the setting's value as it is.
+  void carry(std::string_view names, std::string_view key);
   void fix(std::string_view key, std::string_view value, const Node& source);
   void fix(std::string_view key, std::int64_t value, const Node& source) {
     fix(key, std::to_string(value), source);
@@ -54,6 +56,8 @@ class Reading {
   /// `key` would follow from `source` and from `missing`, a key that the files leave open.
   void cannot_derive(std::string_view key, const Node& source, std::string_view missing);
   void ignore(const Node& setting);
+  /// One item of a setting's list.
+  void ignore(const Node& setting, const std::string& item);
 
   void apply(std::span<const Row> rows);
   void list(const Leftovers& leftovers);

@@ -6,6 +6,8 @@
 #include "base/values.h"
 #include "job/launch/export.h"
 #include "job/launch/frameworks.h"
+#include "job/launch/shell/evaluate.h"
+#include "job/nodes.h"
 #include "model/transformer_presets.h"
 
 namespace rankcast::launch {
@@ -38,20 +40,16 @@ constexpr auto kLora = std::to_array<Row>({
     {"quantization_bit|bits", "training.lora.base_dtype", "", "4>nf4 16>"},
 });
 
-constexpr Leftovers kTrainerLeftovers{
-    .costly =
-        "num_train_epochs ddp_bucket_cap_mb=25 ddp_find_unused_parameters load_in_* lora_modules_to_save "
-        "torch_empty_cache_steps "
-        "*.min_num_params auto_find_batch_size",
-    .harmless =
-        "*learning_rate* lr_* warmup_* weight_decay adam_* max_grad_norm *seed output_dir overwrite_* *log* "
-        "*save* *eval* *data* "
-        "do_* report_to run_name *hub* *token* *cache* resume_* load_best_* metric_for_* greater_is_* "
-        "remove_unused_* "
-        "ddp_* local_rank disable_tqdm preprocessing_* *_file *_path *_dir template stage model_revision "
-        "trust_remote_code "
-        "lora_* bnb_* gradient_checkpointing_kwargs* fsdp_* packing plot_loss max_samples val_size label_* "
-        "low_cpu_mem_usage include_* skip_memory_metrics lazy_preprocess finetuning_type"};
+constexpr Leftovers kTrainerLeftovers{.costly = R"(
+        num_train_epochs ddp_bucket_cap_mb=25 ddp_find_unused_parameters load_in_* lora_modules_to_save
+        torch_empty_cache_steps *.min_num_params auto_find_batch_size)",
+                                      .harmless = R"(
+        *learning_rate* lr_* warmup_* weight_decay adam_* max_grad_norm *seed output_dir overwrite_* *log*
+        *save* *eval* *data* do_* report_to run_name *hub* *token* *cache* resume_* load_best_* metric_for_*
+        greater_is_* remove_unused_* ddp_* local_rank disable_tqdm preprocessing_* *_file *_path *_dir
+        template stage model_revision trust_remote_code lora_* bnb_* gradient_checkpointing_kwargs* fsdp_*
+        packing plot_loss max_samples val_size label_* low_cpu_mem_usage include_* skip_memory_metrics
+        lazy_preprocess finetuning_type)"};
 
 constexpr Leftovers kLauncherLeftovers{
     .costly = "parallelism_config*_size=1 megatron_lm_config.* *fsdp_min_num_params fp8_config.*",
@@ -98,10 +96,11 @@ void read_accelerate(Reading& in) {
   if (const Node* fsdp = chosen("fsdp", "use_fsdp")) {
     in.fix("training.engine", "fsdp", *fsdp);
     const Node* strategy = in.find(
-        "fsdp_sharding_strategy|fsdp_config.fsdp_sharding_strategy|fsdp_reshard_after_forward|fsdp_config."
-        "fsdp_reshard_after_forward",
+        "fsdp_sharding_strategy|fsdp_config.fsdp_sharding_strategy|"
+        "fsdp_reshard_after_forward|fsdp_config.fsdp_reshard_after_forward",
         "parallel.zero");
-    strategy != nullptr ? read_strategy(in, as_text(*strategy), *strategy) : in.assume("parallel.zero", 3);
+    if (strategy != nullptr) read_strategy(in, as_text(*strategy), *strategy);
+    in.assume("parallel.zero", 3);
     const Node* offload = in.on("fsdp_offload_params|fsdp_config.fsdp_offload_params", "training.offload");
     fix_offload(in, offload, offload);
     if (const Node* full = in.on("fsdp_activation_checkpointing|fsdp_config.fsdp_activation_checkpointing",
@@ -109,8 +108,7 @@ void read_accelerate(Reading& in) {
       in.fix("training.recompute", "full", *full);
   } else if (const Node* deepspeed = chosen("deepspeed", "use_deepspeed")) {
     in.fix("training.engine", "deepspeed", *deepspeed);
-    if (const Node* stage = in.find("zero_stage|deepspeed_config.zero_stage", "parallel.zero"))
-      in.findings().fix("parallel.zero", *stage);
+    in.carry("zero_stage|deepspeed_config.zero_stage", "parallel.zero");
     fix_offload(in, offload_device(in, "offload_optimizer_device|deepspeed_config.offload_optimizer_device"),
                 offload_device(in, "offload_param_device|deepspeed_config.offload_param_device"));
   }
@@ -160,10 +158,25 @@ void read_lora(Reading& in) {
   for (const std::string& module : items_of(*modules)) {
     const bool is_known = std::ranges::count(names_of(LoraTarget{}), module, &Named<LoraTarget>::name) != 0;
     if (module.starts_with("all")) return in.fix("training.lora.targets", "all", *modules);
-    is_known ? targets.push_back(module)
-             : in.ignore(called(modules->key(), Node::plain(module, modules->place())));
+    if (is_known) {
+      targets.push_back(module);
+    } else {
+      in.ignore(*modules, module);
+    }
   }
   if (!targets.empty()) in.fix("training.lora.targets", joined(targets, ","), *modules);
+}
+
+bool runs_trl(Settings& launcher) {
+  const Settings::Entry* program = launcher.read("program");
+  return program != nullptr && (program->value.scalar() == "trl" ||
+                                shell::matches("*trl[./]scripts[./]*", program->value.scalar()));
+}
+
+/// Where TRL's own scripts differ from the Trainer.
+void assume_trl_defaults(Reading& in) {
+  if (!in.has("bf16")) in.assume("training.precision", "bf16");
+  if (!in.has("gradient_checkpointing")) in.assume("training.recompute", "full");
 }
 
 void read_training(Reading& in) {
@@ -177,16 +190,18 @@ void read_training(Reading& in) {
     findings.fix("training.steps", *steps);
     in.find("num_train_epochs", "training.steps");
   }
-  const Node* full =
-      in.on("gradient_checkpointing|fsdp_config.activation_checkpointing", "training.recompute");
-  full != nullptr ? in.fix("training.recompute", "full", *full) : in.assume("training.recompute", "none");
+  if (const Node* full =
+          in.on("gradient_checkpointing|fsdp_config.activation_checkpointing", "training.recompute"))
+    in.fix("training.recompute", "full", *full);
+  in.assume("training.recompute", "none");
   if (const Node* liger = in.on("use_liger_kernel|use_liger|enable_liger_kernel", "training.fused_loss")) {
     in.fix("training.fused_loss", "true", *liger);
     in.fix("training.fused_norm", "true", *liger);
   }
-  // FSDP and DeepSpeed keep an fp32 copy whatever type the model is loaded in.
+  // FSDP and DeepSpeed keep an fp32 copy whatever type the model is loaded in, and PEFT widens its adapters.
   const Node* type = in.find("dtype|torch_dtype", "training.master_weights");
-  if (type != nullptr && type->scalar().ends_with("16") && findings.is("training.engine", "ddp"))
+  if (type != nullptr && type->scalar().ends_with("16") && findings.is("training.engine", "ddp") &&
+      findings.find("training.lora.rank") == nullptr)
     in.fix("training.master_weights", "false", *type);
 }
 
@@ -223,8 +238,9 @@ void read_trainer(Sources& sources, Findings& findings) {
   if (findings.is("training.engine", "ddp")) first.assume("parallel.zero", 0);
   if (sources.trainer.empty()) return;
   read_model(in, sources.folder);
-  read_training(in);
+  if (runs_trl(sources.launcher)) assume_trl_defaults(in);
   read_lora(in);
+  read_training(in);
   in.list(kTrainerLeftovers);
 }
 
@@ -238,7 +254,9 @@ std::string write_trainer(const Job& job) {
   out.put("gradient_checkpointing", Node::boolean(t.recompute == Recompute::Full));
   out.apply(kPrecision);
   if (t.precision == DType::Tf32) out.put("tf32", "true");
-  if (!t.master_weights && t.precision == DType::Bf16) out.put("dtype", "bfloat16");
+  // Without a dtype the model is loaded in fp32, and a frozen one stays so.
+  if (t.precision == DType::Bf16 && (t.lora || !t.master_weights)) out.put("dtype", "bfloat16");
+  if (t.precision == DType::Fp16 && t.lora) out.put("dtype", "float16");
   if (t.fused_loss) out.put("use_liger_kernel", "true");
   if (t.lora) {
     out.put("use_peft", "true");

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/ascii.h"
 #include "base/text.h"
@@ -13,6 +14,9 @@ namespace {
 
 constexpr std::string_view kStart = "--- arguments ---";
 constexpr std::string_view kEnd = "--- end of arguments ---";
+constexpr std::string_view kEscape = "\x1b[";
+/// Only a list of data files is longer.
+constexpr std::size_t kLongestLine = 1 << 16;
 constexpr std::string_view kVocabulary = "padded vocab (size: ";
 
 /// The dump has a positive name where the flag switches something off.
@@ -26,11 +30,13 @@ constexpr auto kNegatingFlags = std::to_array<std::pair<std::string_view, std::s
 });
 
 std::string without_colours(std::string_view line) {
-  std::string text(line);
-  for (std::size_t at = text.find("\x1b["); at != std::string::npos; at = text.find("\x1b[", at)) {
-    text.erase(at, text.find('m', at) - at + 1);
+  std::string text;
+  for (std::size_t at = line.find(kEscape); at != std::string_view::npos; at = line.find(kEscape)) {
+    text += line.substr(0, at);
+    line.remove_prefix(
+        std::min(line.find_first_not_of("0123456789;?", at + kEscape.size()), line.size() - 1) + 1);
   }
-  return text;
+  return text.append(line);
 }
 
 /// Python prints torch.float32 and AttnBackend.auto, where the flags take the last word.
@@ -80,8 +86,11 @@ Settings read_argument_dump(std::string_view log, const Place& file) {
          "the list of arguments that starts here has no end; give the log down to \"end of arguments\"");
   }
   Settings settings;
-  for (const std::string_view row : split(log.substr(start, end - start), '\n'))
-    read_line(without_colours(row), file.at_line(line++), settings);
+  for (const auto row : std::views::split(log.substr(start, end - start), '\n')) {
+    if (!row.empty() && row.size() <= kLongestLine)
+      read_line(without_colours({row.begin(), row.end()}), file.at_line(line), settings);
+    ++line;
+  }
   if (const std::size_t at = log.find(kVocabulary, end); at != std::string_view::npos) {
     const std::string_view rest = log.substr(at + kVocabulary.size());
     settings.set("vocab_size",

@@ -46,7 +46,7 @@ constexpr auto kExperts = std::to_array<Row>({
     {"moe_router_topk|topk", "model.moe.top_k"},
     {"moe_ffn_hidden_size", "model.moe.ffn_hidden"},
     {"moe_shared_expert_intermediate_size", "model.moe.shared_ffn_hidden"},
-    {"moe_shared_expert_gate", "model.moe.shared_gate", "", "true>true"},
+    {"moe_shared_expert_gate", "model.moe.shared_gate", "", "true=true"},
     {"moe_router_num_groups", "model.moe.groups"},
     {"moe_router_group_topk", "model.moe.top_groups"},
 });
@@ -66,6 +66,8 @@ class LayerPattern {
   }
 
  private:
+  static constexpr std::int64_t kMostRepeated = 10 * kMostLayers;
+
   [[noreturn]] void refuse() const {
     refuse_value(value_, "is no pattern of layers", "write a number, or a list such as ([0]*3+[1]*58)");
   }
@@ -99,6 +101,8 @@ class LayerPattern {
       const std::size_t end = std::min(text_.find_first_not_of("0123456789", at_), text_.size());
       const auto times = parse_integer(text_.substr(at_, end - at_));
       if (!times || *times > kMostLayers || *times * std::ssize(pattern) > kMostLayers) refuse();
+      repeated_ += *times * (std::ssize(pattern) + 1);
+      if (repeated_ > kMostRepeated) refuse();
       at_ = end;
       const std::string unit = std::exchange(pattern, {});
       for (std::int64_t i = 0; i < *times; ++i) pattern += unit;
@@ -109,6 +113,7 @@ class LayerPattern {
   const Node& value_;
   std::string text_;
   std::size_t at_ = 0;
+  std::int64_t repeated_ = 0;
 };
 
 /// The layers from `first` on whose digit is 0.
@@ -191,8 +196,7 @@ void read_positions(Reading& in) {
   }
   in.assume("model.position", none != nullptr ? "none" : "learned");
   if (!in.findings().is("model.position", "learned")) return;
-  if (const Node* rows = in.find("max_position_embeddings", "model.max_positions"))
-    in.findings().fix("model.max_positions", *rows);
+  in.carry("max_position_embeddings", "model.max_positions");
 }
 
 void read_dropout(Reading& in) {
@@ -240,8 +244,7 @@ void read_megatron_model(Reading& in) {
   read_positions(in);
   read_dropout(in);
   read_experts(in, in.findings().is("training.framework", "megatron-deepspeed"));
-  if (const Node* modules = in.find("mtp_num_layers", "model.mtp_layers"))
-    in.findings().fix("model.mtp_layers", *modules);
+  in.carry("mtp_num_layers", "model.mtp_layers");
 }
 
 void write_megatron_model(const Job& job, Writing& out) {

@@ -6,6 +6,7 @@
 #include "job/keys/notation.h"
 #include "job/launch/megatron/parts.h"
 #include "job/limits.h"
+#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
@@ -60,6 +61,13 @@ std::vector<int> uneven_split(const Ends& ends, std::int64_t layers, std::int64_
   return split;
 }
 
+/// The smallest that leaves no last group of fewer than pp microbatches, which Megatron refuses.
+std::int64_t group_size(std::int64_t microbatches, std::int64_t pp) {
+  std::int64_t size = pp;
+  while (size < microbatches && microbatches % size != 0 && microbatches % size < pp) ++size;
+  return size;
+}
+
 void fix_split(Reading& in, const std::vector<int>& split, const Node& source) {
   in.findings().fix(kSplit, called(source.key(), placed(split_to_node(split), source.place())));
 }
@@ -79,6 +87,7 @@ void read_megatron_pipeline(Reading& in) {
   const auto pp = findings.integer("parallel.pp");
   const auto layers = findings.integer("model.layers");
   if (pp == 1) return;
+  const bool can_split = pp && layers && *layers <= kMostLayers;
 
   if (layout != nullptr) {
     const std::vector<int> split = read_split(*layout);
@@ -86,17 +95,19 @@ void read_megatron_pipeline(Reading& in) {
     if (pp && std::ssize(split) % *pp == 0) in.fix(kChunks, std::ssize(split) / *pp, *layout);
   } else if (per_rank != nullptr) {
     findings.fix(kChunks, *per_rank);
-  } else if (per_chunk != nullptr && pp && layers && *layers <= kMostLayers) {
+  } else if (per_chunk != nullptr && can_split) {
     in.fix(kChunks, divided(*layers + ends.extra_layers(), *pp * as_int(*per_chunk, 1), *per_chunk),
            *per_chunk);
   } else if (per_chunk != nullptr) {
     in.cannot_derive(kChunks, *per_chunk, "the layers and pp");
   }
   const std::int64_t virtual_stages = findings.integer(kChunks).value_or(1);
-  if (layout == nullptr && ends.any() != nullptr) {
-    pp && layers && *layers <= kMostLayers
-        ? fix_split(in, uneven_split(ends, *layers, *pp, virtual_stages), *ends.any())
-        : in.cannot_derive(kSplit, *ends.any(), "the layers and pp");
+  if (const Node* end = ends.any(); layout == nullptr && end != nullptr) {
+    if (can_split) {
+      fix_split(in, uneven_split(ends, *layers, *pp, virtual_stages), *end);
+    } else {
+      in.cannot_derive(kSplit, *end, "the layers and pp");
+    }
   }
   if (pp && std::ranges::count(findings.open, kChunks, &OpenKey::key) == 0) {
     in.assume("parallel.schedule", virtual_stages > 1 ? "interleaved" : "1f1b");
@@ -106,6 +117,9 @@ void read_megatron_pipeline(Reading& in) {
 void write_megatron_pipeline(const Job& job, Writing& out) {
   const Parallel& p = job.parallel;
   if (p.virtual_stages > 1 && !p.overlap.pp) out.put("no_overlap_p2p_communication", "true");
+  if (const std::int64_t size = group_size(job.training.grad_accum, p.pp);
+      p.virtual_stages > 1 && size != p.pp)
+    out.put("microbatch_group_size_per_virtual_pipeline_stage", size);
   if (is_split_evenly(p) || p.layers_per_stage.empty()) {
     if (p.virtual_stages > 1) out.put("num_virtual_stages_per_pipeline_rank", p.virtual_stages);
     return;

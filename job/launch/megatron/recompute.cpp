@@ -4,6 +4,7 @@
 
 #include "base/values.h"
 #include "job/launch/megatron/parts.h"
+#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
@@ -26,8 +27,11 @@ void read_recomputed_modules(Reading& in, const Node* selective) {
   for (const std::string& name : names) {
     const bool is_known =
         std::ranges::count(kModules, name, [](const auto& module) { return module.second; }) != 0;
-    is_known ? void(modules.push(Node::plain(name, named->place())))
-             : in.ignore(called(named->key(), Node::plain(name, named->place())));
+    if (is_known) {
+      modules.push(Node::plain(name, named->place()));
+    } else {
+      in.ignore(*named, name);
+    }
   }
   in.findings().fix("training.recompute_modules", called(named->key(), std::move(modules)));
 }

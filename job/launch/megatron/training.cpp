@@ -1,5 +1,4 @@
-// Megatron's flags for batches, precision and sharding, and which of its dialects a launch is
-// in.
+// Megatron's flags for batches, precision and sharding, and which of its dialects a launch is in.
 #include <algorithm>
 #include <array>
 
@@ -8,6 +7,7 @@
 #include "job/launch/export.h"
 #include "job/launch/frameworks.h"
 #include "job/launch/megatron/parts.h"
+#include "job/limits.h"
 
 namespace rankcast::launch {
 namespace {
@@ -16,9 +16,10 @@ constexpr auto kTraining = std::to_array<Row>({
     {"seq_length|encoder_seq_length", "training.seq_len"},
     {"micro_batch_size", "training.micro_batch"},
     {"global_batch_size", "training.global_batch"},
-    {"train_iters", "training.steps"},
+
     {"skip_train", "training.mode", "", "true=eval"},
-    {"optimizer", "training.optimizer", "adam", "adam=adam sgd=sgd adamw>adam *muon>muon lion>lion"},
+    {"optimizer", "training.optimizer", "adam",
+     "adam=adam sgd=sgd muon=muon adamw>adam *muon>muon lion>lion"},
     {"exp_avg_dtype", "training.optimizer_state_dtype", "",
      "bf16=bf16 fp16=fp16 bfloat16>bf16 float16>fp16 fp32> float32>"},
     {"optimizer_cpu_offload|cpu_optimizer", "training.offload", "", "true=optimizer"},
@@ -58,45 +59,32 @@ constexpr auto kShardingStrategy =
     std::to_array<Row>({{"data_parallel_sharding_strategy", "parallel.zero", "",
                          "no_shard=0 optim=1 optim_grads=2 optim_grads_params=3"}});
 
-constexpr Leftovers kLeftovers{
-    .costly =
-        "rampup_batch_size step_batch_size_schedule make_vocab_size_divisible_by=128 pad_vocab_size_to fp4 "
-        "fp4_format "
-        "fp8_param_gather first_last_layers_bf16 fp32_residual_connection fp16_lm_cross_entropy "
-        "enable_cuda_graph external_cuda_graph cuda_graph_impl deterministic_mode empty_unused_memory_level "
-        "distribute_*_activations partition_activations checkpoint_in_cpu cpu_offloading_num_layers "
-        "fine_grained_activation_offloading optimizer_offload_fraction=1 no_gradient_accumulation_fusion "
-        "no_*_fusion "
-        "defer_embedding_wgrad_compute delay_wgrad_compute ddp_bucket_size ddp_num_buckets use_sharp "
-        "use_nccl_ub nccl_ub "
-        "hierarchical_context_parallel_sizes microbatch_group_size_per_v* "
-        "overlap_param_gather_with_optimizer_step "
-        "standalone_embedding_stage pp_partition_method moe_shared_expert_overlap moe_permute_fusion "
-        "moe_router_fusion "
-        "moe_router_dtype moe_extended_tp moe_latent_size reset_attention_mask variable_seq_lengths "
-        "curriculum_learning* random_ltd heterogeneous_layers_config* experimental_attention_variant "
-        "yaml_cfg",
-    .harmless =
-        "*lr* *warmup* *decay* adam_* sgd_* muon_* clip_grad *seed* *init* *loss_scale* hysteresis *log* "
-        "*tensorboard* wandb* "
-        "*save* *load* *ckpt* *checkpoint_args use_checkpoint_* override_* finetune pretrained_checkpoint "
-        "exit_* eval_* *data* "
-        "split *tokenizer* tiktoken_* vocab_file merge_file vocab_extra_ids num_workers *mmap* eod_mask_loss "
-        "reset_position_ids "
-        "*rotary* *rope* mscale* *norm_eps* apply_layernorm_1p apply_query_key_layer_scaling "
-        "no_query_key_layer_scaling "
-        "attention_softmax_in_fp32 max_position_embeddings num_query_groups distributed_* timing_* *profile* "
-        "manual_gc* "
-        "use_mcore_models enable_experimental *check_* rerun_* *straggler* *one_logger* *ft_* local_rank "
-        "rank node_rank master_* "
-        "rdzv_* nnodes nproc_per_node moe_* mtp_loss_* fp8_amax_* fp8_margin fp8_interval "
-        "calculate_per_token_loss spec "
-        "use_precision_aware_optimizer exp_avg_sq_dtype cross_entropy_fusion_impl deepspeed* ddp_impl "
-        "no_pipeline_parallel "
-        "te_rng_tracker disable_gloo_* train_tokens openai_gelu trust_remote_code test_mode use_flash_attn* "
-        "fp8_recipe cp_comm_type topk expert_interval "
-        "*expert*_parallel_size no_overlap_p2p_communication recompute_* checkpoint_num_layers *lora_rank "
-        "*head_dim"};
+constexpr Leftovers kLeftovers{.costly = R"(
+        rampup_batch_size step_batch_size_schedule make_vocab_size_divisible_by=128 pad_vocab_size_to fp4
+        fp4_format fp8_param_gather first_last_layers_bf16 fp32_residual_connection fp16_lm_cross_entropy
+        enable_cuda_graph external_cuda_graph cuda_graph_impl deterministic_mode empty_unused_memory_level
+        distribute_*_activations partition_activations checkpoint_in_cpu cpu_offloading_num_layers
+        fine_grained_activation_offloading optimizer_offload_fraction=1 no_gradient_accumulation_fusion
+        no_*_fusion defer_embedding_wgrad_compute delay_wgrad_compute ddp_bucket_size ddp_num_buckets
+        use_sharp use_nccl_ub nccl_ub hierarchical_context_parallel_sizes microbatch_group_size_per_v*
+        overlap_param_gather_with_optimizer_step standalone_embedding_stage pp_partition_method
+        moe_shared_expert_overlap moe_permute_fusion moe_router_fusion moe_router_dtype moe_extended_tp
+        moe_latent_size moe_router_topk_limited_devices reset_attention_mask variable_seq_lengths
+        curriculum_learning* random_ltd heterogeneous_layers_config* experimental_attention_variant yaml_cfg)",
+                               .harmless = R"(
+        *lr* *warmup* *decay* adam_* sgd_* muon_* clip_grad *seed* *init* *loss_scale* hysteresis *log*
+        *tensorboard* wandb* *save* load* *_load *_load_* *ckpt* *checkpoint_args use_checkpoint_*
+        override_* finetune pretrained_checkpoint exit_* eval_* *data* split *tokenizer* tiktoken_*
+        vocab_file merge_file vocab_extra_ids num_workers *mmap* eod_mask_loss reset_position_ids *rotary*
+        *rope* mscale* *norm_eps* apply_layernorm_1p apply_query_key_layer_scaling
+        no_query_key_layer_scaling attention_softmax_in_fp32 max_position_embeddings num_query_groups
+        distributed_* timing_* *profile* manual_gc* use_mcore_models enable_experimental *check_* rerun_*
+        *straggler* *one_logger* *ft_* local_rank rank node_rank master_* rdzv_* nnodes nproc_per_node moe_*
+        mtp_loss_* fp8_amax_* fp8_margin fp8_interval calculate_per_token_loss spec
+        use_precision_aware_optimizer exp_avg_sq_dtype cross_entropy_fusion_impl deepspeed* ddp_impl
+        no_pipeline_parallel te_rng_tracker disable_gloo_* openai_gelu trust_remote_code test_mode
+        use_flash_attn* fp8_recipe cp_comm_type topk expert_interval *expert*_parallel_size
+        no_overlap_p2p_communication recompute_* checkpoint_num_layers *lora_rank *head_dim)"};
 
 bool has_engine(Reading& in, const Sources& sources) {
   return in.on("deepspeed", "training.framework") != nullptr || !sources.deepspeed.empty();
@@ -106,7 +94,8 @@ bool has_engine(Reading& in, const Sources& sources) {
 std::string_view dialect_of(Reading& in, const Sources& sources) {
   if (has_engine(in, sources) || in.has("zero_stage")) return "megatron-deepspeed";
   const Node* layers = in.find("transformer_impl", "training.framework");
-  const bool is_old = in.has("checkpoint_activations|ddp_impl") && !in.has("context_parallel_size");
+  const bool is_old =
+      in.has("checkpoint_activations|ddp_impl|no_pipeline_parallel") && !in.has("context_parallel_size");
   const bool is_old_log = in.has("params_dtype") && !in.has("transformer_impl");
   if (in.on("use_legacy_models", "training.framework") != nullptr || is_old || is_old_log)
     return "megatron-legacy";
@@ -165,8 +154,11 @@ void read_sharding(Reading& in, const Sources& sources) {
     in.fix(kKey, 3, *fsdp);
     if (const Node* keeps = in.on("torch_fsdp2_no_reshard_after_forward", kKey))
       in.fix("parallel.reshard_after_forward", "false", *keeps);
-  } else if (in.on("use_megatron_fsdp|use_custom_fsdp", kKey) != nullptr) {
+  } else if (const Node* own = in.on("use_megatron_fsdp|use_custom_fsdp", kKey)) {
     in.apply(kShardingStrategy);
+    // Its default has gone from no sharding to full sharding.
+    if (!in.has("data_parallel_sharding_strategy"))
+      in.cannot_derive(kKey, *own, "--data-parallel-sharding-strategy");
   } else if (distributed != nullptr) {
     in.fix(kKey, 1, *distributed);
   }
@@ -221,12 +213,25 @@ void read_layout(Reading& in) {
   }
 }
 
+/// Megatron-DeepSpeed also stops at --train-tokens, and its scripts give more samples than that takes.
 void read_run_length(Reading& in) {
-  const Node* samples = in.find("train_samples", "training.steps");
-  if (samples == nullptr || in.findings().find("training.steps") != nullptr) return;
-  const auto batch = in.findings().integer("training.global_batch");
-  batch ? in.fix("training.steps", std::max<std::int64_t>(1, as_integer(*samples) / *batch), *samples)
-        : in.findings().fix("training.samples", *samples);
+  constexpr std::string_view kKey = "training.steps";
+  Findings& findings = in.findings();
+  const auto batch = findings.integer("training.global_batch");
+  const auto length = findings.integer("training.seq_len");
+  const Node* source = in.find("train_iters", kKey);
+  std::int64_t steps = source != nullptr ? as_amount(*source) : kLargestCount;
+  if (const Node* samples = in.find("train_samples", kKey); samples != nullptr && source == nullptr) {
+    if (!batch) return findings.fix("training.samples", *samples);
+    steps = std::max<std::int64_t>(1, as_amount(*samples, 0) / *batch);
+    source = samples;
+  }
+  if (const Node* tokens = in.find("train_tokens", kKey); tokens != nullptr && batch && length) {
+    const std::int64_t enough = ceil_div(as_amount(*tokens, 1, kLongestRun), *batch * *length);
+    if (enough < steps) source = tokens;
+    steps = std::min(steps, enough);
+  }
+  if (source != nullptr) in.fix(kKey, steps, *source);
 }
 
 void write_precision(const Training& t, Writing& out) {
@@ -299,6 +304,7 @@ std::string write_megatron(const Job& job) {
   Writing out(job);
   write_megatron_model(job, out);
   out.apply(kTraining);
+  if (const auto steps = steps_of(job.training)) out.put("train_iters", *steps);
   if (p.tp > 1 && p.sequence_parallel) out.put("sequence_parallel", "true");
   out.apply(kContextParallel);
   out.apply(kExpertParallel);
@@ -312,10 +318,11 @@ std::string write_megatron(const Job& job) {
   const bool needs_one_queue = p.tp * p.cp > 1 && p.zero < 2 && !p.overlap.ep;
   return fmt::format(
       "#!/usr/bin/env bash\n"
-      "# For {}. Pass the data, tokenizer and learning-rate flags as arguments.\n"
+      "# For {}. Pass {}the data, tokenizer and learning-rate flags as arguments.\n"
       "# Also pass what changes the model and is not in a job, or Megatron takes its own defaults:\n"
       "# --norm-epsilon and, for rotary positions, --rotary-base and any rope scaling.\n{}{}",
-      release_of(Target::Megatron), needs_one_queue ? "export CUDA_DEVICE_MAX_CONNECTIONS=1\n" : "",
+      release_of(Target::Megatron), steps_of(job.training) ? "" : "--train-iters and ",
+      needs_one_queue ? "export CUDA_DEVICE_MAX_CONNECTIONS=1\n" : "",
       torchrun_command(job, "pretrain_gpt.py", as_flags(out.settings())));
 }
 

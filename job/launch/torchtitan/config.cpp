@@ -10,6 +10,7 @@
 #include "job/launch/frameworks.h"
 #include "job/launch/shell/evaluate.h"
 #include "job/launch/torchtitan/pipeline.h"
+#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {
@@ -38,23 +39,18 @@ constexpr auto kRows = std::to_array<Row>({
 
 constexpr auto kFloat8 =
     std::to_array<Row>({{"quantize.linear.float8.recipe_name|float8.recipe_name", "training.fp8_recipe",
-                         "tensorwise", "tensorwise=tensorwise rowwise=rowwise rowwise_with_gw_hp>rowwise"}});
+                         "tensorwise", "tensorwise>tensorwise rowwise=rowwise rowwise_with_gw_hp>rowwise"}});
 
-constexpr Leftovers kLeftovers{
-    .costly =
-        "optimizer.implementation=fused optimizer.early_step_in_backward *.disable_loss_parallel "
-        "*.deterministic "
-        "*.enable_compiled_autograd compile.backend=inductor fault_tolerance.enable",
-    .harmless =
-        "job.* profiling.* metrics.* checkpoint.* lr_scheduler.* validation.* comm.* debug.* optimizer.* "
-        "model.*_path "
-        "model.norm_type model.print_* training.data* training.max_norm training.warmup_steps training.gc_* "
-        "training.seed "
-        "float8.* mx.* quantize.* compile.components activation_checkpoint.* memory_estimation.* "
-        "fault_tolerance.* "
-        "parallelism.pipeline_parallel_schedule parallelism.pipeline_parallel_*_layers "
-        "parallelism.*_microbatch_size "
-        "parallelism.pipeline_parallel_expert_parallel_overlap"};
+constexpr Leftovers kLeftovers{.costly = R"(
+        optimizer.implementation=fused optimizer.early_step_in_backward *.disable_loss_parallel
+        *.deterministic *.enable_compiled_autograd compile.backend=inductor fault_tolerance.enable)",
+                               .harmless = R"(
+        job.* profiling.* metrics.* checkpoint.* lr_scheduler.* validation.* comm.* debug.* optimizer.*
+        model.*_path model.norm_type model.print_* training.data* training.max_norm training.warmup_steps
+        training.gc_* training.seed float8.* mx.* quantize.* compile.components activation_checkpoint.*
+        memory_estimation.* fault_tolerance.* parallelism.pipeline_parallel_schedule
+        parallelism.pipeline_parallel_*_layers parallelism.*_microbatch_size
+        parallelism.pipeline_parallel_expert_parallel_overlap)"};
 
 const Node& flavors() { return *embedded_document("configs/launch/torchtitan-flavors.yaml"); }
 
@@ -105,16 +101,19 @@ void read_precision(Reading& in) {
       in.fix("training.precision", "fp8", *converters);
       in.fix("training.fp8_recipe", "mx", *converters);
     } else {
-      in.ignore(called(converters->key(), Node::plain(converter, converters->place())));
+      in.ignore(*converters, converter);
     }
   }
   if (float8 != nullptr) {
     in.fix("training.precision", "fp8", *float8);
     in.apply(kFloat8);
-    if (const Node* gather =
-            in.on("quantize.linear.float8.enable_fsdp_float8_all_gather|float8.enable_fsdp_float8_all_gather",
-                  "training.precision"))
-      in.ignore(*gather);
+    // An estimate gathers tensorwise weights in fp8.
+    const Node* gathers =
+        in.on("quantize.linear.float8.enable_fsdp_float8_all_gather|float8.enable_fsdp_float8_all_gather",
+              "training.precision");
+    if (gathers == nullptr && in.findings().is("training.fp8_recipe", "tensorwise"))
+      in.findings().ignored.push_back(float8->place().text() +
+                                      ": float8 without enable_fsdp_float8_all_gather");
   }
   const Node* type = in.find("training.mixed_precision_param", "training.precision");
   if (type != nullptr && type->scalar() == "float32")
@@ -180,9 +179,9 @@ void read_batches(Reading& in, bool pipelined) {
                    fmt::format("does not divide the local batch of {}", sequences), "change either");
     in.assume("training.grad_accum", sequences / micro);
   }
-  if (!pipelined)
-    local != nullptr ? findings.fix("training.micro_batch", *local)
-                     : in.assume("training.micro_batch", sequences);
+  if (pipelined) return;
+  if (local != nullptr) findings.fix("training.micro_batch", *local);
+  in.assume("training.micro_batch", sequences);
 }
 
 /// "selective" with a number N recomputes every Nth layer in full.
@@ -195,9 +194,9 @@ void read_recompute(Reading& in) {
   if (mode != nullptr && mode->scalar() != "selective") return;
   const Node* option = in.find("activation_checkpoint.selective_ac_option", "training.recompute");
   if (option != nullptr && option->scalar() == "op") return in.fix("training.recompute", "op", *option);
-  option != nullptr ? in.fix("training.recompute", "full", *option) : in.assume("training.recompute", "full");
-  const std::int64_t every =
-      option != nullptr ? as_int(Node::plain(option->scalar(), option->place()), 0) : 2;
+  if (option != nullptr) in.fix("training.recompute", "full", *option);
+  in.assume("training.recompute", "full");
+  const std::int64_t every = option != nullptr ? as_int(*option) : 2;
   if (every < 2) return;
   const auto layers = findings.integer("model.layers");
   const std::int64_t chunks =
@@ -207,12 +206,29 @@ void read_recompute(Reading& in) {
   findings.leave_open("training.recompute_layers", fmt::format("one layer in {} is recomputed", every));
 }
 
-void write_model(const Transformer& model, Writing& out) {
+/// What the exported release stops at, which a profile cannot tell from the model's shape.
+void check_family(std::string_view family, std::string_view flavor, const Job& job) {
+  const Parallel& p = job.parallel;
+  const auto refuse = [&](std::string_view what, std::string_view remedy) {
+    fail({}, "{} cannot run {} {} with {}; use {}, or export to another target",
+         release_of(Target::Torchtitan), family, flavor, what, remedy);
+  };
+  const bool has_flex_attention =
+      flavor.ends_with("_irope") || (family == "deepseek_v3" && flavor != "debugmodel");
+  if (family == "qwen3" && p.pp > 1) refuse("a pipeline", "pp = 1");
+  if (has_flex_attention && p.cp > 1) refuse("context parallelism", "cp = 1");
+  if (const std::int64_t pieces = 2 * p.tp * p.cp; job.training.seq_len % pieces != 0)
+    refuse(fmt::format("seq_len = {}", job.training.seq_len), fmt::format("a multiple of {}", pieces));
+}
+
+void write_model(const Job& job, Writing& out) {
+  const Transformer& model = *job.model;
   std::vector<std::string> warnings;
   for (const Node& family : flavors().children()) {
     if (family.key() == "llama2" || family.key() == "gpt_oss") continue;  // not in the exported release
     for (const Node& flavor : family.children()) {
       if (shape_keys(read_transformer(flavor, {}, warnings)) != shape_keys(model)) continue;
+      check_family(family.key(), flavor.key(), job);
       out.put("model.name", family.key());
       return out.put("model.flavor", Node::text(flavor.key()));
     }
@@ -231,6 +247,11 @@ void write_kernels(const Job& job, Writing& out) {
     out.put("model.converters",
             list_of({t.fp8_recipe == Fp8Recipe::Mx ? "quantize.linear.mx" : "quantize.linear.float8"}));
   out.apply(kFloat8);
+  // Tensorwise is the default, and only where no recipe is named may its weights travel in fp8.
+  if (t.precision == DType::Fp8 && t.fp8_recipe == Fp8Recipe::Tensorwise) {
+    out.put("quantize.linear.float8.enable_fsdp_float8_all_gather", "true");
+    out.put("quantize.linear.float8.precompute_float8_dynamic_scale_for_fsdp", "true");
+  }
   const bool is_partial = t.recompute == Recompute::Full && t.recompute_layers > 0;
   const char* const all_or_none = t.recompute == Recompute::Full ? "full" : "none";
   out.put("activation_checkpoint.mode",
@@ -293,7 +314,7 @@ std::string write_torchtitan(const Job& job) {
   const Training& t = job.training;
   const Parallel& p = job.parallel;
   Writing out(job);
-  write_model(*job.model, out);
+  write_model(job, out);
   out.put("training.local_batch_size", p.pp > 1 ? t.micro_batch * t.grad_accum : t.micro_batch);
   out.put("training.global_batch_size", t.global_batch);
   const std::int64_t shard = p.zero == 0 ? 1 : std::max<std::int64_t>(1, p.shard_group / p.cp);

@@ -109,6 +109,12 @@ Job imported_again(const Job& job, Target target) {
   return load_job(imported.job, {});
 }
 
+bool is_beyond_its_family(const Job& job) {
+  return job.training.framework == "torchtitan" &&
+         ((job.model->name.starts_with("qwen3") && job.parallel.pp > 1) ||
+          (job.model->mla && job.parallel.cp > 1));
+}
+
 class RoundTrip : public testing::TestWithParam<Target> {};
 
 TEST_P(RoundTrip, GivesTheSameJob) {
@@ -116,7 +122,7 @@ TEST_P(RoundTrip, GivesTheSameJob) {
   constexpr int kJobs = 40;
   for (int done = 0; done < kJobs && !HasFailure();) {
     const std::optional<Job> job = random_job(GetParam(), random);
-    if (!job) continue;
+    if (!job || is_beyond_its_family(*job)) continue;
     SCOPED_TRACE(test::text_of(*job));
     const Job again = imported_again(*job, GetParam());
     EXPECT_EQ(launch::launch_keys(again), launch::launch_keys(*job));
@@ -141,9 +147,38 @@ TEST(Export, WritesMegatronsOwnFlagsQuoted) {
                        "--disable-bias-linear \\", "--moe-token-dispatcher-type alltoall"));
 }
 
+TEST(Export, GivesMegatronAGroupSizeForSpareMicrobatches) {
+  const auto exported = [](int microbatches) {
+    return export_job(test::load(fmt::format("grad_accum: {}", microbatches), "pp: 4, vpp: 2"),
+                      Target::Megatron);
+  };
+  EXPECT_THAT(exported(8), testing::Not(mentions("group-size")));
+  EXPECT_THAT(exported(9), mentions("--microbatch-group-size-per-virtual-pipeline-stage 5 "));
+  // Groups of 5 or 6 would leave a last one of 3 or 1.
+  EXPECT_THAT(exported(13), mentions("--microbatch-group-size-per-virtual-pipeline-stage 7 "));
+}
+
+TEST(Export, AsksForWhatTheEstimateAssumes) {
+  EXPECT_THAT(export_job(test::load("framework: transformers, lora: {rank: 8}"), Target::Transformers),
+              mentions("--dtype bfloat16"));
+  EXPECT_THAT(export_job(test::load("framework: torchtitan, precision: fp8"), Target::Torchtitan),
+              testing::AllOf(mentions("enable_fsdp_float8_all_gather = true"),
+                             testing::Not(mentions("recipe_name"))));
+}
+
+TEST(Export, RefusesWhatTorchtitanStopsAt) {
+  const auto exported = [](std::string_view training, std::string_view parallel, std::string_view model) {
+    return export_job(test::load(fmt::format("framework: torchtitan, {}", training), parallel, model),
+                      Target::Torchtitan);
+  };
+  EXPECT_REFUSED(exported("grad_accum: 2", "pp: 2", "qwen3-32b"), "qwen3 32B", "pp = 1");
+  EXPECT_REFUSED(exported("", "cp: 2", "deepseek-v2-lite"), "deepseek_v3 16B", "cp = 1");
+  EXPECT_REFUSED(exported("seq_len: 4104", "tp: 8", test::kDense), "a multiple of 16");
+}
+
 TEST(Export, RefusesWhatTheTargetCannotExpress) {
   EXPECT_REFUSED(export_job(test::load("global_batch: 64", "pp: 4, schedule: zb-h1"), Target::Megatron),
-                 "core_v0.15", "schedule = zb-h1");
+                 "core_v0.16", "schedule = zb-h1");
   EXPECT_REFUSED(export_job(test::load("compile: true"), Target::Megatron), "compile = true");
   EXPECT_REFUSED(export_job(test::load("", "", "gemma-2-2b"), Target::Megatron), "model.layer_norms = 4");
   EXPECT_REFUSED(export_job(test::load("framework: deepspeed", "tp: 2"), Target::DeepSpeed), "tp = 2");

@@ -7,6 +7,7 @@
 #include "job/launch/settings.h"
 #include "job/loader.h"
 #include "support/errors.h"
+#include "support/scratch.h"
 
 namespace rankcast {
 namespace {
@@ -117,6 +118,57 @@ TEST(Import, CutsMegatronsPipeline) {
   EXPECT_REFUSED(cut("4 --decoder-first-pipeline-num-layers 2"), "14 layers for 3 equal parts");
 }
 
+TEST(Import, AnUnsetListOfFlagsIsNoValueOfTheSwitchBeforeIt) {
+  const ImportedJob result = imported({megatron("--bf16 $EXTRA_ARGS --log-throughput ${MOE_ARGS[@]}")});
+  expect_keys(result, "training.precision=bf16");
+  EXPECT_THAT(result.warnings,
+              ElementsAre(mentions("$EXTRA_ARGS is not set"), mentions("$MOE_ARGS is not set")));
+}
+
+TEST(Import, TheRunEndsAtItsTokensOrItsSamples) {
+  // A step is 64 sequences of 512 tokens.
+  expect_keys(imported({megatron("--train-samples 6400 --train-tokens 327681")}), "training.steps=11");
+  expect_keys(imported({megatron("--train-iters 7 --train-tokens 327681")}), "training.steps=7");
+}
+
+TEST(Import, DoesNotGuessWhatTheFilesDoNotTell) {
+  EXPECT_REFUSED(require_complete(imported({megatron("--use-megatron-fsdp")}, "gpu=h100")), "--zero",
+                 "sharding-strategy");
+  expect_keys(imported({"deepspeed --hostfile hosts --num_gpus 8 a.py --num-layers 2"}),
+              "cluster.gpus_per_node=8 cluster.nodes=");
+  EXPECT_THAT(imported({megatron("--offload-optimizer-states --no-load-optim --load x")}).ignored,
+              ElementsAre(mentions("--offload-optimizer-states")));
+}
+
+TEST(Import, ReadsAScriptThatAnotherRunsOnce) {
+  const test::Scratch scratch;
+  const std::array files{
+      read_launch_file(
+          scratch.write("job.sbatch", "#!/bin/bash\n#SBATCH\t-N2\nexport TP=4\nsrun bash train.sh")),
+      read_launch_file(scratch.write("train.sh", megatron("--tensor-model-parallel-size ${TP:-1}")))};
+  expect_keys(import_job(files), "parallel.tp=4 cluster.nodes=2");
+}
+
+TEST(Import, TakesTheDefaultsOfTrlForItsOwnScripts) {
+  expect_keys(imported({"pip install trl\ntrl sft --model_name_or_path gpt2"}),
+              "training.precision=bf16 training.recompute=full");
+  expect_keys(imported({"python mine.py --model_name_or_path gpt2"}),
+              "training.precision=fp32 training.recompute=none");
+}
+
+TEST(Import, KeepsEverySectionOfAJob) {
+  expect_keys(imported({"training: {seq_len: 8}\nprofile: times.csv\nrun: {pue: 2}"}),
+              "profile=times.csv run.pue=2");
+}
+
+TEST(Import, RefusesFilesPastItsLimits) {
+  std::string flags;
+  for (int i = 0; i <= 20'000; ++i) flags += fmt::format(" --f{}", i);
+  EXPECT_REFUSED(imported({megatron(flags)}), "limit of 20,000 settings");
+  EXPECT_REFUSED(imported({megatron(std::string(1 << 20, ' '))}), "at most 1.00 MiB");
+  EXPECT_REFUSED(imported({R"({"train_batch_size": 8})" + std::string(4 << 20, ' ')}), "limit of 4.00 MiB");
+}
+
 TEST(Import, ReadsModelArgs) {
   const ImportedJob result =
       imported({"MODEL_ARGS:\n  --num-layers: 2\n  --num-layers: 6\n  --num-experts: 8\n  --moe-layer-freq: "
@@ -143,7 +195,7 @@ TEST(Import, ReadsTheDumpOfMegatronDeepSpeed) {
         "  zero_stage ........ 1.0", "  a_forks_switch ........ True",
         "-------------------- end of arguments ---------------------",
         " > padded vocab (size: 50257) with 47 dummy tokens"}) {
-    log += fmt::format("\x1b[0m[default0]:{}\n", line);
+    log += fmt::format("\x1b[2K\x1b[0m[default0]:{}\n", line);
   }
   const ImportedJob result = imported({log});
   expect_keys(
