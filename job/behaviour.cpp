@@ -113,6 +113,8 @@ const Field& find_field(const Node& node) {
 void apply_behaviour(const Node& map, Behaviour& behaviour) {
   for (const Node& node : as_map(map)) {
     std::visit([&](auto member) { read(node, behaviour.*member); }, find_field(node).member);
+    if (behaviour.shard_bandwidth == 0 || behaviour.expert_matmul_speed == 0)
+      refuse_value(node, "would never finish", "use a share above 0");
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/values.h"
 #include "job/keys.h"
 #include "job/loader.h"
+#include "job/nodes.h"
 
 namespace rankcast {
 namespace {
@@ -45,6 +46,8 @@ std::string full_name(std::string_view name, const Place& place) {
 /// The map with its keys spelt as the table spells them, so that an override meets the value that it
 /// replaces.
 Node respelt(const Node& map, const std::string& prefix) {
+  // No map of a job has this many keys, so its reader refuses it however they are spelt.
+  if (map.children().size() > job_keys().size()) return map;
   Node result = Node::map(map.place());
   for (const Node& child : map.children()) {
     const KeyInfo* key = find_key(prefix + child.key());
@@ -225,26 +228,12 @@ class Overrider {
   Node kept_ = overrides_in(find(name_));
 };
 
-/// The value with a place that marks it as an override.
-Node marked(const Node& value, std::string_view name) {
-  if (is_override(value) || value.is_null()) return value;
-  Place place = Place::in(fmt::format("--set {}", name));
-  if (value.is_scalar()) {
-    return value.kind() == Node::Kind::Text ? Node::text(value.scalar(), place)
-                                            : Node::plain(value.scalar(), place);
-  }
-  Node copy = value.is_list() ? Node::list(place) : Node::map(place);
-  for (const Node& child : value.children())
-    value.is_list() ? copy.push(child) : copy.set(child.key(), child);
-  return copy;
-}
-
 }  // namespace
 
 bool is_override(const Node& value) { return value.place().file && value.place().file->starts_with("--"); }
 
 void override_key(Node& document, std::string_view name, Node value) {
-  value = marked(value, name);
+  if (!is_override(value)) value = placed(value, Place::in(fmt::format("--set {}", name)));
   if (document.is_null()) document = Node::map();
   as_map(document);
   document = respelt(document, "");

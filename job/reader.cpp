@@ -9,6 +9,7 @@
 #include "job/keys.h"
 #include "job/keys/notation.h"
 #include "job/loader.h"
+#include "job/nodes.h"
 #include "job/profile/profile.h"
 #include "job/run.h"
 #include "model/transformer_reader.h"
@@ -43,10 +44,8 @@ std::shared_ptr<const Node> read_program(const Node& program, const std::filesys
 /// A path is made absolute, so that the job can be written out and loaded from anywhere.
 std::shared_ptr<const Node> locate_calibration(const Node& value, const std::filesystem::path& folder) {
   if (!value.is_scalar()) return shared(&value);
-  Node holder = Node::map();
-  holder.set(value.key(),
-             Node::text(std::filesystem::absolute(existing_file(value, folder)).string(), value.place()));
-  return shared(&holder.children().front());
+  const std::string path = std::filesystem::absolute(existing_file(value, folder)).string();
+  return std::make_shared<const Node>(called(value.key(), Node::text(path, value.place())));
 }
 
 struct Sections {
@@ -111,8 +110,8 @@ void check_sections(const Sections& sections, const Place& document) {
     fail(sections.program->place(), "the job has both a model and a program; keep one");
   if (sections.parallel != nullptr) {
     fail(sections.parallel->place(),
-         "parallel does not apply to a program, whose meshes and dims mappings say how it is split; remove "
-         "it");
+         "parallel does not apply to a program, whose meshes and dims mappings say how it is split; "
+         "remove it");
   }
 }
 

@@ -40,10 +40,9 @@ void write_words(JsonWriter& json, std::string_view name, const std::vector<std:
 void write_number(JsonWriter& json, const KeyInfo& key) {
   write_words(json, "type", {key.kind == Kind::Integer ? "integer" : "number", "string"});
   json.field("pattern", key.kind == Kind::Count ? "^[0-9][0-9_.eE+]* ?[A-Za-z]*$" : "^[0-9][0-9_.eE+-]*$");
-  if (const Setting* setting = setting_of(key)) {
-    json.field("minimum", setting->least);
-    if (setting->most != kLargestCount) json.field("maximum", setting->most);
-  }
+  const Setting* setting = setting_of(key);
+  json.field("minimum", setting != nullptr ? setting->least : 0);
+  if (setting != nullptr && setting->most != kLargestCount) json.field("maximum", setting->most);
 }
 
 void write_type(JsonWriter& json, const KeyInfo& key) {
@@ -79,6 +78,7 @@ void write_type(JsonWriter& json, const KeyInfo& key) {
       json.field("type", "object");
       break;
     case Kind::Any:
+      write_words(json, "type", {"string", "object", "array"});
       break;
   }
 }

@@ -120,3 +120,9 @@ needs_fork:
   - when: {precision: fp8}
     reason: it has no fp8 layers
     remedy: use bf16 or fp16
+  - when: {zero: 0, precision: fp16, grad_dtype: fp32}
+    reason: without ZeRO it keeps fp16 gradients in fp16
+    remedy: leave grad_dtype out, or use bf16
+  - when: {zero: 3, optimizer: muon}
+    reason: its Muon needs whole weights
+    remedy: use zero = 1 or 2

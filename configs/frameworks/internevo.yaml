@@ -46,6 +46,11 @@ variants:
   - when: {zero: 3}
     defaults: {overlap.param_gather: true}
 
+refuses:
+  - when: {schedule: interleaved, spare_microbatches: {above: 0}}
+    reason: it interleaves only a multiple of pp microbatches
+    remedy: change global_batch, or use schedule = 1f1b
+
 needs_fork:
   - when: {schedule: {not: [1f1b, interleaved, zb-h1, zb-v]}}
     reason: it has no such pipeline schedule

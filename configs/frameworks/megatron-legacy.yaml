@@ -1,4 +1,4 @@
-# Megatron-LM up to release 3.0: its own fused kernels, a stored score matrix and blocking transfers.
+# Megatron-LM of 2021 and 2022: its own fused kernels, a stored score matrix and blocking transfers.
 description: Megatron-LM before 2023, without Transformer Engine
 base: megatron
 inherits_rules: false
@@ -23,6 +23,11 @@ behaviour:
 variants:
   - when: {precision: [fp32, tf32]}
     defaults: {attention: unfused}
+
+refuses:
+  - when: {schedule: interleaved, spare_microbatches: {above: 0}}
+    reason: it interleaves only a multiple of pp microbatches
+    remedy: change global_batch, or use schedule = 1f1b
 
 needs_fork:
   - when: {schedule: {not: [1f1b, interleaved]}}

@@ -96,6 +96,9 @@ refuses:
   - when: {overlap.param_gather: true, overlap.grad_reduce: false, zero: 1}
     reason: it hides the gather only together with the reduction
     remedy: use overlap.grad_reduce = true
+  - when: {schedule: interleaved, grad_accum: {below: pp}}
+    reason: it interleaves at least pp microbatches
+    remedy: raise global_batch, or use schedule = 1f1b
 
 needs_fork:
   - when: {schedule: {not: [1f1b, interleaved]}}
@@ -155,3 +158,12 @@ needs_fork:
   - when: {loss_chunks: {above: 1}}
     reason: it computes the loss in one piece
     remedy: use loss_chunks = 1
+  - when: {schedule: interleaved, short_rounds: {above: 1}}
+    reason: only its last group of microbatches may be smaller than the others
+    remedy: use a multiple of pp microbatches
+  - when: {experts: true, moe_dispatcher: deepep, moe_capacity_factor: {above: 0}}
+    reason: it pads no experts under DeepEP
+    remedy: use moe_dispatcher = all_to_all, or leave moe_capacity_factor out
+  - when: {recompute_modules: mla_up, latent_attention: false}
+    reason: only latent attention has up projections
+    remedy: leave mla_up out

@@ -10,7 +10,6 @@ behaviour:
   update_scratch_bytes: 0
   optimizer_passes: 1
   unpacks_weights: true
-  
   fp8_gathers: true
   stranded_large: 0.15
   stranded_usual: 0.05
@@ -44,6 +43,9 @@ refuses:
   - when: {experts: true, etp: {not: [1, tp]}}
     reason: experts are split over all of tp or not at all
     remedy: use etp = 1, or leave it out
+  - when: {schedule: interleaved, short_rounds: {above: 0}}
+    reason: PyTorch needs grad_accum to divide into grad_accum / pp equal rounds
+    remedy: use a multiple of pp microbatches
 
 needs_fork:
   - when: {schedule: [zb-h1, zb-2p, dualpipe]}
@@ -115,3 +117,6 @@ needs_fork:
   - when: {lora.rank: {above: 0}}
     reason: it trains no adapters
     remedy: use transformers, torchtune or megatron
+  - when: {moe_dispatcher: deepep, ep: {above: 1}, etp: {above: 1}}
+    reason: its DeepEP does not split experts over tp
+    remedy: use etp = 1

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/gpu_reader.h"
+#include "job/nodes.h"
+#include "job/profile/profile.h"
 
 namespace rankcast {
 namespace {
@@ -29,10 +31,10 @@ std::string gpu_owner(const Node& map) {
 
 std::string owner_of(Component component, const Node& map) {
   if (component == Component::Gpu) return gpu_owner(map);
-  if (component == Component::Framework) return map.key();
-  Node holder = Node::map();
-  return std::string(
-      name_of(as_enum<NetworkKind>(holder.set("network", Node::text(map.key(), map.place())))));
+  if (component == Component::Network)
+    return std::string(name_of(as_enum<NetworkKind>(called("network", Node::text(map.key(), map.place())))));
+  const auto preset = preset_profile(map.key());
+  return preset ? preset->name() : map.key();
 }
 
 void read_values(const Node& map, const std::string& prefix, Component component, const std::string& owner,

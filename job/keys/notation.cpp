@@ -9,6 +9,7 @@
 #include "base/values.h"
 #include "job/job.h"
 #include "job/limits.h"
+#include "job/nodes.h"
 
 namespace rankcast {
 namespace {
@@ -47,10 +48,10 @@ std::string expand_layout(const Node& node) {
     } else if (letter == '*') {
       rest = trim(rest);
       const std::int64_t times = take_number(rest, kLongest);
-      const std::string unit = flat.substr(last);
-      if (times == 0 || unit.empty())
+      const std::size_t unit = flat.size() - last;
+      if (times == 0 || unit == 0)
         refuse_layout(node, "has a * without a letter before it or a count after it");
-      for (std::int64_t i = 1; i < times && std::ssize(flat) <= kLongest; ++i) flat += unit;
+      for (std::int64_t i = 1; i < times && std::ssize(flat) <= kLongest; ++i) flat.append(flat, last, unit);
     } else if (std::string_view("EtmL|").find(letter) != std::string_view::npos) {
       last = flat.size();
       flat += letter;
@@ -80,14 +81,13 @@ std::vector<int> read_layout(const Node& node) {
 
 Node as_items(const Node& node, char separator) {
   if (node.is_list()) return node;
+  if (std::ranges::count(as_text(node), separator) > kMostPipelineChunks)
+    refuse_value(node, "has too many items", fmt::format("use at most {}", kMostPipelineChunks));
   Node list = Node::list(node.place());
   for (const std::string_view item : split(as_text(node), separator)) {
     if (!trim(item).empty()) list.push(Node::plain(std::string(trim(item)), node.place()));
   }
-  // Passing through a map gives the items the key that messages call them by.
-  Node holder = Node::map();
-  holder.set(node.key(), std::move(list));
-  return holder.children().front();
+  return called(node.key(), std::move(list));
 }
 
 RankOrder read_order(const Node& node) {

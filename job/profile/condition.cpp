@@ -30,6 +30,15 @@ std::int64_t nodes(const Job& job) { return job.cluster->nodes; }
 std::int64_t gpus_per_node(const Job& job) { return job.cluster->gpus_per_node; }
 std::int64_t replicas(const Job& job) { return job.parallel.dp * job.parallel.cp / job.parallel.shard_group; }
 
+std::int64_t spare_microbatches(const Job& job) { return job.training.grad_accum % job.parallel.pp; }
+
+/// An interleaved pipeline takes its microbatches in rounds of at least pp, over which the spare ones are
+/// spread. This counts the rounds that get one fewer than the others.
+std::int64_t short_rounds(const Job& job) {
+  const std::int64_t rounds = std::max<std::int64_t>(1, job.training.grad_accum / job.parallel.pp);
+  return round_up(job.training.grad_accum, rounds) - job.training.grad_accum;
+}
+
 bool has_uneven_stages(const Job& job) {
   const std::vector<int>& split = job.parallel.layers_per_stage;
   if (split.empty()) return job.parallel.pp > 1;
@@ -80,6 +89,8 @@ std::span<const Fact> derived_facts() {
       job_fact<nodes>("nodes"),
       job_fact<gpus_per_node>("gpus_per_node"),
       job_fact<replicas>("replicas"),
+      job_fact<spare_microbatches>("spare_microbatches"),
+      job_fact<short_rounds>("short_rounds"),
       job_fact<has_uneven_stages>("uneven_stages"),
       model_fact<has_experts>("experts"),
       model_fact<has_latent_attention>("latent_attention"),

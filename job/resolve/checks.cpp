@@ -163,8 +163,7 @@ void warn_of_idle_keys(Draft& draft) {
   if (t.recompute == Recompute::Selective && !keeps_scores(t.attention)) {
     draft.warn(
         "recompute = selective saves next to nothing with attention = {}, which keeps no score matrix; use "
-        "op "
-        "(torchtitan's \"selective\") or full",
+        "op (torchtitan's \"selective\") or full",
         name_of(t.attention));
   }
   if (t.recompute_layers && t.recompute == Recompute::None) {

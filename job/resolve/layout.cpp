@@ -65,6 +65,11 @@ bool convert_batch_tokens(Draft& draft) {
         "global_batch_tokens = {} is not a whole number of sequences of seq_len = {}; use {}", tokens,
         t.seq_len, Multiples{t.seq_len * draft.job.parallel.dp, tokens});
   }
+  if (tokens / t.seq_len > kLargestBatch) {
+    return draft.refuse<&Training::global_batch_tokens>(
+        "global_batch_tokens = {} is above the limit of {} sequences a step; lower it", tokens,
+        kLargestBatch);
+  }
   draft.fill<&Training::global_batch>(tokens / t.seq_len, "global_batch_tokens / seq_len");
   if (t.global_batch != tokens / t.seq_len) {
     return draft.refuse<&Training::global_batch_tokens>(
@@ -99,8 +104,7 @@ bool divide_global_batch(Draft& draft) {
   if (t.grad_accum != share / t.micro_batch) {
     return draft.refuse<&Training::grad_accum>(
         "grad_accum = {} does not match global_batch / (micro_batch * dp) = {} / ({} * {}); use {}, or leave "
-        "one of "
-        "the three out",
+        "one of the three out",
         t.grad_accum, t.global_batch, t.micro_batch, dp, share / t.micro_batch);
   }
   return true;
@@ -126,14 +130,14 @@ bool check_batch_limits(const Draft& draft) {
   if (t.grad_accum > kMostMicrobatches) {
     return draft.refuse<&Training::global_batch, &Training::global_batch_tokens>(
         "global_batch = {} makes {} microbatches a step, and the limit is {}; global_batch counts sequences, "
-        "and "
-        "global_batch_tokens counts tokens",
+        "and global_batch_tokens counts tokens",
         t.global_batch, t.grad_accum, kMostMicrobatches);
   }
-  if (t.micro_batch > kLargestDegree || t.global_batch > kLargestBatch) {
+  if (t.micro_batch > kLargestDegree) {
     return draft.refuse<&Training::global_batch, &Training::global_batch_tokens>(
-        "global_batch = {} with micro_batch = {} is above the limits of {} and {} sequences; lower it",
-        t.global_batch, t.micro_batch, kLargestBatch, kLargestDegree);
+        "global_batch = {} makes microbatches of {} sequences, and the limit is {}; lower it, or raise "
+        "grad_accum",
+        t.global_batch, t.micro_batch, kLargestDegree);
   }
   return true;
 }

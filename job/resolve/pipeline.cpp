@@ -79,12 +79,7 @@ bool check_microbatches(const Draft& draft) {
   const Parallel& p = draft.job.parallel;
   const Training& t = draft.job.training;
   const std::int64_t per_microbatch = t.micro_batch * p.dp;
-  if (p.schedule == Interleaved && t.grad_accum % p.pp != 0) {
-    return draft.refuse<&Parallel::virtual_stages, &Parallel::schedule, &Parallel::pp>(
-        "schedule = interleaved needs a multiple of pp = {} microbatches, but grad_accum = {}; use "
-        "global_batch = {}",
-        p.pp, t.grad_accum, Multiples{p.pp * per_microbatch, t.global_batch});
-  }
+
   if ((p.schedule == DualPipe || p.schedule == DualPipeV) && t.grad_accum < 2 * p.pp) {
     return draft.refuse<&Parallel::schedule>(
         "schedule = {} needs at least 2 * pp = {} microbatches, but grad_accum = {}; use global_batch = {} "
@@ -93,8 +88,8 @@ bool check_microbatches(const Draft& draft) {
   }
   if (p.schedule == DualPipe && t.grad_accum % 2 != 0) {
     return draft.refuse<&Parallel::schedule>(
-        "schedule = dualpipe needs an even number of microbatches, but grad_accum = {}; use global_batch = "
-        "{}",
+        "schedule = dualpipe needs an even number of microbatches, but grad_accum = {}; "
+        "use global_batch = {}",
         t.grad_accum, Multiples{2 * per_microbatch, t.global_batch});
   }
   return true;
@@ -130,8 +125,7 @@ bool split_evenly(Draft& draft) {
   if (layers % chunks != 0) {
     return draft.refuse<&Parallel::virtual_stages, &Parallel::schedule>(
         "pp * virtual_stages = {} * {} does not divide layers = {}; use virtual_stages = {}, or set "
-        "layers_per_stage "
-        "to balanced or to a list",
+        "layers_per_stage to balanced or to a list",
         p.pp, p.virtual_stages, layers, Divisors{layers / p.pp, p.virtual_stages});
   }
   draft.fill<&Parallel::layers_per_stage>(std::vector<int>(chunks, static_cast<int>(layers / chunks)),

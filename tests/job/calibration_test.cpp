@@ -143,6 +143,12 @@ TEST(Calibration, AUsersProfileWinsUnlessItIsNamed) {
             20);
 }
 
+TEST(Calibration, AFrameworksNameIsReadAsAJobReadsIt) {
+  const Job job = calibrated("{frameworks: {Megatron_Legacy: {step_host_us: 900}}}", kFourNodes,
+                             "framework: megatron-legacy");
+  EXPECT_EQ(job.behaviour.step_host_us, 900);
+}
+
 TEST(Calibration, TheIdealFrameworkGetsNone) {
   EXPECT_EQ(calibrated("{frameworks: {ideal: {step_host_us: 900}}}", kFourNodes, "framework: ideal")
                 .behaviour.step_host_us,

@@ -116,7 +116,7 @@ TEST(Loader, SplitsLayers) {
 TEST(Loader, GivesEachScheduleWhatItNeeds) {
   EXPECT_EQ(load("grad_accum: 8", "pp: 4, schedule: zb-v").parallel.virtual_stages, 2);
   EXPECT_EQ(load("grad_accum: 8", "pp: 4, schedule: dualpipe").parallel.virtual_stages, 1);
-  EXPECT_REFUSED(load("grad_accum: 6", "pp: 4, vpp: 2"), "multiple of pp = 4", "global_batch = 32 or 64");
+
   EXPECT_REFUSED(load("grad_accum: 8", "pp: 4, schedule: zb-v, vpp: 4"), "virtual_stages = 2, not 4");
   EXPECT_REFUSED(load("grad_accum: 6", "pp: 4, schedule: dualpipe-v"), "at least 2 * pp = 8");
   EXPECT_REFUSED(load("grad_accum: 9", "pp: 4, schedule: dualpipe"), "even number");
@@ -181,7 +181,11 @@ TEST(Loader, RefusesWhatContradictsItself) {
 
 TEST(Loader, RefusesSizesPastItsLimits) {
   EXPECT_REFUSED(load("global_batch: 4000000000"), "microbatches", "global_batch_tokens");
-  EXPECT_REFUSED(load("grad_accum: 1000000", "pp: 32"), "at most 524288 microbatches");
+  EXPECT_REFUSED(load("grad_accum: 1000000", "pp: 32"), "at most 262144 microbatches");
+  EXPECT_REFUSED(load("seq_len: 1, global_batch_tokens: 9e18, micro_batch: 1009"),
+                 "limit of 4294967296 sequences");
+  EXPECT_REFUSED(load("tokens: 9e18"), "too large");
+  EXPECT_REFUSED(load("offload: '" + std::string(5000, ',') + "'"), "too many items");
   EXPECT_REFUSED(load("micro_batch: 1000000, grad_accum: 1000000"), "limit");
   EXPECT_REFUSED(load("seq_len: 60000000, micro_batch: 100000"), "2^62");
   EXPECT_REFUSED(load("", "tp: 1048576, pp: 1048576, cp: 1048576"), "does not divide");

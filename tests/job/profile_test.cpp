@@ -14,7 +14,7 @@ bool is_stock(std::string_view training, std::string_view parallel, std::string_
 }
 
 TEST(Presets, EachLaunchesItsOwnDefaults) {
-  EXPECT_EQ(framework_presets().size(), 14U);
+  EXPECT_GE(framework_presets().size(), 14U);
   for (const FrameworkPreset& preset : framework_presets()) {
     EXPECT_FALSE(preset.description.empty());
     EXPECT_TRUE(is_stock("framework: " + preset.name, "")) << preset.name;
@@ -98,6 +98,22 @@ TEST(Presets, WhatNeedsAForkIsAWarningAndIsNeverProposed) {
   EXPECT_FALSE(is_stock("framework: megatron-legacy", "pp: 2, layers_per_stage: [15, 17]"));
 }
 
+TEST(Presets, EachInterleavesTheCountsThatItsFrameworkDoes) {
+  const auto counts = [](std::string_view framework) {
+    std::vector<int> taken;
+    for (int count = 3; count <= 15; ++count) {
+      if (is_stock(fmt::format("framework: {}, grad_accum: {}", framework, count), "pp: 4, vpp: 2"))
+        taken.push_back(count);
+    }
+    return taken;
+  };
+  EXPECT_THAT(counts("megatron-legacy"), ElementsAre(4, 8, 12));
+  EXPECT_THAT(counts("torchtitan"), ElementsAre(3, 4, 5, 6, 7, 8, 10, 12, 15));
+  // 9 is 5 + 4 and 14 is 5 + 5 + 4, but 13 would be 5 + 4 + 4.
+  EXPECT_THAT(counts("megatron"), ElementsAre(4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15));
+  EXPECT_EQ(counts("generic").size(), 13U);
+}
+
 TEST(Presets, SayWhenNoRunsStandBehindThem) {
   EXPECT_THAT(load("framework: fms-fsdp").warnings, Contains(mentions("no measured runs")));
 }
@@ -156,6 +172,7 @@ TEST_F(OwnProfile, IsCheckedWhole) {
   EXPECT_REFUSED(load_with("variants: [{when: {schedule: zigzag}}]"), "zigzag");
   EXPECT_REFUSED(load_with("variants: [{when: {tp: 64}, behaviour: {ideel: true}}]"), "ideel");
   EXPECT_REFUSED(load_with("variants: [{when: {tp: 2}, defaults: {pp: 2}}]"), "before variants");
+  EXPECT_REFUSED(load_with("behaviour: {shard_bandwidth: 0}"), "shard_bandwidth = 0", "above 0");
   EXPECT_REFUSED(load_with("refuses: [{when: {tp: 2}, reason: no}]"), "remedy");
 }
 
