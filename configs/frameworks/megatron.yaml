@@ -1,5 +1,6 @@
 # Defaults and rules follow megatron/training/arguments.py and TransformerConfig in NVIDIA/Megatron-LM.
 description: Megatron-Core with Transformer Engine, also NeMo and Megatron-Bridge
+aliases: [megatron-lm, megatron-core, mcore, nemo]
 measured: true
 
 defaults:

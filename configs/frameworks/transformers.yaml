@@ -1,5 +1,6 @@
 # The Trainer runs the model under autocast; Accelerate hands it to the engine that shards it.
 description: Hugging Face Trainer, with DDP, FSDP or DeepSpeed as its engine
+aliases: [hf, huggingface, trainer, trl]
 base: fsdp
 inherits_rules: false
 

@@ -14,6 +14,7 @@
 #include "job/launch/megatron/dump.h"
 #include "job/launch/shell/text.h"
 #include "model/hugging_face/reader.h"
+#include "job/nodes.h"
 
 namespace rankcast {
 namespace {
@@ -58,7 +59,9 @@ std::string_view first_line(std::string_view text) {
 
 bool opens_toml(std::string_view line) {
   const bool is_table = line.size() > 2 && line.front() == '[' && shell::is_name_letter(line[1]);
-  return is_table && line.substr(0, line.find(']')).find_first_of(" :,") == std::string_view::npos;
+  // A log's lines may open with "[rank0]" too, but go on after it.
+  const std::string_view header = trim(line.substr(0, line.find('#')));
+  return is_table && header.ends_with(']') && header.find_first_of(" :,") == std::string_view::npos;
 }
 
 /// A script opens with #!, an assignment, a flag, or a command with arguments. Anything else is left to the
@@ -108,6 +111,7 @@ std::string read_head(const std::filesystem::path& path) {
 LaunchFile launch_file(std::string text, const Place& origin, const std::filesystem::path& folder) {
   LaunchFile file{.place = origin, .folder = folder, .text = std::move(text)};
   const std::string_view first = first_line(file.text);
+  const std::string extension = lower(std::filesystem::path(origin.text()).extension().string());
   const auto holds = [&](std::string_view part) { return file.text.find(part) != std::string::npos; };
   if (launch::has_argument_dump(file.text)) {
     file.kind = Kind::MegatronLog;
@@ -115,7 +119,11 @@ LaunchFile launch_file(std::string text, const Place& origin, const std::filesys
     file.kind = Kind::ChunkIndex;
   } else if (is_slurm_topology(file.text) || (holds("GPU0") && is_nvidia_smi_topology(file.text))) {
     file.kind = Kind::Cluster;
-  } else if (opens_toml(first) || (origin.file && lower(*origin.file).ends_with(".toml"))) {
+  } else if (extension == ".log" || extension == ".out" || extension == ".err") {
+    fail(origin,
+         "this log holds no list of Megatron's arguments, so it tells no job; give a job or a launch file, "
+         "or follow the run with rankcast watch");
+  } else if (opens_toml(first) || extension == ".toml") {
     file.document = parse_document(file.text, origin, Syntax::Toml);
     const bool is_titan = has_any(
         file.document, "job parallelism model.flavor activation_checkpoint training.local_batch_size");
@@ -124,8 +132,10 @@ LaunchFile launch_file(std::string text, const Place& origin, const std::filesys
     file.kind = Kind::Script;
   } else {
     if (holds("MODEL_ARGS:")) file.text = without_repeated_flags(std::move(file.text));
-    const bool is_json = origin.file && lower(*origin.file).ends_with(".json");
-    file.document = parse_document(file.text, origin, is_json ? Syntax::Json : Syntax::Detect);
+    file.document = parse_document(file.text, origin, extension == ".json" ? Syntax::Json : Syntax::Detect);
+    // A saved result holds the job that it is for.
+    if (has_any(file.document, "job.training job.cluster"))
+      file.document = called("", *file.document.find("job"));
     file.kind = kind_of_document(file.document);
   }
   return file;

@@ -123,6 +123,7 @@ void require_complete(const ImportedJob& imported) {
   std::string reasons;
   for (const OpenKey& one : imported.open) {
     flags.push_back(one.flag());
+    if (one.key == "cluster.gpu") reasons += "\n  --gpu: name the GPU, such as h100 or a100-sxm-80gb";
     if (!one.reason.empty()) reasons += fmt::format("\n  {}: {}", flags.back(), one.reason);
   }
   if (reasons.find('$') != std::string::npos) reasons += "\n  --env NAME=VALUE sets a script's variable";

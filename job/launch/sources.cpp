@@ -33,6 +33,13 @@ const Node& config_of(const LaunchFile& file) {
 
 Settings settings_of(const LaunchFile& file) { return Settings::from_document(config_of(file)); }
 
+/// By its path where it has one, which gives the model its name.
+Node model_of(const LaunchFile& file) {
+  std::error_code ignored;
+  const std::string path = file.place.text();
+  return std::filesystem::is_regular_file(path, ignored) ? Node::text(path, file.place) : file.document;
+}
+
 /// The upper-case variables that hold one word.
 Settings environment_of(const shell::Script& script) {
   Settings variables;
@@ -87,7 +94,7 @@ class Gatherer {
                "this is neither a job nor a launch file of a known kind; see rankcast import --help");
         return findings_.fix_all("", file.document, file.folder);
       case Kind::Model:
-        return findings_.fix_model(file.document, file.folder);
+        return findings_.fix_model(model_of(file), {});
       case Kind::Cluster:
         sources_.machine =
             merged(sources_.machine,

@@ -189,6 +189,9 @@ void read_training(Reading& in) {
       steps != nullptr && as_integer(*steps, -1) > 0) {
     findings.fix("training.steps", *steps);
     in.find("num_train_epochs", "training.steps");
+  } else if (findings.find("training.samples") != nullptr ||
+             findings.overrides.find_path("training.samples") != nullptr) {
+    in.carry("num_train_epochs", "training.epochs");
   }
   if (const Node* full =
           in.on("gradient_checkpointing|fsdp_config.activation_checkpointing", "training.recompute"))
@@ -199,8 +202,9 @@ void read_training(Reading& in) {
     in.fix("training.fused_norm", "true", *liger);
   }
   // FSDP and DeepSpeed keep an fp32 copy whatever type the model is loaded in, and PEFT widens its adapters.
+  const bool is_ddp = findings.find("training.engine") == nullptr || findings.is("training.engine", "ddp");
   const Node* type = in.find("dtype|torch_dtype", "training.master_weights");
-  if (type != nullptr && type->scalar().ends_with("16") && findings.is("training.engine", "ddp") &&
+  if (type != nullptr && type->scalar().ends_with("16") && is_ddp &&
       findings.find("training.lora.rank") == nullptr)
     in.fix("training.master_weights", "false", *type);
 }
@@ -234,8 +238,9 @@ void read_trainer(Sources& sources, Findings& findings) {
   read_accelerate(launcher);
   read_engine(in, sources);
   std::erase_if(findings.open, [](const OpenKey& one) { return one.key == "training.engine"; });
-  first.assume("training.engine", sources.deepspeed.empty() && !in.has("deepspeed") ? "ddp" : "deepspeed");
-  if (findings.is("training.engine", "ddp")) first.assume("parallel.zero", 0);
+  if (!sources.deepspeed.empty() || in.has("deepspeed")) first.assume("training.engine", "deepspeed");
+  // DDP stays unnamed: it follows from zero 0, and would stand in the way of any other stage.
+  if (findings.find("training.engine") == nullptr) first.assume("parallel.zero", 0);
   if (sources.trainer.empty()) return;
   read_model(in, sources.folder);
   if (runs_trl(sources.launcher)) assume_trl_defaults(in);

@@ -41,7 +41,13 @@ Source preset_source(const std::string& name) {
 const std::string* find_preset(std::string_view word) {
   const auto found =
       std::ranges::find_if(preset_names(), [&](const std::string& name) { return same_word(name, word); });
-  return found != preset_names().end() ? &*found : nullptr;
+  if (found != preset_names().end()) return &*found;
+  for (const std::string& name : preset_names()) {
+    const Node* aliases = preset_document(name).find("aliases");
+    const auto is_word = [&](const Node& alias) { return same_word(alias.scalar(), word); };
+    if (aliases != nullptr && std::ranges::any_of(aliases->children(), is_word)) return &name;
+  }
+  return nullptr;
 }
 
 Source find_source(const Node& framework, const std::filesystem::path& folder) {
@@ -129,6 +135,7 @@ void add_source(const Source& source, bool with_rules, FrameworkProfile& profile
   Fields fields(*source.document);
   profile.chain.push_back(source.name);
   if (const Node* description = fields.optional("description")) as_text(*description);
+  if (source.file.empty()) fields.optional("aliases");
   const Node* inherits_rules = fields.optional("inherits_rules");
   if (const Node* base = fields.optional("base")) {
     if (profile.chain.size() > kDeepestBase) {

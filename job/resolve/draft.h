@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -86,7 +87,8 @@ template <class Choices>
 struct ChoicesFormatter {
   static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   static auto format(const Choices& choices, fmt::format_context& context) {
-    return fmt::format_to(context.out(), "{}", choices.text());
+    const std::string text = choices.text();
+    return std::copy(text.begin(), text.end(), context.out());
   }
 };
 

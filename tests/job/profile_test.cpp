@@ -114,6 +114,8 @@ TEST(Presets, EachInterleavesTheCountsThatItsFrameworkDoes) {
   EXPECT_EQ(counts("generic").size(), 13U);
 }
 
+TEST(Presets, GoByOtherNamesToo) { EXPECT_EQ(load("framework: HF").training.framework, "transformers"); }
+
 TEST(Presets, SayWhenNoRunsStandBehindThem) {
   EXPECT_THAT(load("framework: fms-fsdp").warnings, Contains(mentions("no measured runs")));
 }

@@ -156,6 +156,20 @@ TEST(Import, TakesTheDefaultsOfTrlForItsOwnScripts) {
               "training.precision=fp32 training.recompute=none");
 }
 
+TEST(Import, APlainTrainerMayBeShardedByAFlag) {
+  const std::string script = "python a.py --model_name_or_path gpt2 --max_length 64 --num_train_epochs 3";
+  const Training training =
+      load_job(imported({script}, "gpu=h100 gpus=8 zero=3 samples=100").job, {}).training;
+  EXPECT_EQ(training.engine, Engine::Fsdp);
+  EXPECT_EQ(training.epochs, 3);
+}
+
+TEST(Import, OpensASavedResultButNoOtherLog) {
+  expect_keys(imported({R"({"format": 1, "step_time_s": 2, "job": {"training": {"seq_len": 8}}})"}),
+              "training.seq_len=8");
+  EXPECT_REFUSED(launch_file("[titan] step: 1 (", Place::in("run.log")), "run.log", "tells no job");
+}
+
 TEST(Import, KeepsEverySectionOfAJob) {
   expect_keys(imported({"training: {seq_len: 8}\nprofile: times.csv\nrun: {pue: 2}"}),
               "profile=times.csv run.pue=2");
