@@ -8,7 +8,6 @@
 #include "base/values.h"
 #include "job/keys.h"
 #include "job/loader.h"
-#include "job/nodes.h"
 
 namespace rankcast {
 namespace {

@@ -9,7 +9,6 @@
 #include "job/keys.h"
 #include "job/keys/notation.h"
 #include "job/loader.h"
-#include "job/nodes.h"
 #include "job/profile/profile.h"
 #include "job/run.h"
 #include "model/transformer_reader.h"

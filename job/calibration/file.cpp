@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cluster/gpu_reader.h"
-#include "job/nodes.h"
 #include "job/profile/profile.h"
 
 namespace rankcast {

@@ -1,7 +1,6 @@
 #include "job/keys/notation.h"
 
 #include <algorithm>
-#include <cctype>
 #include <string>
 
 #include "base/ascii.h"
@@ -9,7 +8,6 @@
 #include "base/values.h"
 #include "job/job.h"
 #include "job/limits.h"
-#include "job/nodes.h"
 
 namespace rankcast {
 namespace {
@@ -135,7 +133,7 @@ Node split_to_node(const std::vector<int>& split) {
 }
 
 std::int64_t chunks_in_schedule(std::string_view csv) {
-  const auto in_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
+  const auto in_word = [](char c) { return is_alphanumeric(c) || c == '_'; };
   std::int64_t chunks = 0;
   while (!csv.empty()) {
     const std::size_t length = std::ranges::find_if_not(csv, in_word) - csv.begin();

@@ -4,7 +4,6 @@
 #include "cluster/gpu_reader.h"
 #include "job/launch/frameworks.h"
 #include "job/launch/table.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "job/launch/shell/evaluate.h"
 
@@ -56,9 +57,7 @@ std::string long_option(const std::string& word) {
 Settings slurm_directives(std::string_view text, const Place& file) {
   constexpr std::string_view kMark = "#SBATCH";
   Words words;
-  int line = 0;
-  for (const std::string_view row : split(text, '\n')) {
-    ++line;
+  for (const auto [row, line] : NumberedLines(text)) {
     if (!row.starts_with(kMark)) continue;
     const std::string_view options = row.substr(0, row.find('#', 1)).substr(kMark.size());
     for (const std::string& word : items_of(Node::plain(std::string(options))))

@@ -4,17 +4,16 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
-#include <ranges>
 #include <utility>
 
 #include "base/document.h"
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "cluster/files/formats.h"
 #include "job/launch/megatron/dump.h"
 #include "job/launch/shell/text.h"
 #include "model/hugging_face/reader.h"
-#include "job/nodes.h"
 
 namespace rankcast {
 namespace {
@@ -48,11 +47,9 @@ Kind kind_of_document(const Node& map) {
 
 /// The first line that is neither blank nor a comment. A #! line counts.
 std::string_view first_line(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
-    const std::string_view line = trim(text.substr(0, end));
+  for (const auto [row, number] : NumberedLines(text)) {
+    const std::string_view line = trim(row);
     if (!line.empty() && (!line.starts_with('#') || line.starts_with("#!/"))) return line;
-    text.remove_prefix(end);
   }
   return {};
 }
@@ -80,8 +77,7 @@ bool opens_script(std::string_view line) {
 /// the earlier ones become comments.
 std::string without_repeated_flags(std::string text) {
   std::map<std::string, std::size_t, std::less<>> starts;
-  for (const auto row : std::views::split(text, '\n')) {
-    const std::string_view line(row.begin(), row.end());
+  for (const auto [line, number] : NumberedLines(text)) {
     const std::string_view flag = trim(line.substr(0, line.find(':')));
     if (!flag.starts_with("--") || flag.starts_with("---")) continue;
     const std::size_t start = flag.data() - text.data();
@@ -111,6 +107,8 @@ std::string read_head(const std::filesystem::path& path) {
 LaunchFile launch_file(std::string text, const Place& origin, const std::filesystem::path& folder) {
   LaunchFile file{.place = origin, .folder = folder, .text = std::move(text)};
   const std::string_view first = first_line(file.text);
+  if (first.empty() && file.text.find("#SBATCH") == std::string::npos)
+    fail(origin, "the file is empty, or holds only comments; give a job or a launch file");
   const std::string extension = lower(std::filesystem::path(origin.text()).extension().string());
   const auto holds = [&](std::string_view part) { return file.text.find(part) != std::string::npos; };
   if (launch::has_argument_dump(file.text)) {
@@ -128,7 +126,7 @@ LaunchFile launch_file(std::string text, const Place& origin, const std::filesys
     const bool is_titan = has_any(
         file.document, "job parallelism model.flavor activation_checkpoint training.local_batch_size");
     file.kind = is_titan ? Kind::Torchtitan : Kind::Job;
-  } else if (opens_script(first)) {
+  } else if (first.empty() || opens_script(first)) {
     file.kind = Kind::Script;
   } else {
     if (holds("MODEL_ARGS:")) file.text = without_repeated_flags(std::move(file.text));

@@ -8,7 +8,6 @@
 #include "job/keys.h"
 #include "job/keys/table.h"
 #include "job/launch/settings.h"
-#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {

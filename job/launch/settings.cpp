@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {
@@ -122,14 +121,9 @@ std::string text_of(const Node& value) {
 }
 
 std::vector<std::string> items_of(const Node& value) {
-  std::string text = text_of(value);
-  std::ranges::replace_if(
-      text, [](char c) { return std::string_view(" \t[]()'\"").find(c) != std::string_view::npos; }, ',');
-  std::vector<std::string> items;
-  for (const std::string_view item : split(text, ',')) {
-    if (!item.empty()) items.emplace_back(item);
-  }
-  return items;
+  const std::string text = text_of(value);
+  const std::vector<std::string_view> items = split_words(text, ", \t[]()'\"");
+  return {items.begin(), items.end()};
 }
 
 bool same_value(const Node& a, const Node& b) {

@@ -10,7 +10,6 @@
 #include "job/launch/command.h"
 #include "job/launch/megatron/dump.h"
 #include "job/launch/shell/evaluate.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {

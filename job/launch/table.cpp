@@ -8,7 +8,6 @@
 #include "base/values.h"
 #include "job/launch/shell/evaluate.h"
 #include "job/limits.h"
-#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {
@@ -25,13 +24,10 @@ struct Word {
 
 std::vector<Word> words_in(std::string_view text) {
   std::vector<Word> words;
-  for (const std::string_view line : split(text, '\n')) {
-    for (const std::string_view pair : split(line, ' ')) {
-      if (pair.empty()) continue;
-      const std::size_t sign = std::min(pair.find_first_of("=>"), pair.size());
-      words.push_back({pair.substr(0, sign), pair.substr(std::min(sign + 1, pair.size())),
-                       pair.substr(sign).starts_with('=')});
-    }
+  for (const std::string_view pair : split_words(text, " \n")) {
+    const std::size_t sign = std::min(pair.find_first_of("=>"), pair.size());
+    words.push_back({pair.substr(0, sign), pair.substr(std::min(sign + 1, pair.size())),
+                     pair.substr(sign).starts_with('=')});
   }
   return words;
 }

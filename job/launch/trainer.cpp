@@ -7,7 +7,6 @@
 #include "job/launch/export.h"
 #include "job/launch/frameworks.h"
 #include "job/launch/shell/evaluate.h"
-#include "job/nodes.h"
 #include "model/transformer_presets.h"
 
 namespace rankcast::launch {

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "base/ascii.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "job/launch/shell/text.h"
 
@@ -80,16 +80,15 @@ bool has_argument_dump(std::string_view log) {
 Settings read_argument_dump(std::string_view log, const Place& file) {
   const std::size_t start = log.find(kStart);
   const std::size_t end = log.find(kEnd, start);
-  int line = line_at(log, start);
+  const int line = line_at(log, start);
   if (end == std::string_view::npos) {
     fail(file.at_line(line),
          "the list of arguments that starts here has no end; give the log down to \"end of arguments\"");
   }
   Settings settings;
-  for (const auto row : std::views::split(log.substr(start, end - start), '\n')) {
+  for (const auto [row, number] : NumberedLines(log.substr(start, end - start))) {
     if (!row.empty() && row.size() <= kLongestLine)
-      read_line(without_colours({row.begin(), row.end()}), file.at_line(line), settings);
-    ++line;
+      read_line(without_colours(row), file.at_line(line + number - 1), settings);
   }
   if (const std::size_t at = log.find(kVocabulary, end); at != std::string_view::npos) {
     const std::string_view rest = log.substr(at + kVocabulary.size());

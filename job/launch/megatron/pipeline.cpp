@@ -6,7 +6,6 @@
 #include "job/keys/notation.h"
 #include "job/launch/megatron/parts.h"
 #include "job/limits.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "base/values.h"
 #include "job/launch/megatron/parts.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {

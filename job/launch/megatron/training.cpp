@@ -258,6 +258,8 @@ void write_sharding(const Job& job, Writing& out) {
   const bool narrows_state = t.optimizer_state_dtype != DType::Fp32;
   if (narrows_state) out.put("exp_avg_sq_dtype", name_of(t.optimizer_state_dtype));
   if (narrows_state || !t.offload.empty()) out.put("use_precision_aware_optimizer", "true");
+  // Its Muon runs neither sharded nor overlapped.
+  if (t.optimizer == Optimizer::Muon && (p.zero > 0 || p.overlap.grad_reduce)) out.put("optimizer", "false");
   // Only the distributed optimizer keeps its state narrow, or on the host.
   if (p.zero == 0) {
     for (const std::string_view name : {"exp_avg_dtype", "optimizer_cpu_offload"}) out.put(name, "false");

@@ -65,9 +65,7 @@ inline bool has_at(TextView text, std::size_t at, std::string_view wanted) {
 }
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n'; }
-constexpr bool is_name_letter(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
+constexpr bool is_name_letter(char c) { return is_alphanumeric(c) || c == '_'; }
 
 /// Quotes, brackets, blocks, calls and sourced files.
 inline constexpr int kDeepestShell = 64;

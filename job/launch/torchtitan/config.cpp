@@ -10,7 +10,6 @@
 #include "job/launch/frameworks.h"
 #include "job/launch/shell/evaluate.h"
 #include "job/launch/torchtitan/pipeline.h"
-#include "job/nodes.h"
 #include "model/transformer_reader.h"
 
 namespace rankcast::launch {

@@ -7,7 +7,6 @@
 #include "base/values.h"
 #include "job/keys/notation.h"
 #include "job/limits.h"
-#include "job/nodes.h"
 
 namespace rankcast::launch {
 namespace {

@@ -179,6 +179,7 @@ TEST(Export, RefusesWhatTorchtitanStopsAt) {
 TEST(Export, RefusesWhatTheTargetCannotExpress) {
   EXPECT_REFUSED(export_job(test::load("global_batch: 64", "pp: 4, schedule: zb-h1"), Target::Megatron),
                  "core_v0.16", "schedule = zb-h1");
+  EXPECT_REFUSED(export_job(test::load("optimizer: muon", "zero: 1"), Target::Megatron), "optimizer = muon");
   EXPECT_REFUSED(export_job(test::load("compile: true"), Target::Megatron), "compile = true");
   EXPECT_REFUSED(export_job(test::load("", "", "gemma-2-2b"), Target::Megatron), "model.layer_norms = 4");
   EXPECT_REFUSED(export_job(test::load("framework: deepspeed", "tp: 2"), Target::DeepSpeed), "tp = 2");

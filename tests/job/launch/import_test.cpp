@@ -295,6 +295,7 @@ TEST(Import, MergesAndNamesBothPlacesOfAConflict) {
   EXPECT_REFUSED(imported({megatron(""), "{\n\n\"train_batch_size\": 32}"}), "b:3", "global_batch = 32", "64",
                  "a:2");
   EXPECT_REFUSED(imported({megatron(""), "--num-layers: 8"}), "b:1", "8", "16", "a:1");
+  EXPECT_REFUSED(imported({"# nothing yet\n"}), "empty");
   EXPECT_REFUSED(imported({"echo hello"}), "no training command");
   EXPECT_REFUSED(imported({"trainig: {seq_len: 1}"}), "did you mean training?");
 }
