@@ -71,6 +71,10 @@ std::string as_utf8(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
+    const auto plain = std::ranges::find_if_not(bytes, is_ascii) - bytes.begin();
+    text += bytes.substr(0, plain);
+    bytes.remove_prefix(plain);
+    if (bytes.empty()) break;
     const auto byte = static_cast<unsigned char>(bytes.front());
     append_character(text, take_character(bytes).value_or(byte));
   }

@@ -130,7 +130,7 @@ class Pricing {
 
   /// Reduces inside each domain, then up and down two binary trees of domains.
   [[nodiscard]] double tree() const {
-    const auto levels = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(group_->domains - 1)));
+    const double levels = real(std::bit_width(static_cast<std::uint64_t>(group_->domains - 1)));
     const double hops = (real(group_->most_in_domain - 1) * local_hop()) +
                         (levels * network_hop(network_->tree_hop_us, group_->switches));
     const double inside = std::max(nvls_rate(), kTreeShare * ring_inside_rate());

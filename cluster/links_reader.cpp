@@ -177,7 +177,7 @@ bool read_nics(Fields& fields, Cluster& cluster, const Remarks& remarks) {
     return each != nullptr;
   }
   const BytesPerSecond total = as_bandwidth(*together);
-  if (each == nullptr) network.nic_bandwidth = total / static_cast<double>(network.nics_per_node);
+  if (each == nullptr) network.nic_bandwidth = total / real(network.nics_per_node);
   if (std::abs((network.node_bandwidth() / total) - 1) > 1e-6) {
     fail(together->place(), "node_bandwidth = {} is not {} NICs of {}; state only one of the two bandwidths",
          together->scalar(), network.nics_per_node, to_node(network.nic_bandwidth).scalar());

@@ -113,10 +113,10 @@ int windowed_layer_count(const Transformer& model) {
 template <class Pairs>
 double in_pieces(std::int64_t length, std::int64_t piece, Pairs pairs) {
   const std::int64_t whole_pieces = length / piece;
-  return static_cast<double>(whole_pieces) * pairs(piece) + pairs(length % piece);
+  return real(whole_pieces) * pairs(piece) + pairs(length % piece);
 }
 
-double square(std::int64_t side) { return static_cast<double>(side) * static_cast<double>(side); }
+double square(std::int64_t side) { return real(side) * real(side); }
 
 }  // namespace
 
@@ -153,10 +153,9 @@ double scored_share(const Transformer& model, LayerKind kind, const AttentionSpa
 
 bool is_countable(const Transformer& model) {
   const int sparse = expert_layer_count(model);
-  const double in_layers = sparse * static_cast<double>(layer(model, true).stored) +
-                           (all_layers(model) - sparse) * static_cast<double>(layer(model, false).stored);
-  return in_layers + static_cast<double>(outside_layers(model).stored) <=
-         static_cast<double>(kMostParameters);
+  const double in_layers = sparse * real(layer(model, true).stored) +
+                           (all_layers(model) - sparse) * real(layer(model, false).stored);
+  return in_layers + real(outside_layers(model).stored) <= real(kMostParameters);
 }
 
 std::int64_t parameter_count(const Transformer& model) { return whole_model(model).stored; }
@@ -170,9 +169,8 @@ TokenFlops forward_flops(const Transformer& model, const AttentionSpan& span) {
   // A scored pair costs one dot product of a query with a key, and one weighted value.
   const std::int64_t pair_width =
       model.mla ? model.mla->qk_nope_dim + model.mla->qk_rope_dim + model.mla->v_dim : 2 * model.head_dim;
-  return {.matmuls = {2.0 * static_cast<double>(whole_model(model).multiplied)},
-          .scores = {2.0 * static_cast<double>(model.heads * pair_width) * static_cast<double>(span.seq_len) *
-                     shares}};
+  return {.matmuls = {2.0 * real(whole_model(model).multiplied)},
+          .scores = {2.0 * real(model.heads * pair_width) * real(span.seq_len) * shares}};
 }
 
 }  // namespace rankcast

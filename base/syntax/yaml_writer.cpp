@@ -17,7 +17,7 @@ bool is_bare(std::string_view text) {
   };
   return !text.empty() && text == trim(text) && std::ranges::all_of(text, is_safe) &&
          !same_word(text, "null") && text != "-" && !text.starts_with("- ") && !text.starts_with("---") &&
-         !text.starts_with("...");
+         !text.starts_with("...") && !text.starts_with("//");
 }
 
 /// Whether this or another YAML reader would take the bare text for a number or a boolean.
@@ -30,6 +30,13 @@ bool looks_typed(std::string_view text) {
 
 std::string scalar_text(const std::string& text, bool is_string) {
   return is_bare(text) && !(is_string && looks_typed(text)) ? text : JsonWriter().value(text).text();
+}
+
+/// YAML looks for a key's colon no further than 1024 characters on.
+std::string key_text(const std::string& key, std::size_t indent) {
+  constexpr std::size_t kLongestPlainKey = 1000;
+  const std::string text = scalar_text(key, /*is_string=*/false);
+  return text.size() <= kLongestPlainKey ? text : "? " + text + '\n' + std::string(indent, ' ');
 }
 
 bool fits_one_line(const Node& node) {
@@ -57,7 +64,7 @@ void write_block(const Node& node, std::size_t indent, std::string& text) {
     if (node.is_list()) {
       text += "- ";
     } else {
-      text += scalar_text(child.key(), /*is_string=*/false) + ':';
+      text += key_text(child.key(), indent) + ':';
       text += fits_one_line(child) ? " " : '\n' + std::string(indent + 2, ' ');
     }
     write_block(child, indent + 2, text);

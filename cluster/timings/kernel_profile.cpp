@@ -19,9 +19,7 @@ constexpr double kFurthest = 2 + kSameShape;
 constexpr double kOtherLayout = 1e-3;  // the same shape, but second to one that is stored alike
 constexpr std::size_t kNeighbours = 4;
 
-double doublings(std::int64_t size) {
-  return std::log2(static_cast<double>(std::max<std::int64_t>(size, 1)));
-}
+double doublings(std::int64_t size) { return std::log2(real(std::max<std::int64_t>(size, 1))); }
 
 /// The two 16-bit types run on the same units.
 int units_of(DType dtype) { return static_cast<int>(dtype == DType::Fp16 ? DType::Bf16 : dtype); }

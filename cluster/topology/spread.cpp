@@ -67,7 +67,7 @@ std::optional<Spread> aligned_spread(const Pattern& pattern, std::int64_t block)
   }
   if (last >= block) return std::nullopt;
   if (blocks == 1) return Spread{.most = members};
-  return Spread{blocks, members, members, all, static_cast<double>(members) / static_cast<double>(all)};
+  return Spread{blocks, members, members, all, real(members) / real(all)};
 }
 
 /// Ranks that always share a block.
@@ -186,8 +186,7 @@ struct Walk {  // NOLINT(bugprone-exception-escape): moving a small_vector never
       if (!run.leaves) continue;
       result.fewest = std::min(result.fewest, members);
       result.busiest = std::max(result.busiest, leaving[run.block]);
-      result.share =
-          std::min(result.share, static_cast<double>(members) / static_cast<double>(leaving[run.block]));
+      result.share = std::min(result.share, real(members) / real(leaving[run.block]));
     }
     return result;
   }

@@ -29,7 +29,7 @@ struct Hardware {
 
 Hardware hardware_of(const Cluster& cluster) {
   const Network& network = cluster.network;
-  const auto leaf_nodes = static_cast<double>(std::max<std::int64_t>(network.nodes_per_leaf, 1));
+  const double leaf_nodes = real(std::max<std::int64_t>(network.nodes_per_leaf, 1));
   return {.gpus = static_cast<int>(cluster.gpus_per_node),
           .host_link = cluster.gpu().host_link,
           .inside = cluster.intra_node,

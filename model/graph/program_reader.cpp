@@ -43,8 +43,8 @@ std::span<const Node> entries_of(const Node* map) {
 void check_total_size(const Program& program, const Place& place) {
   double bytes = 0;
   for (const Tensor& tensor : program.tensors) {
-    bytes += bytes_of(tensor.dtype, elements_of(tensor.shape)).real() *
-             static_cast<double>(program.blocks[tensor.block].copies);
+    bytes +=
+        bytes_of(tensor.dtype, elements_of(tensor.shape)).real() * real(program.blocks[tensor.block].copies);
   }
   if (bytes > 0x1p56)
     fail(place,
@@ -255,10 +255,10 @@ class Reader {
     const Node* count = fields.optional("loop_count");
     if (count == nullptr) count = fields.optional("count");
     const std::int64_t rounds = count != nullptr ? as_integer(*count, 1) : kUsualRounds;
-    if (outer.depth == kDeepestLoop || outer.rounds * static_cast<double>(rounds) > kMostRounds) {
+    if (outer.depth == kDeepestLoop || outer.rounds * real(rounds) > kMostRounds) {
       fail(node.place(),
            "loops may nest {} deep and run {:g} rounds in all; this one is at depth {} and makes {:g}",
-           kDeepestLoop, kMostRounds, outer.depth + 1, outer.rounds * static_cast<double>(rounds));
+           kDeepestLoop, kMostRounds, outer.depth + 1, outer.rounds * real(rounds));
     }
     if (count == nullptr && warned_lines_.insert(node.place().line).second) {
       warnings_.push_back(fmt::format("{}: the loop has no loop_count, so {} rounds are assumed",
@@ -301,7 +301,7 @@ class Reader {
     const Node* carry = fields.optional("carry");
     const Node& body = fields.required("body");
     fields.finish();
-    Nesting inner{outer.depth + 1, outer.loop, outer.rounds * static_cast<double>(rounds),
+    Nesting inner{outer.depth + 1, outer.loop, outer.rounds * real(rounds),
                   outer.copies * (fresh_parameters ? rounds : 1)};
     std::vector<Carry> carried;
     for (const Node& entry : entries_of(carry)) {

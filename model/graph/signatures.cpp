@@ -118,7 +118,7 @@ Signature broadcast(const TensorTypes& inputs) {
 
 void check_size(const Shape& shape, const Place& place) {
   double elements = 1;
-  for (const std::int64_t length : shape) elements *= static_cast<double>(length);
+  for (const std::int64_t length : shape) elements *= real(length);
   if (elements > kMostElements) {
     fail(place, "a tensor of shape {} has {:.3g} elements, above the limit of 2^50; use a smaller shape",
          to_text(shape), elements);

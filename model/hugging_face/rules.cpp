@@ -127,7 +127,7 @@ void mpt(const Config& config, Transformer& model) {
   gpt(config, model);
   model.bias.norm = !config.flag("no_bias");
   set_linear_biases(model, model.bias.norm);
-  const auto hidden = static_cast<double>(model.hidden);
+  const double hidden = real(model.hidden);
   model.ffn_hidden = std::llround(
       hidden * as_number(config.required("expansion_ratio"), 1 / hidden, kMostFfnHidden / hidden));
   const std::string& attention = as_text(config.required("attn_config.attn_type"));

@@ -177,6 +177,13 @@ TEST(Writers, WriteWhatLoadsToAnEqualDocument) {
   }
 }
 
+TEST(Writers, WriteKeysThatLookLikeCommentsOrAreVeryLong) {
+  Node map = Node::map();
+  map.set("//host/share", Node::integer(1));
+  map.set_path("a." + std::string(2000, 'k') + ".b", Node::integer(2));
+  EXPECT_EQ(json(parse(to_yaml(map))), json(map));
+}
+
 TEST(Writers, LayOutYamlAndJsonForPeople) {
   EXPECT_EQ(to_yaml(parse("{a: {b: [1, 2]}, c: [{d: 5 us, e: '8'}]}")),
             "a:\n  b: [1, 2]\nc:\n  - d: 5 us\n    e: \"8\"\n");

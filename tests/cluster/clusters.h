@@ -8,6 +8,7 @@
 
 #include "base/document.h"
 #include "cluster/cluster.h"
+#include "support/errors.h"
 
 namespace rankcast {
 
@@ -30,12 +31,7 @@ inline Gpu gpu_named(const std::string& name) { return read_gpu(Node::text(name)
 
 /// The message with which a cluster is refused.
 inline std::string refusal(std::string_view yaml, const std::filesystem::path& folder = {}) {
-  try {
-    read_yaml(yaml, folder);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
+  return test::error_of([&] { read_yaml(yaml, folder); });
 }
 
 }  // namespace rankcast

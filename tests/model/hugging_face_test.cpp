@@ -80,6 +80,65 @@ TEST_F(HuggingFace, MissingKeysTakeTheFamilysDefaults) {
   }
 }
 
+// The parameters of the modules that transformers 5.17 builds from the same configs.
+TEST_F(HuggingFace, CountsAreThoseOfTransformersWithEverySwitchOffAndOn) {
+  const std::vector<std::tuple<std::string_view, std::int64_t, std::int64_t>> counts = {
+      {"bert", 135'742, 130'793},
+      {"bloom", 179'520, 174'672},
+      {"cohere", 111'984, 108'432},
+      {"cohere2", 111'984, 108'000},
+      {"falcon", 155'520, 150'672},
+      {"gemma", 955'536, 963'264},
+      {"gemma2", 956'112, 963'840},
+      {"gemma3", 959'184, 966'912},
+      {"glm", 513'168, 514'464},
+      {"glm4", 513'744, 515'040},
+      {"glm4_moe", 130'867'632, 130'863'504},
+      {"gpt2", 228'576, 223'728},
+      {"gpt_bigcode", 207'408, 202'560},
+      {"gpt_neox", 107'268, 103'572},
+      {"gpt_oss", 8'154'984, 8'153'496},
+      {"granite", 112'272, 109'416},
+      {"granitemoe", 537'936, 533'952},
+      {"llama", 112'272, 109'416},
+      {"llama4", 1'485'456, 1'487'040},
+      {"minimax_m2", 16'013'904, 16'009'056},
+      {"ministral3", 513'168, 508'320},
+      {"mistral", 112'272, 107'424},
+      {"mixtral", 537'936, 533'088},
+      {"mpt", 176'208, 171'360},
+      {"nemotron", 92'736, 89'460},
+      {"olmo2", 112'704, 108'720},
+      {"olmo3", 112'704, 108'720},
+      {"olmoe", 3'941'376, 3'937'392},
+      {"opt", 1'953'984, 1'949'136},
+      {"phi3", 112'272, 107'424},
+      {"qwen2", 112'848, 108'000},
+      {"qwen2_5_vl", 112'848, 108'000},
+      {"qwen2_moe", 77'926'704, 77'921'856},
+      {"qwen2_vl", 112'848, 108'000},
+      {"qwen3", 514'704, 516'288},
+      {"qwen3_moe", 85'023'456, 85'019'472},
+      {"qwen3_vl", 514'704, 516'288},
+      {"qwen3_vl_moe", 73'059'936, 73'055'952},
+      {"seed_oss", 513'168, 515'880},
+      {"smollm3", 112'272, 109'416},
+      {"starcoder2", 92'736, 89'460},
+  };
+  const auto switches = [](bool on) {
+    return fmt::format(
+        "num_key_value_heads: 2, intermediate_size: 70, num_experts_per_tok: 2, attention_bias: {0}, "
+        "attention_out_bias: {0}, mlp_bias: {0}, use_bias: {0}, use_qk_norm: {0}, tie_word_embeddings: {0}",
+        on);
+  };
+  for (const auto& [type, off, on] : counts) {
+    EXPECT_EQ(count(type, switches(false)), off) << type;
+    EXPECT_EQ(count(type, switches(true)), on) << type;
+  }
+  EXPECT_EQ(small("kimi_k2"), small("deepseek_v3"));
+  EXPECT_EQ(grouped("ministral"), grouped("mistral"));
+}
+
 TEST_F(HuggingFace, BiasesGoWhereEachFamilyPutsThem) {
   const std::int64_t qkv = std::int64_t{10} * (4 + 2 * 2);
   EXPECT_EQ(beyond_llama("llama", "attention_bias: true"), 6 * (qkv + kH));
