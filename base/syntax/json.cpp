@@ -15,6 +15,8 @@ using Kind = Node::Kind;
 
 // Opens a string that stands for a bare word. As JSON it is written \u0000.
 constexpr char kBareMark = '\0';
+// Commas anywhere in a text. Fewer cannot come near the limit on values.
+constexpr std::int64_t kWorthCounting = 1'500'000;
 
 /// The length of the string or comment that opens `text`, or else 1.
 std::size_t skipped_length(std::string_view text) {
@@ -164,7 +166,7 @@ class Reader {
 
 Node parse_json(std::string_view text, const Place& origin) {
   if (trim(text).empty()) throw GrammarError(origin, "the text is empty; write a JSON document");
-  if (std::ssize(text) > kMiB.value) Builder(origin).check_room(count_commas(text));
+  if (std::ranges::count(text, ',') > kWorthCounting) Builder(origin).check_room(count_commas(text));
   if (text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos) {
     return Reader(text, origin).read();
   }

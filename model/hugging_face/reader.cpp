@@ -102,20 +102,22 @@ void warn_of_parts_left_out(const Config& config) {
   }
 }
 
-Transformer read_text_model(const Node& file, const Node& type, std::vector<std::string>& warnings) {
+Transformer read_text_model(Node file, const Node& type, std::vector<std::string>& warnings) {
   const Node family = family_of(type);
   Fields parts(family);
+  const auto listed_in = [&](std::string_view key) {
+    const Node* list = parts.optional(key);
+    return list != nullptr ? one_or_many(*list) : std::span<const Node>();
+  };
+  for (const Node& key : listed_in("ignores")) file.erase(as_text(key));
   const Config config(file, parts.required("defaults"), warnings);
-  const Node* rules = parts.optional("rules");
-  const Node* shape = parts.optional("shape");
+  Transformer model = read_common(config);
+  for (const Node& rule : listed_in("rules")) hugging_face::apply_rule(rule, config, model);
+  const Node* stated = parts.optional("shape");
+  const Node shape = stated != nullptr ? with_switches(*stated, config) : Node::map();
+  model = read_model_map(placed(shape, file.place()), model);
   parts.optional("base");
   parts.finish();
-
-  Transformer model = read_common(config);
-  for (const Node& rule : rules != nullptr ? one_or_many(*rules) : std::span<const Node>())
-    hugging_face::apply_rule(rule, config, model);
-  model = read_model_map(placed(shape != nullptr ? with_switches(*shape, config) : Node::map(), file.place()),
-                         model);
   warn_of_parts_left_out(config);
   return model;
 }

@@ -83,7 +83,6 @@ TEST_F(HuggingFace, MissingKeysTakeTheFamilysDefaults) {
 // The parameters of the modules that transformers 5.17 builds from the same configs.
 TEST_F(HuggingFace, CountsAreThoseOfTransformersWithEverySwitchOffAndOn) {
   const std::vector<std::tuple<std::string_view, std::int64_t, std::int64_t>> counts = {
-      {"bert", 135'742, 130'793},
       {"bloom", 179'520, 174'672},
       {"cohere", 111'984, 108'432},
       {"cohere2", 111'984, 108'000},

@@ -126,6 +126,7 @@ TEST(Transformer, OnlyWindowedLayersScoreLess) {
 TEST(ModelPresets, HaveTheirPublishedCounts) {
   const std::vector<std::pair<std::string_view, std::int64_t>> counts = {
       {"gpt-2", 124'439'808},
+      {"gpt-2-medium", 354'823'168},
       {"gpt-2-large", 774'030'080},
       {"gpt-2-xl", 1'557'611'200},
       {"llama-2-7b", 6'738'415'616},
@@ -139,6 +140,7 @@ TEST(ModelPresets, HaveTheirPublishedCounts) {
       {"llama-4-scout", 107'769'861'120},
       {"llama-4-maverick", 400'711'848'960},
       {"mistral-7b", 7'241'732'096},
+      {"mistral-7b-v0.3", 7'248'023'552},
       {"mistral-nemo-12b", 12'247'782'400},
       {"mixtral-8x7b", 46'702'792'704},
       {"mixtral-8x22b", 140'620'634'112},
@@ -150,6 +152,7 @@ TEST(ModelPresets, HaveTheirPublishedCounts) {
       {"qwen2.5-32b", 32'763'876'352},
       {"qwen2.5-72b", 72'706'203'648},
       {"qwen3-0.6b", 596'049'920},
+      {"qwen3-1.7b", 1'720'574'976},
       {"qwen3-4b", 4'022'468'096},
       {"qwen3-8b", 8'190'735'360},
       {"qwen3-14b", 14'768'307'200},
@@ -160,6 +163,8 @@ TEST(ModelPresets, HaveTheirPublishedCounts) {
       {"gemma-2-9b", 9'241'705'984},
       {"gemma-2-27b", 27'227'128'320},
       {"gemma-3-1b", 999'885'952},
+      {"gemma-3-4b", 3'880'263'168},
+      {"gemma-3-12b", 11'766'034'176},
       {"gemma-3-27b", 27'009'346'304},
       {"phi-3-mini", 3'821'079'552},
       {"phi-3-medium", 13'960'238'080},

@@ -1,5 +1,6 @@
 # After transformers' BertConfig and the model that it builds.
 rules: [bert]
+ignores: [num_key_value_heads, head_dim]
 defaults:
   vocab_size: 30522
   hidden_size: 768

@@ -3,6 +3,7 @@ rules: [gpt]
 shape:
   position: alibi
   embedding_norm: true
+ignores: [num_key_value_heads, head_dim, intermediate_size]
 defaults:
   vocab_size: 250880
   hidden_size: 64

@@ -1,5 +1,6 @@
 # After transformers' FalconConfig and the model that it builds.
 rules: [falcon]
+ignores: [num_key_value_heads, head_dim, intermediate_size]
 defaults:
   vocab_size: 65024
   hidden_size: 4544

@@ -4,6 +4,7 @@ shape:
   qkv_bias: $attention_bias
   attention_out_bias: $attention_bias
   parallel_block: $use_parallel_residual
+ignores: [num_key_value_heads, head_dim]
 defaults:
   vocab_size: 50432
   hidden_size: 6144

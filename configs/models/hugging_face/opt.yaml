@@ -1,5 +1,6 @@
 # After transformers' OPTConfig and the model that it builds.
 rules: [opt]
+ignores: [num_key_value_heads, head_dim, intermediate_size]
 defaults:
   vocab_size: 50272
   hidden_size: 768

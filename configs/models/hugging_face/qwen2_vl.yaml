@@ -1,5 +1,6 @@
 # After transformers' Qwen2VLTextConfig and the model that it builds.
 base: qwen2
+ignores: [head_dim]
 defaults:
   vocab_size: 152064
   hidden_size: 8192
