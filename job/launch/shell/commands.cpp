@@ -59,6 +59,14 @@ std::size_t value_start(std::string_view word) {
   return word.substr(end).starts_with('=') ? end + 1 : 0;
 }
 
+void Walker::add_fields(const Token& token, Values& words) {
+  for (Text& word : expander_.fields(token.text)) {
+    // What the surroundings gave has no line of its own.
+    if (!word.empty() && word.front().line == 0) word.front().line = token.line;
+    words.push_back(std::move(word));
+  }
+}
+
 Truth Walker::simple_command(bool live) {
   if (at({"[", "[[", "test"}) || next_->spelling.starts_with("((")) return condition(live);
   if (at({"export", "local", "declare", "readonly", "typeset"})) {
@@ -78,11 +86,7 @@ Truth Walker::simple_command(bool live) {
     } else if (token.kind != Word) {
       document = &token;
     } else if (live) {
-      for (Text& word : expander_.fields(token.text)) {
-        // What the command line or the surroundings gave has no line of its own.
-        if (!word.empty() && word.front().line == 0) word.front().line = token.line;
-        words.push_back(std::move(word));
-      }
+      add_fields(token, words);
     }
   }
   if (words.empty()) return {};

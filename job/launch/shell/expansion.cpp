@@ -289,6 +289,24 @@ Text Expander::edited(Text word, TextView edit, int depth) {
   return word;
 }
 
+/// `operation` follows the name: ":-8", ":+--flag", "%.json". Nothing where the variable stays unset.
+std::optional<Values> Expander::operated_on(const std::string& name, std::optional<Values> values,
+                                            TextView operation, int depth) {
+  const std::size_t colon = has_at(operation, 0, ":") ? 1 : 0;
+  const bool is_set = values && (colon == 0 || !joined(*values).empty());
+  const auto operand = [&] { return Values{value(operation.subspan(colon + 1), depth)}; };
+  if (has_at(operation, colon, "+")) return is_set ? operand() : Values(1);
+  if (has_at(operation, colon, "?")) return is_set ? values : std::nullopt;
+  if (has_at(operation, colon, "-") || has_at(operation, colon, "=")) {
+    if (!is_set) values = operand();
+    if (!is_set && has_at(operation, colon, "=")) variables_.set(name, *values);
+    return values;
+  }
+  if (!values) return std::nullopt;
+  return Values{values->size() == 1 ? edited(values->front(), operation, depth)
+                                    : unknown_at(line_of(operation))};
+}
+
 /// What stands between ${ and }.
 Values Expander::parameter(TextView inside, int depth) {
   const int line = line_of(inside);
@@ -303,23 +321,12 @@ Values Expander::parameter(TextView inside, int depth) {
     rest = rest.subspan(index.size() + 2);
   }
   std::optional<Values> values = lookup(name, index, depth);
-  Values unknown{values ? unknown_at(line) : text_at("$" + name, line)};
   if (counts) {
     const bool is_known = values && has_at(index, 0, "@") && !is_open(plain(joined(*values)));
-    return is_known ? Values{text_at(std::to_string(values->size()), line)} : unknown;
+    return {is_known ? text_at(std::to_string(values->size()), line) : unknown_at(line)};
   }
-  if (rest.empty()) return values ? std::move(*values) : unknown;
-
-  const std::size_t colon = has_at(rest, 0, ":") ? 1 : 0;
-  const bool is_set = values && (colon == 0 || !joined(*values).empty());
-  if (has_at(rest, colon, "+")) return {is_set ? value(rest.subspan(colon + 1), depth) : Text()};
-  if (has_at(rest, colon, "?")) return is_set ? *values : unknown;
-  if (!has_at(rest, colon, "-") && !has_at(rest, colon, "="))
-    return values && values->size() == 1 ? Values{edited(values->front(), rest, depth)} : unknown;
-  if (is_set) return *values;
-  Values fallback{value(rest.subspan(colon + 1), depth)};
-  if (has_at(rest, colon, "=")) variables_.set(name, fallback);
-  return fallback;
+  if (!rest.empty()) values = operated_on(name, std::move(values), rest, depth);
+  return values ? std::move(*values) : Values{text_at("$" + name, line)};
 }
 
 }  // namespace rankcast::shell

@@ -44,6 +44,8 @@ class Expander {
   Values parameter(TextView inside, int depth);
   std::optional<Values> lookup(const std::string& name, TextView index, int depth);
   std::optional<Values> argument(const std::string& name);
+  std::optional<Values> operated_on(const std::string& name, std::optional<Values> values, TextView operation,
+                                    int depth);
   Text edited(Text word, TextView edit, int depth);
   Text output_of(TextView command, int depth);
   Text number_text(TextView expression, int depth);

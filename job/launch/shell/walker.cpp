@@ -75,8 +75,7 @@ Values Walker::words_until(Names closers, bool live) {
   Values words;
   while (next_->kind != End && !at(closers)) {
     const Token& token = take();
-    if (live && token.kind == Word)
-      std::ranges::move(expander_.fields(token.text), std::back_inserter(words));
+    if (live && token.kind == Word) add_fields(token, words);
   }
   return words;
 }

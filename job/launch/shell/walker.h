@@ -67,6 +67,7 @@ class Walker {
   Truth call(const Token* body, Span arguments);
 
   // Simple commands, in commands.cpp.
+  void add_fields(const Token& token, Values& words);
   Truth simple_command(bool live);
   Truth condition(bool live);
   void declare(bool live);
