@@ -1,6 +1,8 @@
 // Three figures, each measured, predicted and with its error.
 #include "reports/runs/prediction_report.h"
 
+#include <cmath>
+
 #include "base/text.h"
 #include "reports/cells.h"
 #include "sim/estimate.h"
@@ -24,17 +26,33 @@ void for_each_figure(const RunStatus& status, const Estimate& estimate, Visit vi
 std::string shown(Seconds time) { return format_seconds(time); }
 std::string shown(Bytes size) { return format_bytes(size); }
 
+std::string speed_words(Seconds measured, const Estimate& estimate) {
+  const auto [low, high] = estimate.step_time_range;
+  const std::string range =
+      fmt::format("the likely range of {} to {}", format_seconds(low), format_seconds(high));
+  if (measured >= low && measured <= high)
+    return fmt::format("The run is as fast as predicted: within {}.", range);
+  const std::string gap = format_percent(std::abs((measured / estimate.step_time) - 1));
+  if (measured < low) return fmt::format("A step takes {} less than predicted, below {}.", gap, range);
+  return fmt::format(
+      "A step takes {} longer than predicted, beyond {}. To see where the time should go, give the job to "
+      "rankcast estimate --explain time.",
+      gap, range);
+}
+
 }  // namespace
 
-Table prediction_table(const RunStatus& status, const Estimate& estimate) {
-  Table table{.columns = {{"", Align::Left}, {"measured"}, {"predicted"}, {"error"}}};
+void add_prediction(Sheet& sheet, const RunStatus& status, const Estimate& estimate) {
+  Table table{.columns = {{"", Align::Left}, {"measured"}, {"predicted"}, {"prediction's error"}}};
   for_each_figure(
       status, estimate,
       [&](const char* title, const char* /*key*/, const char* /*unit*/, auto predicted, auto measured) {
         table.rows.push_back({title, measured ? shown(*measured) : "not logged", shown(predicted),
                               signed_percent(error_of(predicted, measured))});
       });
-  return table;
+  sheet.table(table);
+  sheet.gap();
+  if (status.step_time) sheet.line(speed_words(*status.step_time, estimate));
 }
 
 void add_prediction_columns(Table& table, const RunStatus& status, const Estimate& estimate) {

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "reports/table.h"
+#include "reports/sheet.h"
 #include "runs/monitor/monitor.h"
 
 namespace rankcast {
 
 struct Estimate;
 
-Table prediction_table(const RunStatus& status, const Estimate& estimate);
+/// The figures side by side, and whether the run is as fast as it should be.
+void add_prediction(Sheet& sheet, const RunStatus& status, const Estimate& estimate);
 
 /// To a table of one row.
 void add_prediction_columns(Table& table, const RunStatus& status, const Estimate& estimate);

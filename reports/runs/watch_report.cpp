@@ -9,6 +9,7 @@
 #include "reports/cells.h"
 #include "reports/json_list.h"
 #include "reports/runs/prediction_report.h"
+#include "reports/sheet.h"
 
 namespace rankcast {
 namespace {
@@ -39,7 +40,7 @@ std::string eta_text(const RunStatus& status, WallTime now) {
   if (!status.eta) return "unknown: give --total-steps";
   if (*status.eta > kCentury) return format_seconds(*status.eta);
   const std::time_t end = std::chrono::system_clock::to_time_t(now) + std::llround(status.eta->value);
-  return fmt::format("{}, on {:%Y-%m-%d %H:%M}", format_seconds(*status.eta), fmt::localtime(end));
+  return fmt::format("{} from now, on {:%Y-%m-%d %H:%M}", format_seconds(*status.eta), fmt::localtime(end));
 }
 
 std::string memory_text(const RunStatus& status) {
@@ -70,21 +71,33 @@ Table alerts_table(const std::vector<Alert>& alerts) {
   return table;
 }
 
-std::string watch_text(const WatchResult& result, Format format, WallTime now) {
+void add_alerts(Sheet& sheet, const WatchResult& result) {
+  if (result.alerts.empty()) return;
+  const Table alerts = alerts_table(result.alerts);
+  sheet.table(alerts);
+  sheet.gap();
+  const std::int64_t hidden = std::ssize(result.alerts) - std::ssize(alerts.rows) + result.alerts_left_out;
+  if (hidden > 0) sheet.line(fmt::format("{} more are not shown; see --format json.", format_count(hidden)));
+  sheet.gap();
+}
+
+std::string watch_text(const WatchResult& result, Format format, WallTime now, const Estimate* prediction) {
   const RunStatus& status = result.status;
   Table summary = status_table(status, now);
   std::string log = fmt::format("{}, {}", result.log_format, counted(status.records, "record"));
   if (status.restarts > 0) log += ", " + counted(status.restarts, "restart");
   summary.rows.insert(summary.rows.begin(), {"Log", log});
-  std::string text = render(summary, format);
-  if (result.alerts.empty()) return text;
-
-  const Table alerts = alerts_table(result.alerts);
-  text += '\n' + render(alerts, format);
-  const std::int64_t hidden = std::ssize(result.alerts) - std::ssize(alerts.rows) + result.alerts_left_out;
-  return hidden > 0
-             ? fmt::format("{}\n{} more are not shown; see --format json.\n", text, format_count(hidden))
-             : text;
+  Sheet sheet(format);
+  sheet.table(summary);
+  sheet.gap();
+  add_alerts(sheet, result);
+  if (prediction != nullptr) {
+    add_prediction(sheet, status, *prediction);
+  } else if (status.step_time && format == Format::Table) {
+    sheet.line(
+        "To see whether the run is as fast as it should be, add --job with its job file or launch script.");
+  }
+  return sheet.text();
 }
 
 Table watch_csv(const WatchResult& result) {
@@ -152,10 +165,7 @@ std::string render_watch(const WatchResult& result, Format format, WallTime now,
     if (prediction != nullptr) add_prediction_columns(table, result.status, *prediction);
     return render(table, format);
   }
-  if (format != Format::Json) {
-    return watch_text(result, format, now) +
-           (prediction != nullptr ? '\n' + render(prediction_table(result.status, *prediction), format) : "");
-  }
+  if (format != Format::Json) return watch_text(result, format, now, prediction);
   JsonWriter json;
   write_watch_fields(json.begin_object().field("format", 1), result);
   if (prediction != nullptr) write_prediction(json.key("prediction"), result.status, *prediction);

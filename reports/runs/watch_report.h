@@ -25,7 +25,7 @@ void write_watch_fields(JsonWriter& json, const WatchResult& result);
 /// Step, loss, step time, ETA, memory and health: a row each, as far as they are known.
 Table status_table(const RunStatus& status, WallTime now);
 
-/// "step 104,600 of 391,390 (26.7%) | loss 2.889 | 3.69 s a step | ETA 12.3 days, on 2026-02-07 12:40".
+/// "step 104,600 of 391,390 (26.7%) | loss 2.889 | 3.69 s a step | ETA 12.3 days from now, on ...".
 std::string status_line(const RunStatus& status, WallTime now);
 
 }  // namespace rankcast

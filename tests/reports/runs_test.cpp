@@ -37,8 +37,8 @@ WatchResult quarter_done() {
 
 TEST(WatchReport, SaysHowFarTheRunIsAndWhatIsLeft) {
   EXPECT_THAT(render_watch(quarter_done(), Format::Table, {}),
-              mentions("megatron, 250 records, 1 restart\n", "250 of 1,000 (25.0%)", "25.0 min, on 19",
-                       "40.0 GiB allocated\n", "no alarm"));
+              mentions("megatron, 250 records, 1 restart\n", "250 of 1,000 (25.0%)",
+                       "25.0 min from now, on 19", "40.0 GiB allocated\n", "no alarm"));
 }
 
 TEST(WatchReport, CsvIsInBaseUnitsAndNamesTheFirstAlertThatIsNoSpike) {
@@ -61,6 +61,17 @@ TEST(WatchReport, APredictionsErrorIsOfTheMeasuredFigure) {
   EXPECT_THAT(text, ContainsRegex("Step time +2.00 s +2.50 s +\\+25.0%"));
   EXPECT_THAT(text, ContainsRegex("Peak allocated +40.0 GiB +30.0 GiB +-25.0%"));
   EXPECT_THAT(text, ContainsRegex("Peak reserved +not logged +32.0 GiB\n"));
+}
+
+TEST(WatchReport, SaysWhetherTheRunIsAsFastAsItShouldBe) {
+  const auto against = [](double seconds) {
+    const Estimate estimate{.step_time = {seconds}, .step_time_range = {{{0.9 * seconds}, {1.1 * seconds}}}};
+    return render_watch(quarter_done(), Format::Table, {}, &estimate);
+  };
+  EXPECT_THAT(against(1.9), HasSubstr("as fast as predicted: within the likely range of 1.71 s to 2.09 s."));
+  EXPECT_THAT(against(1.6), HasSubstr("25.0% longer than predicted"));
+  EXPECT_THAT(against(2.5), HasSubstr("20.0% less than predicted"));
+  EXPECT_THAT(render_watch(quarter_done(), Format::Table, {}), HasSubstr("add --job"));
 }
 
 TEST(WatchReport, TheLiveViewIsInColourButTheLogsNameIsText) {
