@@ -13,7 +13,7 @@
 namespace rankcast {
 
 /// Of a dataset that is described without an index. Those of an index are bounded by its size.
-inline constexpr std::int64_t kMostChunks = 20'000'000;
+inline constexpr std::int64_t kMostChunks = 10'000'000;
 /// Small enough that a count of reads fits 64 bits even if every worker reads every item.
 inline constexpr std::int64_t kMostItems = 1'000'000'000'000;
 
