@@ -18,7 +18,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "runs/logs/descriptor.h"
+#include "runs/posix.h"
 
 namespace rankcast {
 namespace {

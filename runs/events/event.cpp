@@ -6,36 +6,24 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <protozero/pbf_reader.hpp>
 
 #include "runs/events/records.h"
+#include "runs/events/wire.h"
 
 namespace rankcast {
 namespace {
 
-using Message = protozero::pbf_reader;
-using Wire = protozero::pbf_wire_type;
-
-constexpr std::uint32_t varint(std::uint32_t field) { return protozero::tag_and_type(field, Wire::varint); }
-constexpr std::uint32_t fixed32(std::uint32_t field) { return protozero::tag_and_type(field, Wire::fixed32); }
-constexpr std::uint32_t fixed64(std::uint32_t field) { return protozero::tag_and_type(field, Wire::fixed64); }
-constexpr std::uint32_t nested(std::uint32_t field) {
-  return protozero::tag_and_type(field, Wire::length_delimited);
-}
-
-std::string_view bytes_of(Message& message) {
-  const protozero::data_view view = message.get_view();
-  return {view.data(), view.size()};
-}
+using enum wire::Type;
+using wire::key;
+using wire::take_field;
 
 /// The bytes of a string or a message within `message`; empty where it is absent.
-std::string_view nested_field(std::string_view message, std::uint32_t field) {
-  Message reader(message.data(), message.size());
-  return reader.next(field, Wire::length_delimited) ? bytes_of(reader) : std::string_view();
+std::string_view nested_field(std::string_view message, std::uint32_t number) {
+  return take_field(message, number, Nested).value_or(wire::Field{}).bytes;
 }
 
-std::int64_t integer_field(Message message, std::uint32_t field) {
-  return message.next(field, Wire::varint) ? message.get_int64() : 0;
+std::int64_t integer_field(std::string_view message, std::uint32_t number) {
+  return static_cast<std::int64_t>(take_field(message, number, Varint).value_or(wire::Field{}).bits);
 }
 
 double from_float16(std::uint64_t bits) {
@@ -61,17 +49,17 @@ struct ElementType {
   std::int64_t dtype;
   std::size_t size;
   std::uint32_t list_field;  // holds the elements where tensor_content does not
-  Wire wire;
+  wire::Type list_type;
   double (*decode)(std::uint64_t bits);
 };
 
 constexpr auto kElementTypes = std::to_array<ElementType>({
-    {1, 4, 5, Wire::fixed32, from_bits<float, std::uint32_t>},
-    {2, 8, 6, Wire::fixed64, from_bits<double, std::uint64_t>},
-    {3, 4, 7, Wire::varint, from_bits<std::int32_t, std::uint32_t>},
-    {9, 8, 10, Wire::varint, from_bits<std::int64_t, std::uint64_t>},
-    {14, 2, 13, Wire::varint, from_bfloat16},
-    {19, 2, 13, Wire::varint, from_float16},
+    {1, 4, 5, Fixed32, from_bits<float, std::uint32_t>},
+    {2, 8, 6, Fixed64, from_bits<double, std::uint64_t>},
+    {3, 4, 7, Varint, from_bits<std::int32_t, std::uint32_t>},
+    {9, 8, 10, Varint, from_bits<std::int64_t, std::uint64_t>},
+    {14, 2, 13, Varint, from_bfloat16},
+    {19, 2, 13, Varint, from_float16},
 });
 
 std::optional<std::uint64_t> raw_element(std::string_view bytes, const ElementType& type) {
@@ -81,23 +69,18 @@ std::optional<std::uint64_t> raw_element(std::string_view bytes, const ElementTy
 }
 
 /// The bits of the first element of the type's list, packed or not. An empty list stands for zeros.
-std::optional<std::uint64_t> listed_element(Message tensor, const ElementType& type) {
-  if (!tensor.next(type.list_field)) return 0;
-  if (tensor.wire_type() == Wire::length_delimited) {
-    if (type.wire != Wire::varint) return raw_element(bytes_of(tensor), type);
-    const auto elements = tensor.get_packed_uint64();
-    return elements.empty() ? 0 : elements.front();
+std::optional<std::uint64_t> listed_element(std::string_view tensor, const ElementType& type) {
+  if (std::string_view packed = nested_field(tensor, type.list_field); !packed.empty()) {
+    return type.list_type == Varint ? wire::take_varint(packed) : raw_element(packed, type);
   }
-  if (tensor.wire_type() != type.wire) return std::nullopt;
-  if (type.wire == Wire::varint) return tensor.get_uint64();
-  return type.wire == Wire::fixed32 ? tensor.get_fixed32() : tensor.get_fixed64();
+  return take_field(tensor, type.list_field, type.list_type).value_or(wire::Field{}).bits;
 }
 
 bool has_one_element(std::string_view shape) {
   constexpr std::uint32_t kDimension = 2;
   constexpr std::uint32_t kSize = 1;
-  for (Message reader(shape.data(), shape.size()); reader.next(kDimension, Wire::length_delimited);) {
-    if (integer_field(reader.get_message(), kSize) != 1) return false;
+  while (const auto dimension = take_field(shape, kDimension, Nested)) {
+    if (integer_field(dimension->bytes, kSize) != 1) return false;
   }
   return true;
 }
@@ -106,63 +89,67 @@ std::optional<double> only_element(std::string_view tensor) {
   constexpr std::uint32_t kDtype = 1;
   constexpr std::uint32_t kShape = 2;
   constexpr std::uint32_t kContent = 4;
-  const Message message(tensor.data(), tensor.size());
-  const auto* type = std::ranges::find(kElementTypes, integer_field(message, kDtype), &ElementType::dtype);
+  const auto* type = std::ranges::find(kElementTypes, integer_field(tensor, kDtype), &ElementType::dtype);
   if (type == kElementTypes.end() || !has_one_element(nested_field(tensor, kShape))) return std::nullopt;
   const std::string_view content = nested_field(tensor, kContent);
-  const auto bits = content.empty() ? listed_element(message, *type) : raw_element(content, *type);
+  const auto bits = content.empty() ? listed_element(tensor, *type) : raw_element(content, *type);
   return bits ? std::optional(type->decode(*bits)) : std::nullopt;
 }
 
-SummaryValue decode_value(Message message) {
+void decode_value(std::string_view message, SummaryValue& value) {
   constexpr std::uint32_t kPluginData = 1;
   constexpr std::uint32_t kPluginName = 1;
-  SummaryValue value;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case nested(1):
-        value.tag = bytes_of(message);
+  while (!message.empty()) {
+    const wire::Field field = take_field(message);
+    switch (field.key) {
+      case key(1, Nested):
+        value.tag = field.bytes;
         break;
-      case fixed32(2):  // simple_value
-        value.number = message.get_float();
+      case key(2, Fixed32):  // simple_value
+        value.number = from_bits<float, std::uint32_t>(field.bits);
         break;
-      case nested(8):
+      case key(8, Nested):
         value.is_tensor = true;
-        value.number = only_element(bytes_of(message));
+        value.number = only_element(field.bytes);
         break;
-      case nested(9):  // metadata
-        value.plugin = nested_field(nested_field(bytes_of(message), kPluginData), kPluginName);
+      case key(9, Nested):  // metadata
+        value.plugin = nested_field(nested_field(field.bytes, kPluginData), kPluginName);
         break;
       default:
-        message.skip();
+        break;
     }
   }
-  return value;
 }
 
-void decode_fields(Message message, SummaryEvent& event) {
+void decode_summary(std::string_view summary, std::vector<SummaryValue>& values) {
   constexpr std::uint32_t kValue = 1;
+  while (const auto field = take_field(summary, kValue, Nested)) {
+    SummaryValue& value = values.emplace_back();
+    decode_value(field->bytes, value);
+    if (!value.number && value.plugin.empty()) values.pop_back();
+  }
+}
+
+void decode_fields(std::string_view message, SummaryEvent& event) {
   constexpr std::uint32_t kStatus = 1;
   constexpr std::int64_t kStart = 1;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case fixed64(1):
-        event.wall_time = {message.get_double()};
+  while (!message.empty()) {
+    const wire::Field field = take_field(message);
+    switch (field.key) {
+      case key(1, Fixed64):
+        event.wall_time = {std::bit_cast<double>(field.bits)};
         break;
-      case varint(2):
-        event.step = message.get_int64();
+      case key(2, Varint):
+        event.step = static_cast<std::int64_t>(field.bits);
         break;
-      case nested(5):
-        for (Message summary = message.get_message(); summary.next(kValue, Wire::length_delimited);) {
-          const SummaryValue value = decode_value(summary.get_message());
-          if (value.number || !value.plugin.empty()) event.values.push_back(value);
-        }
+      case key(5, Nested):
+        decode_summary(field.bytes, event.values);
         break;
-      case nested(7):  // session_log
-        event.starts_session = integer_field(message.get_message(), kStatus) == kStart;
+      case key(7, Nested):  // session_log
+        event.starts_session = integer_field(field.bytes, kStatus) == kStart;
         break;
       default:
-        message.skip();
+        break;
     }
   }
 }
@@ -175,9 +162,9 @@ bool decode_event(std::string_view payload, SummaryEvent& event) {
   event.starts_session = false;
   event.values.clear();
   try {
-    decode_fields(Message(payload.data(), payload.size()), event);
+    decode_fields(payload, event);
     return true;
-  } catch (const protozero::exception&) {
+  } catch (const wire::Malformed&) {
     return false;
   }
 }

@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "runs/events/event.h"
 #include "runs/events/records.h"
+#include "runs/posix.h"
 
 namespace rankcast {
 namespace {
@@ -98,19 +99,15 @@ struct Attempt {
     const std::vector<std::string_view> parts = split(name, '.');
     const auto mark = std::ranges::find(parts, kNameMark);
     const auto time = parts.end() - mark > 1 ? parse_integer(mark[1]) : std::nullopt;
-    return time ? static_cast<double>(*time) : first_event.value;
+    return time ? real(*time) : first_event.value;
   }
 };
-
-[[noreturn]] void fail_to_read(const fs::path& path) {
-  fail(Place::in(display_name(path)), "cannot read it: {}", std::generic_category().message(errno));
-}
 
 Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   std::istream& input = path == "-" ? std::cin : file;
-  if (!input) fail_to_read(path);
+  if (!input) fail_to_read(path, errno);
 
   Attempt attempt{.file = {.path = path}};
   RecordReader records(input);
@@ -123,7 +120,7 @@ Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
     attempt.add(event, keep);
     attempt.file.good_bytes = records.offset();
   }
-  if (input.bad()) fail_to_read(path);
+  if (input.bad()) fail_to_read(path, errno);
   attempt.file.end = records.end();
   return attempt;
 }

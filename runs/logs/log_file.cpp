@@ -7,10 +7,6 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <system_error>
-
-#include "base/error.h"
-#include "base/file.h"
 
 namespace rankcast {
 namespace {
@@ -18,10 +14,6 @@ namespace {
 constexpr std::size_t kChunkSize = std::size_t{1} << 17;
 constexpr std::size_t kTailSize = 256;
 constexpr int kStreamWaitMilliseconds = 200;
-
-[[noreturn]] void fail_to_read(const std::filesystem::path& path, int error) {
-  fail(Place::in(display_name(path)), "cannot be read: {}", std::generic_category().message(error));
-}
 
 }  // namespace
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "runs/logs/descriptor.h"
+#include "runs/posix.h"
 
 namespace rankcast {
 

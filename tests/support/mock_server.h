@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "runs/logs/descriptor.h"
+#include "runs/posix.h"
 
 namespace rankcast::test {
 

@@ -179,11 +179,24 @@ TEST(EventReader, AGarbledPayloadUnderAGoodChecksumNeverLosesEarlierRecords) {
   EXPECT_GT(refused, 100);
 }
 
+TEST(EventReader, APayloadThatBreaksTheWireFormatIsNoEvent) {
+  for (const std::string& payload : {
+           "\x10\x80"s,                                // a varint that is cut short,
+           "\x10" + std::string(10, '\x80') + "\x01",  // or too long
+           "\x09\x01\x02"s,                            // a double that is cut short
+           "\x2a" + varint(~std::uint64_t{0}),         // a length past the end
+           "\x0b"s,                                    // a group
+           "\x00\x01"s,                                // field 0
+       }) {
+    EXPECT_EQ(read(scalar_record("a", 1, 1) + record(payload)).files.front().end, FileEnd::BadEvent);
+  }
+}
+
 TEST(EventReader, SaysWhatItLookedFor) {
   const Scratch scratch;
   EXPECT_REFUSED(read(""), "is empty", "TensorBoard event records");
   EXPECT_REFUSED(read("iteration 1 | lm loss: 10.5"), "does not open with a whole record");
-  EXPECT_REFUSED(read_scalars(scratch.path("absent")), "absent", "No such file");
+  EXPECT_REFUSED(read_scalars(scratch.path("absent")), "absent", "no such file");
   EXPECT_REFUSED(read_scalars(scratch.folder()), "events*tfevents*");
   scratch.write("train/events.out.tfevents.1.a", scalar_record("a", 1, 1));
   EXPECT_REFUSED(read_scalars(scratch.folder()), "did you mean", "train?");
