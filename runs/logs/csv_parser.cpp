@@ -60,8 +60,12 @@ bool means_missing(std::string_view cell) {
                              [&](const char* word) { return same_word(cell, word); });
 }
 
+bool is_count(LogField field) {
+  return field == LogField::Step || field == LogField::Samples || field == LogField::Tokens;
+}
+
 /// Also "12.000", which may be twelve or twelve thousand.
-bool is_odd_step(std::string_view cell, double value) {
+bool is_odd_count(std::string_view cell, double value) {
   return value < 0 || value != std::floor(value) || cell.ends_with(".000") || cell.ends_with(",000");
 }
 
@@ -150,7 +154,7 @@ class CsvParser final : public LineParser {
       if (column >= cells_.size() || cells_[column].empty()) continue;
       const std::string_view cell = cells_[column];
       const bool is_step = field == LogField::Step;
-      if (const auto value = number_in(cell); value && !(is_step && is_odd_step(cell, *value))) {
+      if (const auto value = number_in(cell); value && !(is_count(field) && is_odd_count(cell, *value))) {
         reading.set(field, field == LogField::Clock ? in_seconds(*value) : *value);
       } else if (field == LogField::Clock) {
         if (const auto date = date_in(cell)) reading.set(field, date->value);

@@ -241,6 +241,7 @@ TEST(LogFormats, CsvRefusesCellsThatItWouldMisread) {
   EXPECT_REFUSED(read("step,loss\r\n1,3\r\n2,oops\r\n"), "train.log:3", "'oops'");
   EXPECT_REFUSED(read("step,loss\n1,3,25\n"), "train.log:2", "3 cells");
   EXPECT_REFUSED(read("step;loss\n1.000;3,25\n"), "train.log:2", "'1.000'");
+  EXPECT_EQ(read("step;loss;samples\n1;3,25;1.024\n").records.at(0).samples, std::nullopt);
   EXPECT_REFUSED(read("step,loss\n1,\n"), "no row under the header", "'loss'");
   EXPECT_REFUSED(read("step,note,loss\n1,,3\n2," + std::string(2 * LineSplitter::kLongestLine, 'x') + ",2\n"),
                  "train.log:3", "limit of 512 KiB");
