@@ -33,8 +33,8 @@ std::vector<Slice> slices_of(const RankRecording& rank, Stream stream, Detail le
 std::vector<Slice> summed_up(std::vector<Slice> slices, std::size_t most) {
   if (slices.size() <= most) return slices;
   constexpr auto kActivities = names_of(Activity{});
-  const Seconds stretch = (slices.back().end - slices.front().start) *
-                          (static_cast<double>(kActivities.size()) / static_cast<double>(most));
+  const Seconds stretch =
+      (slices.back().end - slices.front().start) * (real(kActivities.size()) / real(most));
   std::vector<Slice> sums;
   for (auto first = slices.begin(); first != slices.end();) {
     const auto last = std::find_if(first + 1, slices.end(),
@@ -60,7 +60,7 @@ std::vector<Slice> summed_up(std::vector<Slice> slices, std::size_t most) {
 
 std::vector<MemorySample> thinned(std::span<const MemorySample> samples, std::size_t most) {
   if (samples.size() <= most) return {samples.begin(), samples.end()};
-  const Seconds stretch = (samples.back().time - samples.front().time) * (2 / static_cast<double>(most));
+  const Seconds stretch = (samples.back().time - samples.front().time) * (2 / real(most));
   std::vector<MemorySample> kept{samples.front()};
   for (auto first = samples.begin(); first != samples.end();) {
     const auto last = std::find_if(first, samples.end(), [&](const MemorySample& sample) {

@@ -53,7 +53,7 @@ SizeUnit unit_for(Bytes largest) {
 
 void append_memory(Row& row, const RankEstimate& rank, Bytes unit) {
   const auto add = [&](Bytes size) { row.push_back(fmt::format("{:.1f}", size / unit)); };
-  row.push_back(format_amount(static_cast<double>(rank.parameters)));
+  row.push_back(format_amount(real(rank.parameters)));
   for (const Bytes size : rank.memory.at_peak.bytes) add(size);
   for (const Bytes size : {rank.memory.allocated, rank.memory.reserved, rank.memory.device}) add(size);
 }

@@ -37,11 +37,10 @@ std::vector<Cell> cells_of(const std::vector<Slice>& slices, Seconds step, std::
   std::vector<Cell> cells(count);
   for (const Slice& slice : slices) {
     const auto activity = static_cast<std::size_t>(slice.activity);
-    const double start = slice.start / step * static_cast<double>(count);
-    const double end = slice.end / step * static_cast<double>(count);
-    for (auto i = static_cast<std::size_t>(start); i < count && static_cast<double>(i) < end; ++i) {
-      const double share =
-          std::min(end, static_cast<double>(i + 1)) - std::max(start, static_cast<double>(i));
+    const double start = slice.start / step * real(count);
+    const double end = slice.end / step * real(count);
+    for (auto i = static_cast<std::size_t>(start); i < count && real(i) < end; ++i) {
+      const double share = std::min(end, real(i + 1)) - std::max(start, real(i));
       Cell& cell = cells[i];
       cell.share.at(activity) += share;
       if (share <= cell.longest.at(activity)) continue;
@@ -116,8 +115,7 @@ void add_timeline(Sheet& sheet, const Estimate& estimate) {
     keys.push_back(fmt::format("{} {}", painted(kGlyphs.at(index).even, kGlyphs.at(index).tone), name));
   }
   if (!dense && estimate.job.training.grad_accum > 1) keys.emplace_back("small letters: odd microbatches");
-  sheet.heading(fmt::format("One step, at {} a character",
-                            format_seconds(estimate.step_time / static_cast<double>(count))));
+  sheet.heading(fmt::format("One step, at {} a character", format_seconds(estimate.step_time / real(count))));
   sheet.drawing(lines);
   sheet.items(keys, "   ");
   if (dense)

@@ -27,7 +27,7 @@ Fact count(std::string_view key, std::string_view title, std::int64_t number) {
 }
 
 Fact amount(std::string_view key, std::string_view title, std::int64_t number) {
-  return {key, title, Node::integer(number), format_amount(static_cast<double>(number))};
+  return {key, title, Node::integer(number), format_amount(real(number))};
 }
 
 Fact rate(std::string_view key, std::string_view title, double value, double unit) {

@@ -37,7 +37,7 @@ class BrailleCanvas {
     const int dots =
         1 + static_cast<int>(std::max(std::abs(to.x - from.x) * width, std::abs(to.y - from.y) * height));
     for (int i = 0; i <= dots; ++i) {
-      const double along = static_cast<double>(i) / dots;
+      const double along = real(i) / dots;
       set(std::lround(std::lerp(from.x, to.x, along) * width),
           std::lround((1 - std::lerp(from.y, to.y, along)) * height));
     }
@@ -70,7 +70,7 @@ std::string loss_curve(std::span<const HistoryPoint> history, int columns, int r
   std::vector<BrailleCanvas::Point> points;
   for (const HistoryPoint& point : history) {
     if (const auto loss = point.loss(); loss && std::abs(*loss) < kLargestDrawn)
-      points.push_back({static_cast<double>(point.step), *loss});
+      points.push_back({real(point.step), *loss});
   }
   const int width = columns - kLabelWidth - 2;
   if (points.size() < 2 || width < 2 || rows < 2) return {};

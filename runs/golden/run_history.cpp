@@ -63,7 +63,7 @@ double round_to_five_decimals(double value) {
 
 double mean_after_warm_up(std::span<const double> times) {
   const std::span<const double> steady = times.subspan(times.size() / 3);
-  return std::accumulate(steady.begin(), steady.end(), 0.0) / static_cast<double>(steady.size());
+  return std::accumulate(steady.begin(), steady.end(), 0.0) / real(steady.size());
 }
 
 double mean_after_warm_up(const Series& times) {

@@ -23,7 +23,7 @@ bool is_useful(const std::string& tag, std::string_view loss_tag) {
 
 LogRecord record_at(const ScalarPoint& loss, std::span<const std::pair<LogField, const Series*>> others) {
   Reading reading;
-  reading.set(Step, static_cast<double>(loss.step));
+  reading.set(Step, real(loss.step));
   reading.set(Loss, loss.value);
   reading.set(Clock, loss.wall_time.value);
   for (const auto& [field, series] : others) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/units.h"
+
 namespace rankcast {
 namespace {
 
@@ -61,8 +63,8 @@ void ExcursionRule::observe(std::int64_t step, double loss) {
     const bool jumps = excursion_ && excursion_->records < kShortestExcursion;
     if (!jumps && std::isfinite(change - last_change_)) bends_.add(change - last_change_);
     last_change_ = change;
-    const double weight = 1 / static_cast<double>(window_.size());
-    if (!excursion_) usual_gap_ += weight * (static_cast<double>(step - last_step_) - usual_gap_);
+    const double weight = 1 / real(window_.size());
+    if (!excursion_) usual_gap_ += weight * (real(step - last_step_) - usual_gap_);
   }
   last_step_ = step;
   last_loss_ = loss;
@@ -94,7 +96,7 @@ void ExcursionRule::update_baseline() {
   const auto level_of = [this](const Best& window) {
     return window.median + 2.5 * noise() / std::sqrt(window.size);
   };
-  const Best now{.median = median, .size = static_cast<double>(window_.size())};
+  const Best now{.median = median, .size = real(window_.size())};
   if (!best_ || level_of(now) < level_of(*best_)) best_ = now;
   best_level_ = level_of(*best_);
 
@@ -144,7 +146,7 @@ bool ExcursionRule::is_large(double level) const {
 
 const char* ExcursionRule::verdict(const Excursion& excursion, std::int64_t step, double level) const {
   if (excursion.records < kShortestExcursion || excess(level) <= margin_) return nullptr;
-  const auto records = static_cast<double>(excursion.records);
+  const auto records = real(excursion.records);
   const bool healing = excess(level) < excess(excursion.peak_level) * std::exp2(-records / kHealingHalfLife);
   // One low sample of a noisy loss may pass for healing, which only puts the verdict off by a record.
   if (healing) return nullptr;
@@ -161,7 +163,7 @@ const char* ExcursionRule::verdict(const Excursion& excursion, std::int64_t step
   const std::int64_t steps = step - excursion.first_step;
   const bool lasting = excursion.records >= kPatience && excess(window_.median()) > margin_;
   const bool lasting_in_steps = excursion.large_records >= kSparsePatience && steps >= kSparsePatienceSteps;
-  const bool lasting_across_gap = usual_gap_ > 0 && static_cast<double>(steps) >= kPatience * usual_gap_;
+  const bool lasting_across_gap = usual_gap_ > 0 && real(steps) >= kPatience * usual_gap_;
   return lasting || (large && (lasting_in_steps || lasting_across_gap)) ? "has stayed high" : nullptr;
 }
 

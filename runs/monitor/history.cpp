@@ -7,11 +7,11 @@
 namespace rankcast {
 
 std::optional<double> HistoryPoint::loss() const {
-  return finite_losses > 0 ? std::optional(loss_sum / static_cast<double>(finite_losses)) : std::nullopt;
+  return finite_losses > 0 ? std::optional(loss_sum / real(finite_losses)) : std::nullopt;
 }
 
 std::optional<Seconds> HistoryPoint::step_time() const {
-  return timed_records > 0 ? std::optional(time_sum / static_cast<double>(timed_records)) : std::nullopt;
+  return timed_records > 0 ? std::optional(time_sum / real(timed_records)) : std::nullopt;
 }
 
 void HistoryPoint::absorb(const HistoryPoint& later) {

@@ -55,7 +55,7 @@ std::vector<Alert> Monitor::add(const LogRecord& record) {
     judge_by_default(record, steps, alerts);
   } else {
     if (const auto pace = time ? time : pace_.step_time()) {
-      training_time_ = training_time_.value_or(Seconds{}) + *pace * static_cast<double>(steps);
+      training_time_ = training_time_.value_or(Seconds{}) + *pace * real(steps);
     }
     if (record.loss) judge_by_classic(*record.loss, alerts);
   }

@@ -70,7 +70,7 @@ void Pace::add(const LogRecord& record, std::int64_t step, std::vector<Alert>& a
 
 std::optional<Seconds> Pace::wait_for(const LogRecord& record, const Mark& before) const {
   if (record.clock && before.clock) return *record.clock - *before.clock;
-  if (record.step_time) return *record.step_time * static_cast<double>(gap_);
+  if (record.step_time) return *record.step_time * real(gap_);
   return std::nullopt;
 }
 
@@ -82,7 +82,7 @@ std::optional<Seconds> Pace::time_from_clock(const Mark& now) {
   }
   const Seconds span = *now.clock - *timed_from_.clock;
   if (span == Seconds{0}) return std::nullopt;
-  const Seconds time = span / static_cast<double>(now.step - timed_from_.step);
+  const Seconds time = span / real(now.step - timed_from_.step);
   if (is_whole(*now.clock) && is_whole(*timed_from_.clock) && span < kCoarseClockSpan) {
     provisional_ = time;
     return std::nullopt;
@@ -110,7 +110,7 @@ bool Pace::is_stall(Seconds wait) const {
   if (stall_after_) return wait > *stall_after_;
   if (wait <= kShortestStall) return false;
   const auto usual = step_time();
-  return usual && wait > *usual * (kStallFactor * static_cast<double>(gap_));
+  return usual && wait > *usual * (kStallFactor * real(gap_));
 }
 
 }  // namespace rankcast

@@ -77,7 +77,7 @@ std::vector<NodeStorage> node_loads(const ChunkIndex& index, const DataLoader& l
 void warn_of_items(const ChunkIndex& index, ShardPlan& plan) {
   const auto part = [&](std::int64_t items) {
     return fmt::format("{} of {} items ({:.3g}%)", format_count(items), format_count(index.items()),
-                       100.0 * static_cast<double>(items) / static_cast<double>(index.items()));
+                       100.0 * real(items) / real(index.items()));
   };
   if (plan.coverage.read == 0) {
     plan.warnings.push_back(fmt::format("nothing is read: {} items are too few to deal in batches of {}",
