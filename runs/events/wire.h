@@ -47,7 +47,7 @@ inline std::uint64_t take_varint(std::string_view& rest) {
   throw Malformed();
 }
 
-/// Inlined, it joins its caller's switch on the key, which saves a fifth of the time to read a file.
+/// Inlined, it joins its caller's switch on the key, which saves up to a tenth of the time to read a file.
 [[gnu::always_inline]] inline Field take_field(std::string_view& rest) {
   const std::uint64_t stored = take_varint(rest);
   if (stored >> 3U == 0) throw Malformed();  // fields count from 1
