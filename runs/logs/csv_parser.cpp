@@ -97,6 +97,7 @@ class CsvParser final : public LineParser {
   [[nodiscard]] std::vector<std::string> warnings() const override {
     std::vector<std::string> all;
     if (!choice_of_loss_.empty()) all.push_back(choice_of_loss_);
+    if (!unread_date_.empty()) all.push_back(unread_date_);
     if (!open_row_.empty()) all.push_back(unclosed_quote());
     return all;
   }
@@ -147,8 +148,17 @@ class CsvParser final : public LineParser {
     return parse_number(with_point);
   }
 
+  void read_date(std::string_view cell, Reading& reading) {
+    if (const auto date = date_in(cell)) {
+      reading.set(LogField::Clock, date->value);
+    } else if (has_rows_ && unread_date_.empty() && !means_missing(cell)) {
+      unread_date_ = fmt::format("the time '{}' on line {} is not read; write dates as 2026-03-01 14:05:09",
+                                 excerpt(cell), row_line_);
+    }
+  }
+
   /// A step or loss that is no number is an error only if `is_row`.
-  [[nodiscard]] Reading read_cells(bool is_row) const {
+  [[nodiscard]] Reading read_cells(bool is_row) {
     Reading reading;
     for (const auto& [field, column] : columns_) {
       if (column >= cells_.size() || cells_[column].empty()) continue;
@@ -157,7 +167,7 @@ class CsvParser final : public LineParser {
       if (const auto value = number_in(cell); value && !(is_count(field) && is_odd_count(cell, *value))) {
         reading.set(field, field == LogField::Clock ? in_seconds(*value) : *value);
       } else if (field == LogField::Clock) {
-        if (const auto date = date_in(cell)) reading.set(field, date->value);
+        read_date(cell, reading);
       } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
         fail(place(), "'{}' in the column '{}' is not a {}; write it in plain digits, or leave it empty",
              excerpt(cell), excerpt(header_[column]), is_step ? "whole number" : "number");
@@ -191,7 +201,8 @@ class CsvParser final : public LineParser {
   Place origin_;
   std::string wanted_loss_;
   std::string format_;
-  std::string choice_of_loss_;  // a warning
+  std::string choice_of_loss_;  // these two are warnings
+  std::string unread_date_;
   std::vector<std::string> header_;
   std::vector<std::pair<LogField, std::size_t>> columns_;  // the loss first
   std::string open_row_;  // the lines so far of a row with a line break in a quoted cell

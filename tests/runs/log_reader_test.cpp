@@ -217,7 +217,9 @@ TEST(LogFormats, ACsvClockMayBeADateOrCountMilliseconds) {
   for (const char* cell : {"1700000000.5", "1700000000500", "1.7000000005e18", "2023-11-14T22:13:20.5Z"}) {
     EXPECT_DOUBLE_EQ(clock(cell).value_or(Seconds{}).value, 1'700'000'000.5) << cell;
   }
-  EXPECT_EQ(clock("01/02/2026 10:00:00"), std::nullopt);
+  const Log ambiguous = read("timestamp,step,loss\n01/02/2026 10:00:00,1,3\n01/02/2026 10:00:09,2,3\n");
+  EXPECT_EQ(ambiguous.records.at(1).clock, std::nullopt);
+  EXPECT_THAT(ambiguous.warnings, ElementsAre(test::mentions("'01/02/2026 10:00:09'", "not read")));
 }
 
 TEST(LogFormats, ACsvCellMayHoldLineBreaks) {
