@@ -28,7 +28,7 @@ TEST(WatchCommand, ReportsInJsonWithNullForWhatTheLogDoesNotTell) {
 TEST(WatchCommand, GivesTheEtaInDaysAndFailsOnlyWhenAsked) {
   const Outcome outcome = run_rankcast({"watch", "-", "--total-steps", "432002"}, kLog);
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(10(\.0)? days, on 2[0-9]{3}-)"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(R"(10(\.0)? days from now, on 2[0-9]{3}-)"));
   EXPECT_EQ(run_rankcast({"watch", "-", "--fail-on-alert"}, kLog).status, 1);
   EXPECT_EQ(run_rankcast({"watch", "-", "--fail-on-alert"}, "step,loss\n1,3\n").status, 0);
 }
