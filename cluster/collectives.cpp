@@ -124,8 +124,10 @@ class Pricing {
     const double hops = (real(group_->ranks - group_->domains) * local_hop()) +
                         (real(group_->domains - 1) * network_hop(network_->ring_hop_us, group_->switches));
     const double rate = std::min(ring_inside_rate(), ring_outside_rate());
-    return pipe(network_launch() + (passes(collective_.op) * hops * conditions_.ring_latency),
-                ring_bytes(*group_, collective_) / rate, network_->ramp);
+    const double latency = passes(collective_.op) * hops;
+    // What a hop waits longer in training is a stall, which does not slow the filling of the pipeline.
+    return pipe(network_launch() + latency, ring_bytes(*group_, collective_) / rate, network_->ramp) +
+           (latency * (conditions_.ring_latency - 1));
   }
 
   /// Reduces inside each domain, then up and down two binary trees of domains.

@@ -3,13 +3,13 @@ format: 1
 complete: true  # takes the place of the shipped values
 gpus:
   a100:
-    sustained.matmul: 0.9431             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 1.058           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9789          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9128     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.even_rows: 0.2411               # ratio: matmul speed left where rows are even but not 16-byte aligned
-    gemm.ragged_rows: 0.678              # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.3072              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.947              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 1.066           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9323          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9166     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.even_rows: 0.2335               # ratio: matmul speed left where rows are even but not 16-byte aligned
+    gemm.ragged_rows: 0.6819             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.3056              # ratio: share of the peak in a long backward pass of a first-generation kernel
   a100-sxm-80gb:
     gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
@@ -23,11 +23,11 @@ gpus:
     link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
     link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
   b200:
-    sustained.matmul: 0.6835             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.974          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.8086          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8558          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8604     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.6926             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9225         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.7923          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.8417          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8832     # ratio: bandwidth inside a node in training over that in nccl-tests
   b200-sxm-180gb:
     flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
     cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
@@ -39,11 +39,11 @@ gpus:
     cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
     cudnn.launch_us: 50                  # us: time of the smallest attention kernel
   gb200:
-    sustained.matmul: 0.8266             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9            # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.7541          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8132          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8778     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8436             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.897          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.7228          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.801           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9435     # ratio: bandwidth inside a node in training over that in nccl-tests
     link.launch_us: 8.809                # us: time to start a collective inside a node
     link.hop_us: 0.9633                  # us: latency of one hop inside a node
     link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
@@ -51,23 +51,23 @@ gpus:
     link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
     link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
   geforce:
-    sustained.matmul: 0.9899             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.9823          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9883          # ratio: memory bandwidth in training over that in a benchmark
+    sustained.matmul: 0.9869             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 0.9821          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9835          # ratio: memory bandwidth in training over that in a benchmark
     link.sustained_bandwidth: 1.014      # ratio: bandwidth inside a node in training over that in nccl-tests
   h100:
-    sustained.matmul: 0.8729             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.8376         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 1.001           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.7968          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9291     # ratio: bandwidth inside a node in training over that in nccl-tests
-    flash1.backward: 0.1951              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.8669             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.861          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.9907          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.7974          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9551     # ratio: bandwidth inside a node in training over that in nccl-tests
+    flash1.backward: 0.1973              # ratio: share of the peak in a long backward pass of a first-generation kernel
   h100-500w:
-    sustained.matmul: 0.7965             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.7076         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.7147          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8028          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7822     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8053             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.7214         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.7167          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.7973          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7857     # ratio: bandwidth inside a node in training over that in nccl-tests
   h200-sxm-141gb:
     gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
@@ -75,25 +75,25 @@ gpus:
     gemm.bandwidth_share: 0.8333         # ratio: share of the memory bandwidth that a matmul reaches
     gemm.launch_us: 2.925                # us: time of the smallest matmul
   mi300x:
-    sustained.matmul: 0.7244             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.507          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.8038          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9055          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9527     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.727              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.5082         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.805           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9067          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9548     # ratio: bandwidth inside a node in training over that in nccl-tests
     gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
     gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
     gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
     gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   v100:
-    sustained.matmul: 0.706              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.streaming: 0.9305          # ratio: memory bandwidth in training over that in a benchmark
+    sustained.matmul: 0.7063             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.streaming: 0.9327          # ratio: memory bandwidth in training over that in a benchmark
 networks:
   efa:
-    sustained_send: 0.9618               # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 7.487        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.5682          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 0.9626            # ratio: network latency in training over that in nccl-tests
+    sustained_send: 0.9529               # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 10.54        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.7764          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.109             # ratio: network latency in training over that in nccl-tests
   ethernet:
     launch_us: 17.82                     # us: time to start a collective across nodes
     local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
@@ -101,10 +101,10 @@ networks:
     ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
     ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
   infiniband:
-    sustained_send: 1.371                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.5          # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 1.056           # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 0.6793            # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.359                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 0.6001       # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 1.1             # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 0.5172            # ratio: network latency in training over that in nccl-tests
     launch_us: 3.402                     # us: time to start a collective across nodes
     local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
     ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
@@ -115,13 +115,12 @@ networks:
     all_to_all_share: 0.832              # ratio: share of the NICs' rate that an all-to-all reaches
     send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
   omnipath:
-    sustained_send: 1.025                # ratio: rate of a send in training over that in nccl-tests
-    sustained_bandwidth: 0.2094          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_send: 1.024                # ratio: rate of a send in training over that in nccl-tests
+    sustained_bandwidth: 0.2061          # ratio: network bandwidth in training over that in nccl-tests
   roce:
-    sustained_send: 1.141                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.9107       # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.6047          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.105             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.136                # ratio: rate of a send in training over that in nccl-tests
+    sustained_bandwidth: 0.6027          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.096             # ratio: network latency in training over that in nccl-tests
     local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
     tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
     ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
@@ -136,103 +135,104 @@ networks:
     all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
 frameworks:
   all:
-    speed_spread: 0.01475                # ratio: standard deviation of GPUs' speeds over their mean
+    speed_spread: 0.01764                # ratio: standard deviation of GPUs' speeds over their mean
   deepspeed:
-    kernel_launch_us: 34.5               # us: host time to issue one kernel
-    collective_launch_us: 1263           # us: host time to issue one collective
-    elementwise_passes: 0.9021           # factor: memory traffic of the layers over that of their named ops
+    kernel_launch_us: 34.2               # us: host time to issue one kernel
+    collective_launch_us: 1307           # us: host time to issue one collective
+    elementwise_passes: 0.8812           # factor: memory traffic of the layers over that of their named ops
   fsdp:
-    overlap_slowdown: 0.5991             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.036            # factor: memory traffic of the layers over that of their named ops
-    stranded_large: 0.5065               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.1695               # ratio: reserved but free memory over the peak of other passing tensors
+    overlap_slowdown: 0.5911             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.014            # factor: memory traffic of the layers over that of their named ops
+    stranded_large: 0.506                # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.1698               # ratio: reserved but free memory over the peak of other passing tensors
   internevo:
-    overlap_slowdown: 0.3092             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.651            # factor: memory traffic of the layers over that of their named ops
-    bucket: 984.1                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    overlap_slowdown: 0.3057             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.568            # factor: memory traffic of the layers over that of their named ops
+    bucket: 986.2                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     stranded_large: 0.4                  # ratio: reserved but free memory over the peak of outsized tensors
     stranded_usual: 0.2                  # ratio: reserved but free memory over the peak of other passing tensors
     stranded_resting: 0.02               # ratio: reserved but free memory over the resting state
   llm-foundry:
-    step_host_us: 8606                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.7057             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.503            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.591               # passes: over a tensor, to cast it to fp8
-    stranded_large: 0.5065               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.09041              # ratio: reserved but free memory over the peak of other passing tensors
+    step_host_us: 10100                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.6869             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.443            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.585               # passes: over a tensor, to cast it to fp8
+    stranded_large: 0.506                # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.09056              # ratio: reserved but free memory over the peak of other passing tensors
     stranded_resting: 0.01               # ratio: reserved but free memory over the resting state
   megatron:
-    kernel_launch_us: 65.24              # us: host time to issue one kernel
-    step_host_us: 17340                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2746             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.847               # ratio: share of a matmul under which its own collective can hide
-    collective_launch_us: 48.59          # us: host time to issue one collective
-    exposed_launch: 0.0844               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.056            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.331               # passes: over a tensor, to cast it to fp8
-    router_launches: 29.11               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 1.907               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.9628          # ratio: speed of a grouped matmul over that of a batched one
-    extra_saved_routed: 0.8125           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
-    stranded_large: 0.5106               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.09227              # ratio: reserved but free memory over the peak of other passing tensors
-    stranded_resting: 0.02197            # ratio: reserved but free memory over the resting state
-    held_collectives: 0.04964            # ratio: share of tp buffers that stay blocked while the host is ahead
+    kernel_launch_us: 65.66              # us: host time to issue one kernel
+    step_host_us: 17380                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2918             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.839               # ratio: share of a matmul under which its own collective can hide
+    collective_launch_us: 49.62          # us: host time to issue one collective
+    exposed_launch: 0.1542               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 0.8121           # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.292               # passes: over a tensor, to cast it to fp8
+    router_launches: 27.62               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 1.937               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.014           # ratio: speed of a grouped matmul over that of a batched one
+    expert_fp8_speed: 0.7894             # ratio: what is left of that in fp8, where each group is padded and cast apart
+    extra_saved_routed: 0.3621           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
+    stranded_large: 0.5273               # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.09796              # ratio: reserved but free memory over the peak of other passing tensors
+    stranded_resting: 0.02236            # ratio: reserved but free memory over the resting state
   megatron-deepspeed:
-    kernel_launch_us: 46.78              # us: host time to issue one kernel
-    step_host_us: 6275                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.5935             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 47.55          # us: host time to issue one collective
-    exposed_launch: 0.04232              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 0.9234           # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.1201              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    kernel_launch_us: 46.6               # us: host time to issue one kernel
+    step_host_us: 6295                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.5963             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 48.6           # us: host time to issue one collective
+    exposed_launch: 0.06414              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 0.789            # factor: memory traffic of the layers over that of their named ops
+    shard_bandwidth: 0.1212              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     extra_saved_hidden: 3.806            # tensors: of the hidden state's size that a layer keeps beyond its named ops
-    stranded_large: 0.5707               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.09002              # ratio: reserved but free memory over the peak of other passing tensors
-    stranded_resting: 0.02764            # ratio: reserved but free memory over the resting state
+    stranded_large: 0.5897               # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.09495              # ratio: reserved but free memory over the peak of other passing tensors
+    stranded_resting: 0.02804            # ratio: reserved but free memory over the resting state
   megatron-legacy:
-    kernel_launch_us: 56.88              # us: host time to issue one kernel
-    step_host_us: 10100                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3335             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.04719              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 0.8595           # factor: memory traffic of the layers over that of their named ops
+    kernel_launch_us: 56.34              # us: host time to issue one kernel
+    step_host_us: 10450                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3482             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.07448              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 0.7132           # factor: memory traffic of the layers over that of their named ops
     extra_saved_hidden: 3.779            # tensors: of the hidden state's size that a layer keeps beyond its named ops
-    stranded_large: 0.5398               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.09114              # ratio: reserved but free memory over the peak of other passing tensors
-    stranded_resting: 0.02465            # ratio: reserved but free memory over the resting state
+    stranded_large: 0.5576               # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.09644              # ratio: reserved but free memory over the peak of other passing tensors
+    stranded_resting: 0.02504            # ratio: reserved but free memory over the resting state
   nanotron:
-    kernel_launch_us: 83.46              # us: host time to issue one kernel
-    step_host_us: 7642                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.241              # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 93.02          # us: host time to issue one collective
-    exposed_launch: 0.03984              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.032            # factor: memory traffic of the layers over that of their named ops
+    kernel_launch_us: 83.2               # us: host time to issue one kernel
+    step_host_us: 7023                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2351             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 96.64          # us: host time to issue one collective
+    exposed_launch: 0.03303              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.224            # factor: memory traffic of the layers over that of their named ops
     bucket: 200                          # MiB: gradients that one call reduces, with calls in flight together counted as one
-    stranded_large: 0.5487               # ratio: reserved but free memory over the peak of outsized tensors
+    publish_copy_us: 7.197               # us: host time to copy one rank's piece of one weight after the update
+    stranded_large: 0.1769               # ratio: reserved but free memory over the peak of outsized tensors
     stranded_usual: 0.1834               # ratio: reserved but free memory over the peak of other passing tensors
-    stranded_resting: 0.02959            # ratio: reserved but free memory over the resting state
-    held_collectives: 0.28               # ratio: share of tp buffers that stay blocked while the host is ahead
+    stranded_resting: 0.03125            # ratio: reserved but free memory over the resting state
+    held_collectives: 0.4805             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtitan:
-    step_host_us: 8171                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.7228             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.8342              # ratio: share of a matmul under which its own collective can hide
-    elementwise_passes: 0.7254           # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 3.259               # passes: over a tensor, to cast it to fp8
-    stranded_large: 0.1506               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.05215              # ratio: reserved but free memory over the peak of other passing tensors
-    stranded_resting: 0.008763           # ratio: reserved but free memory over the resting state
-    held_collectives: 0.1148             # ratio: share of tp buffers that stay blocked while the host is ahead
+    step_host_us: 8101                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.7052             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.8325              # ratio: share of a matmul under which its own collective can hide
+    elementwise_passes: 0.7117           # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 3.336               # passes: over a tensor, to cast it to fp8
+    stranded_large: 0.1504               # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.05231              # ratio: reserved but free memory over the peak of other passing tensors
+    stranded_resting: 0.008765           # ratio: reserved but free memory over the resting state
+    held_collectives: 0.1149             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtune:
-    step_host_us: 4327                   # us: host time each step in which the GPU idles
+    step_host_us: 4350                   # us: host time each step in which the GPU idles
     overlap_slowdown: 1                  # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.133            # factor: memory traffic of the layers over that of their named ops
-    stranded_large: 0.5065               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.1695               # ratio: reserved but free memory over the peak of other passing tensors
+    elementwise_passes: 1.114            # factor: memory traffic of the layers over that of their named ops
+    stranded_large: 0.506                # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.1698               # ratio: reserved but free memory over the peak of other passing tensors
   transformers:
     kernel_launch_us: 19.87              # us: host time to issue one kernel
-    overlap_slowdown: 0.636              # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 272            # us: host time to issue one collective
-    exposed_launch: 0.03193              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.175            # factor: memory traffic of the layers over that of their named ops
-    stranded_large: 0.5065               # ratio: reserved but free memory over the peak of outsized tensors
-    stranded_usual: 0.1695               # ratio: reserved but free memory over the peak of other passing tensors
+    overlap_slowdown: 0.6257             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 271.7          # us: host time to issue one collective
+    exposed_launch: 0.03174              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.129            # factor: memory traffic of the layers over that of their named ops
+    stranded_large: 0.506                # ratio: reserved but free memory over the peak of outsized tensors
+    stranded_usual: 0.1698               # ratio: reserved but free memory over the peak of other passing tensors

@@ -38,12 +38,15 @@ constexpr auto kFields = std::to_array<Field>({
     {"extra_saved_hidden", &Behaviour::extra_saved_hidden},
     {"dispatch_passes", &Behaviour::dispatch_passes},
     {"expert_matmul_speed", &Behaviour::expert_matmul_speed},
+    {"expert_fp8_speed", &Behaviour::expert_fp8_speed},
+    {"weighs_activations", &Behaviour::weighs_activations},
     {"extra_saved_routed", &Behaviour::extra_saved_routed},
     {"interleaves_pairs", &Behaviour::interleaves_pairs},
     {"fp8_cast_passes", &Behaviour::fp8_cast_passes},
     {"fp8_keeps_casts", &Behaviour::fp8_keeps_casts},
     {"fp8_weight_cache", &Behaviour::fp8_weight_cache},
     {"fp8_gathers", &Behaviour::fp8_gathers},
+    {"fp8_activation_input", &Behaviour::fp8_activation_input},
     {"fp32_weights", &Behaviour::fp32_weights},
     {"lazy_gradients", &Behaviour::lazy_gradients},
     {"accumulation", &Behaviour::accumulation},
@@ -75,6 +78,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"exposed_launch", &Behaviour::exposed_launch},
     {"collective_launch_us", &Behaviour::collective_launch_us},
     {"step_host_us", &Behaviour::step_host_us},
+    {"publish_copy_us", &Behaviour::publish_copy_us},
     {"router_launches", &Behaviour::router_launches},
     {"expert_launches", &Behaviour::expert_launches},
     {"speed_spread", &Behaviour::speed_spread},
@@ -113,7 +117,8 @@ const Field& find_field(const Node& node) {
 void apply_behaviour(const Node& map, Behaviour& behaviour) {
   for (const Node& node : as_map(map)) {
     std::visit([&](auto member) { read(node, behaviour.*member); }, find_field(node).member);
-    if (behaviour.shard_bandwidth == 0 || behaviour.expert_matmul_speed == 0)
+    if (behaviour.shard_bandwidth == 0 || behaviour.expert_matmul_speed == 0 ||
+        behaviour.expert_fp8_speed == 0)
       refuse_value(node, "would never finish", "use a share above 0");
   }
 }

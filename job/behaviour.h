@@ -32,7 +32,6 @@ enum class LossKernel : std::uint8_t {
   LogSoftmax,   // 12: PyTorch's eager loss on fp32 logits
   Half,         // 4: one kernel on the 16-bit logits
   HalfInPlace,  // 2: the same, and the gradient overwrites them
-
 };
 
 constexpr auto names_of(LossKernel /*tag*/) {
@@ -72,16 +71,19 @@ struct Behaviour {
   double extra_saved_hidden = 0;  // further tensors of the hidden state's size that a layer keeps
 
   // Experts.
-  double dispatch_passes = 1;      // over the routed tokens, to sort them by expert and back
-  double expert_matmul_speed = 1;  // of a grouped matmul, against a batched one with even groups
-  double extra_saved_routed = 0;   // further tensors of the routed tokens' size that a layer keeps
-  bool interleaves_pairs = false;  // a paired backward frees each layer as the forward fills one
+  double dispatch_passes = 1;       // over the routed tokens, to sort them by expert and back
+  double expert_matmul_speed = 1;   // of a grouped matmul, against a batched one with even groups
+  double expert_fp8_speed = 1;      // a further factor in fp8, where each group is padded and cast apart
+  bool weighs_activations = false;  // routing weights scale an expert's activation, not its output
+  double extra_saved_routed = 0;    // further tensors of the routed tokens' size that a layer keeps
+  bool interleaves_pairs = false;   // a paired backward frees each layer as the forward fills one
 
   // fp8.
-  double fp8_cast_passes = 1;   // the absolute maximum, the cast and a transposed copy
-  bool fp8_keeps_casts = true;  // else the backward casts again what the forward kept in 16 bits
-  double fp8_weight_cache = 0;  // bytes a weight; with none, weights are cast at every use
-  bool fp8_gathers = false;     // sharded weights travel in fp8 under tensor-wise scaling
+  double fp8_cast_passes = 1;         // the absolute maximum, the cast and a transposed copy
+  bool fp8_keeps_casts = true;        // else the backward casts again what the forward kept in 16 bits
+  double fp8_weight_cache = 0;        // bytes a weight; with none, weights are cast at every use
+  bool fp8_gathers = false;           // sharded weights travel in fp8 under tensor-wise scaling
+  bool fp8_activation_input = false;  // a fused gated activation saves its input in fp8
 
   // Weights, gradients and the optimizer.
   bool fp32_weights = false;    // the stored weight is the master copy, and is cast for each use
@@ -121,6 +123,8 @@ struct Behaviour {
   double exposed_launch = 0;    // the share of a launch that the GPU loses even with the host ahead
   double collective_launch_us = 0;
   double step_host_us = 0;  // in which the GPU has nothing to do
+  double publish_copy_us =
+      0;  // for each rank's piece of each weight, where gathered shards are copied one by one
   double router_launches = 1;
   double expert_launches = 0;  // for each local expert and matmul
 
@@ -136,7 +140,7 @@ struct Behaviour {
   /// Those that it opens beside the ones that a step uses.
   double idle_communicators = 0;
 
-  // The errors that 80% of its measured runs stay within, when they are left out of the fit.
+  // The errors that 80% of its measured runs stay within, when their sweeps are left out of the fit.
   double time_error = 0;
   double memory_error = 0;
 

@@ -40,6 +40,7 @@ struct Training {
   std::int64_t grad_accum = 0;  // microbatches a step
   DType precision = DType::Bf16;
   Fp8Recipe fp8_recipe = Fp8Recipe::Tensorwise;
+  bool fp8_weights = false;  // no 16-bit copy stands between the master weights and fp8 matmuls
   Optimizer optimizer = Optimizer::Adam;
   DType grad_dtype = DType::Bf16;
   DType grad_reduce_dtype = DType::Bf16;
@@ -98,6 +99,14 @@ struct Parallel {
   std::array<Axis, 5> order{Axis::Tp, Axis::Cp, Axis::Ep, Axis::Dp, Axis::Pp};  // the fastest first
 };
 
+/// The parts of a job that no run of its calibration had, and whose speeds are therefore guesses.
+struct Unfitted {
+  bool gpu = false;
+  bool fp8 = false;  // on this GPU
+  bool network = false;
+  bool framework = false;
+};
+
 inline constexpr int kJobFormat = 1;
 
 struct Job {
@@ -107,6 +116,7 @@ struct Job {
   Training training;
   Parallel parallel;
   Behaviour behaviour;
+  Unfitted unfitted;
   // Sections that the planner, the report on a whole run and calibration read; null where left out.
   std::shared_ptr<const Node> search;
   std::shared_ptr<const Node> run;

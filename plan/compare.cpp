@@ -68,6 +68,10 @@ Seconds time_per_token(const Estimate& estimate) {
   return estimate.tokens_per_s ? Seconds{1 / *estimate.tokens_per_s} : estimate.step_time;
 }
 
+bool is_tied(const Estimate& best, const Estimate& other) {
+  return time_per_token(other) <= time_per_token(best) * (best.step_time_range[1] / best.step_time);
+}
+
 std::vector<VariedJob> vary(std::span<const NamedJob> jobs, std::span<const Variation> variations) {
   std::vector<VariedJob> all;
   for (const NamedJob& named : jobs) all.push_back({named.name, {}, named.job});

@@ -54,4 +54,7 @@ Comparison compare(std::span<const NamedJob> jobs, std::span<const Variation> va
 /// A step's time over its tokens; for a program, the step's time.
 Seconds time_per_token(const Estimate& estimate);
 
+/// Whether the estimate's own error could put `other` ahead of `best`.
+bool is_tied(const Estimate& best, const Estimate& other);
+
 }  // namespace rankcast

@@ -10,29 +10,29 @@ namespace {
 
 constexpr double kFp8 = 0.04;
 constexpr double kExperts = 0.08;
-constexpr double kYoungGpu = 0.04;  // its software still gains from release to release
+constexpr double kYoungGpu = 0.11;  // its software still gains from release to release, so sources disagree
 constexpr int kFirstYoungGeneration = 100;
 constexpr double kBorrowedKernels = 0.05;
 constexpr double kOffload = 0.1;
 constexpr double kProgram = 0.15;
+constexpr double kFullGpu =
+    0.2;  // only ever slower: its allocator gives up its cache and asks the driver again
+// Where the calibration had no run of the kind, as when a suite is left out of the fit.
+constexpr double kUnfittedGpu = 0.1;
+constexpr double kUnfittedFp8 = 0.1;
+constexpr double kUnfittedFramework = 0.1;
 // On the share of the step that each takes.
 constexpr double kHostBound = 0.3;
 constexpr double kCommunication = 0.25;
+constexpr double kUnfittedNetwork = 0.6;
 
 constexpr double kExpertMemory = 0.03;  // routing drifts
 constexpr Bytes kOutsideAllocator = kGiB;
 
-/// The rank that waits least sets the pace.
-const RankTime& pacing_rank(const Estimate& estimate) {
-  return std::ranges::min_element(estimate.ranks, {},
-                                  [](const RankEstimate& rank) { return rank.time.bubble; })
-      ->time;
-}
-
 double time_error(const Estimate& estimate) {
   const Job& job = estimate.job;
   const Gpu& gpu = job.cluster->gpu();
-  const RankTime& time = pacing_rank(estimate);
+  const RankTime& time = busiest_rank(estimate).time;
   double variance = 0;
   const auto add = [&](bool applies, double error) { variance += applies ? error * error : 0; };
   add(true, job.behaviour.time_error);
@@ -43,16 +43,23 @@ double time_error(const Estimate& estimate) {
   add(!job.training.offload.empty(), kOffload);
   add(job.program != nullptr, kProgram * (1 - estimate.measured_share.value_or(0)));
   add(true, kHostBound * (time.host_bound / estimate.step_time));
-  add(true, kCommunication * ((time.reduce + time.reshard) / estimate.step_time));
+  const double communication = (time.reduce + time.reshard) / estimate.step_time;
+  add(true, kCommunication * communication);
+  add(job.unfitted.gpu, kUnfittedGpu);
+  add(job.unfitted.fp8 && job.training.precision == DType::Fp8, kUnfittedFp8);
+  add(job.unfitted.framework && job.model, kUnfittedFramework);
+  add(job.unfitted.network, kUnfittedNetwork * communication);
   return std::sqrt(variance);
 }
 
 }  // namespace
 
 std::array<Seconds, 2> step_time_range(const Estimate& estimate) {
-  const bool is_exact = estimate.job.behaviour.ideal || estimate.step_time == Seconds{};
-  const double factor = is_exact ? 1 : 1 + time_error(estimate);
-  return {estimate.step_time / factor, estimate.step_time * factor};
+  const Seconds time = estimate.step_time;
+  if (estimate.job.behaviour.ideal || time == Seconds{}) return {time, time};
+  const double error = time_error(estimate);
+  const double retries = estimate.headroom <= Bytes{} ? kFullGpu : 0;
+  return {time / (1 + error), time * (1 + std::hypot(error, retries))};
 }
 
 Bytes memory_margin(const Job& job, const RankMemory& memory) {

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t kMostListedRanks = 1 << 18;
 
-/// The weights of each block that training changes, unsharded.
+/// Unsharded.
 std::vector<std::int64_t> weights_by_block(const Program& program, bool trained_only) {
   std::vector<std::int64_t> weights(program.blocks.size());
   for (const Tensor& tensor : program.tensors) {
@@ -182,7 +182,29 @@ void judge_memory(Estimate& estimate) {
 
 }  // namespace
 
+const RankEstimate& limiting_rank(const Estimate& estimate) { return estimate.ranks.at(estimate.limiting); }
+
+const RankEstimate& busiest_rank(const Estimate& estimate) {
+  const RankEstimate* busiest = &estimate.ranks.at(0);
+  const Seconds rounding = estimate.step_time * 1e-9;
+  for (const RankEstimate& rank : estimate.ranks) {
+    if (rank.time.bubble < busiest->time.bubble - rounding) busiest = &rank;
+  }
+  return *busiest;
+}
+
+std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate) {
+  if (!estimate.tokens_per_s) return std::nullopt;
+  return *estimate.tokens_per_s / static_cast<double>(estimate.gpus);
+}
+
+double model_tflops_per_gpu(const Estimate& estimate) {
+  if (estimate.step_time <= Seconds{}) return 0;
+  return estimate.model_flops.value / estimate.step_time.value / static_cast<double>(estimate.gpus) / 1e12;
+}
+
 Estimate simulate(Job job, const Workload& workload, Schedule schedule, const EstimateOptions& options) {
+  check_walkable(workload, schedule);
   if (job.model && job.parallel.layers_per_stage.empty())
     job.parallel.layers_per_stage = balance_layers(job, workload, schedule);
   const Script script = write_script(job, workload.lowered, std::move(schedule));

@@ -115,6 +115,13 @@ struct Estimate {
   std::vector<std::string> warnings;           // the job's, and the simulator's own
 };
 
+/// The rank with the least headroom.
+const RankEstimate& limiting_rank(const Estimate& estimate);
+/// The rank that waits least for others, and so sets the pace.
+const RankEstimate& busiest_rank(const Estimate& estimate);
+std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate);
+double model_tflops_per_gpu(const Estimate& estimate);
+
 struct EstimateOptions {
   bool fold = true;
   bool per_rank = false;

@@ -19,6 +19,9 @@ struct Grid {
   [[nodiscard]] std::int64_t rank(int stage, std::int64_t seat) const {
     return seat % stage_stride + stage_stride * (stage + stages * (seat / stage_stride));
   }
+  [[nodiscard]] int stage_of(std::int64_t rank) const {
+    return static_cast<int>(rank / stage_stride % stages);
+  }
   /// The groups along some axes of a mesh whose ranks are its places, in all stages at once.
   [[nodiscard]] Groups groups(const Mesh& mesh, AxisSet axes) const;
   /// Each seat of one stage paired with the same seat of another.

@@ -25,6 +25,11 @@ struct MemoryEvent {
   Change change = Change::Allocate;
   TensorId storage = kNone;
   OpId op = kNone;
+
+  /// 1 where the GPU holds more after it, and -1 where less.
+  [[nodiscard]] std::int64_t sign() const {
+    return change == Change::Allocate || change == Change::Reload ? 1 : -1;
+  }
 };
 
 /// In order of time within each block and phase. An op's outputs are allocated before its inputs are freed.

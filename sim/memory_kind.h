@@ -33,6 +33,7 @@ struct BytesByKind {
     for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] += other.bytes[i] * times;
     return *this;
   }
+  friend bool operator==(const BytesByKind&, const BytesByKind&) = default;
 };
 
 }  // namespace rankcast

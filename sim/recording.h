@@ -109,8 +109,8 @@ struct AxisGroups {
 
 struct Recording {
   std::vector<std::string> labels;
-  std::vector<RankRecording>
-      ranks;  // one for each class of ranks, as `Estimate::ranks` lists them when folded
+  /// One for each class of ranks, as `Estimate::ranks` lists them when folded.
+  std::vector<RankRecording> ranks;
   std::vector<Flow> flows;
   std::vector<CriticalStretch> critical_path;  // in order of time
   std::vector<CriticalPart> critical_parts;

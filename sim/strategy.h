@@ -12,6 +12,12 @@ inline DType compute_dtype(const Job& job) {
   return job.training.precision == DType::Fp8 ? DType::Bf16 : job.training.precision;
 }
 
+/// Whether the matrices of fp8 matmuls have no 16-bit copy.
+inline bool stores_fp8_weights(const Job& job) {
+  return job.training.precision == DType::Fp8 && job.training.fp8_weights && !job.training.lora &&
+         !job.behaviour.fp32_weights;
+}
+
 inline bool reduces_every_microbatch(const Job& job) {
   return job.parallel.zero >= 2 && !job.behaviour.defers_reduction;
 }

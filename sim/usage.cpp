@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "sim/cost/kernel_of.h"
 #include "sim/walk/links.h"
@@ -74,13 +76,10 @@ class CollectiveList {
 
  private:
   void add(CollectiveOp op, int label, std::int64_t group_size, Bytes bytes, double calls, Seconds each) {
-    const std::string& axis = lowered_.labels[label];
-    auto use = std::ranges::find_if(uses_, [&](const CollectiveUse& known) {
-      return known.op == op && known.bytes == bytes && known.group_size == group_size && known.axis == axis;
-    });
-    if (use == uses_.end()) use = uses_.insert(use, {op, axis, group_size, bytes});
-    use->count += std::llround(calls);
-    use->time += each * calls;
+    const auto [place, is_new] = places_.try_emplace({op, label, group_size, bytes}, uses_.size());
+    if (is_new) uses_.push_back({op, lowered_.labels[label], group_size, bytes});
+    uses_[place->second].count += std::llround(calls);
+    uses_[place->second].time += each * calls;
   }
 
   void add_calls(OpId op, const Instruction& instruction, const Cost& cost, double times) {
@@ -109,7 +108,8 @@ class CollectiveList {
   const Lowered& lowered_;
   int stage_;
   int lane_;
-  std::vector<CollectiveUse> uses_;
+  std::vector<CollectiveUse> uses_;  // in the order in which they first appear
+  std::map<std::tuple<CollectiveOp, int, std::int64_t, Bytes>, std::size_t> places_;
 };
 
 std::string_view pass_of(const Op& op) {

@@ -5,7 +5,6 @@ measured: false
 
 behaviour:
   fused_projections: true
-  time_error: 0.15
   memory_error: 0.08
 
 needs_fork:

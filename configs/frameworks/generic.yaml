@@ -3,7 +3,6 @@ base: megatron
 inherits_rules: false
 
 behaviour:
-  time_error: 0.12
   memory_error: 0.06
 
 variants:

@@ -40,7 +40,9 @@ behaviour:
   speed_spread: 0.01
   dispatch_passes: 2
   expert_matmul_speed: 0.9
-  extra_saved_routed: 1
+  expert_fp8_speed: 0.9
+  weighs_activations: true
+  extra_saved_routed: 0.3
   stranded_large: 0.5
   stranded_usual: 0.1
   stranded_resting: 0.02
@@ -76,6 +78,9 @@ variants:
   # Megatron's own FSDP.
   - when: {zero: [2, 3]}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  # As in the fp8 recipes of NeMo and Megatron-Bridge. Megatron-LM asks for --fp8-param-gather.
+  - when: {precision: fp8, zero: {above: 0}}
+    defaults: {fp8_weights: true}
   - when: {lora.rank: {above: 0}}
     defaults: {lora.targets: all}
   - when: {generation: {below: 90}}
@@ -100,6 +105,9 @@ refuses:
   - when: {schedule: interleaved, grad_accum: {below: pp}}
     reason: it interleaves at least pp microbatches
     remedy: raise global_batch, or use schedule = 1f1b
+  - when: {fp8_weights: true, precision: fp8, zero: 0}
+    reason: only a sharded optimizer casts master weights straight to fp8
+    remedy: use zero = 1, or fp8_weights = false
 
 needs_fork:
   - when: {schedule: {not: [1f1b, interleaved]}}

@@ -23,6 +23,7 @@ behaviour:
   accumulation: after_backward
   scatters_gradients: false
   publish_scratch_bytes: 4
+  publish_copy_us: 6
   bucket: 200 MiB
   gather_buffers: 2
   hides_tp_gradients: true
@@ -38,12 +39,12 @@ behaviour:
   speed_spread: 0.01
   dispatch_passes: 2
   extra_saved_routed: 1
-  stranded_large: 0.4
+  stranded_large: 0.15
   stranded_usual: 0.18
   stranded_resting: 0.03
-  held_collectives: 0.5
-  pinned_cache: 0.42
-  time_error: 0.08
+  held_collectives: 0.7
+  pinned_cache: 0.75
+  time_error: 0.06
   memory_error: 0.05
   idle_communicators: 14
 

@@ -6,7 +6,7 @@ cluster:
   nodes: 256
   network: {kind: infiniband, nics_per_node: 8, nic_bandwidth: 400 Gb/s}
 training:
-  framework: generic  # a trainer of their own
+  framework: deepseek
   seq_len: 4096
   global_batch: 15360
   precision: fp8

@@ -8,6 +8,6 @@ ramp: 1.11
 ring_share: 0.86
 all_to_all_share: 0.75
 send_share: 0.75
-sustained_bandwidth: 0.5
+sustained_bandwidth: 0.7
 sustained_latency: 1
-sustained_ring_latency: 5
+sustained_ring_latency: 12

@@ -60,6 +60,9 @@ const Gpu& family_head(const Gpu& gpu);
 /// Whether a user's own profile sets the parameter for itself.
 bool states(const FrameworkProfile& profile, const FittedParameter& parameter);
 
+/// What the calibration in force has no values for.
+Unfitted find_unfitted(const JobSpec& spec);
+
 /// Puts `calibration` in force for a job, in place of the one that was.
 void recalibrate(JobSpec& spec, std::shared_ptr<const Calibration> calibration);
 

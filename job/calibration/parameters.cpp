@@ -27,7 +27,7 @@ std::vector<FittedParameter> table() {
       {GpuFamily, RunTime, "gemm.even_rows", 0.1, 1, 0.3, "ratio", "matmul speed left where rows are even but not 16-byte aligned"},
       {GpuFamily, RunTime, "gemm.ragged_rows", 0.5, 1, 0.1, "ratio", "matmul speed left where rows are aligned to 16 bytes only"},
       {NetworkKind, RunTime, "sustained_send", 0.1, 1.6, 0.4, "ratio", "rate of a send in training over that in nccl-tests"},
-      {NetworkKind, RunTime, "sustained_ring_latency", 0.5, 20, 0.7, "ratio", "latency of a ring's hop in training over that of a tree's"},
+      {NetworkKind, RunTime, "sustained_ring_latency", 0.5, 40, 0.7, "ratio", "latency of a ring's hop in training over that of a tree's"},
       {NetworkKind, RunTime, "sustained_bandwidth", 0.05, 1.1, 0.4, "ratio", "network bandwidth in training over that in nccl-tests"},
       {NetworkKind, RunTime, "sustained_latency", 0.25, 20, 0.5, "ratio", "network latency in training over that in nccl-tests"},
       {Framework, RunTime, "kernel_launch_us", 2, 400, 0.5, "us", "host time to issue one kernel", &Behaviour::kernel_launch_us},
@@ -44,6 +44,8 @@ std::vector<FittedParameter> table() {
       {Framework, RunTime, "router_launches", 2, 200, 0.7, "kernels", "in a router, with its masks, counts and balance loss", &Behaviour::router_launches},
       {Framework, RunTime, "dispatch_passes", 0.5, 8, 0.5, "passes", "over the routed tokens, to sort them by expert and back", &Behaviour::dispatch_passes},
       {Framework, RunTime, "expert_matmul_speed", 0.4, 1.1, 0.2, "ratio", "speed of a grouped matmul over that of a batched one", &Behaviour::expert_matmul_speed},
+      {Framework, RunTime, "expert_fp8_speed", 0.4, 1, 0.2, "ratio", "what is left of that in fp8, where each group is padded and cast apart", &Behaviour::expert_fp8_speed},
+      {Framework, RunTime, "publish_copy_us", 1, 50, 0.5, "us", "host time to copy one rank's piece of one weight after the update", &Behaviour::publish_copy_us},
       {AllFrameworks, RunTime, "speed_spread", 0.001, 0.05, 0.7, "ratio", "standard deviation of GPUs' speeds over their mean", &Behaviour::speed_spread},
 
       {Framework, RunMemory, "extra_saved_hidden", 0.05, 8, 0.7, "tensors", "of the hidden state's size that a layer keeps beyond its named ops", &Behaviour::extra_saved_hidden},

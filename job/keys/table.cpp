@@ -120,6 +120,10 @@ std::vector<Setting> state_settings() {
                                     {.scope = AnyJob, .choices = {"bf16", "fp16", "fp32", "tf32", "fp8"}}),
       setting<&Training::fp8_recipe>("training.fp8_recipe",
                                      "How fp8 tensors are scaled. Default: tensorwise"),
+      setting<&Training::fp8_weights>(
+          "training.fp8_weights",
+          "Under fp8, weights are kept and gathered in fp8, with no 16-bit copy. Default: the framework's",
+          {.aliases = {"fp8_param_gather"}}),
       setting<&Training::optimizer>("training.optimizer", "Default: adam", {.scope = AnyJob}),
       setting<&Training::grad_dtype>("training.grad_dtype", "Accumulated gradients. Default: the framework's",
                                      dtype),

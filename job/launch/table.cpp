@@ -182,7 +182,7 @@ KeyValues launch_keys(const Job& job) {
       "training.epochs",
       keys);
   if (const auto steps = steps_of(t)) keys["training.steps"] = std::to_string(*steps);
-  if (t.precision != DType::Fp8) erase("training.fp8_recipe", keys);
+  if (t.precision != DType::Fp8) erase("training.fp8_recipe training.fp8_weights", keys);
   if (t.recompute == Recompute::None) erase("training.recompute_layers", keys);
   if (p.tp == 1) erase("parallel.sequence_parallel parallel.overlap.tp", keys);
   if (p.pp == 1) erase("parallel.overlap.pp", keys);

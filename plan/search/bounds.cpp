@@ -27,9 +27,8 @@ double state_bytes(const Job& job, double sharers) {
   const Training& training = job.training;
   const auto size = [](DType dtype) { return bytes_of(dtype).real(); };
   const auto share = [&](int stage) { return job.parallel.zero >= stage ? 1 / sharers : 1.0; };
-  const double weight = training.lora && training.lora->base_dtype == DType::Nf4
-                            ? 0.5
-                            : std::min(2.0, size(compute_dtype(job)));
+  double weight = stores_fp8_weights(job) ? 1 : std::min(2.0, size(compute_dtype(job)));
+  if (training.lora && training.lora->base_dtype == DType::Nf4) weight = 0.5;
   double bytes = training.offload.contains(Offload::Parameters) ? 0 : weight * share(3);
   if (!trains(job) || training.lora || !training.offload.empty()) return bytes;
   if (!job.behaviour.lazy_gradients)

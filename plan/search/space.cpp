@@ -10,6 +10,7 @@
 #include "job/run.h"
 #include "plan/divisors.h"
 #include "plan/search/freedom.h"
+#include "sim/schedule/schedule.h"
 #include "sim/strategy.h"
 
 namespace rankcast {
@@ -98,12 +99,16 @@ void turn_on(JobSpec& spec, Job& job) {
   }
 }
 
+/// Whether several ranks hold the same weights.
+bool has_replicas(const Job& job) {
+  const Parallel& parallel = job.parallel;
+  return parallel.dp * parallel.cp > 1 || (job.model->moe && parallel.ep * parallel.etp < parallel.tp);
+}
+
 void turn_on_overlap(JobSpec& spec, Job& job) {
   const Parallel parallel = job.parallel;
-  const bool has_replicas =
-      parallel.dp * parallel.cp > 1 || (job.model->moe && parallel.ep * parallel.etp < parallel.tp);
-  if (has_replicas) turn_on<&Overlap::grad_reduce>(spec, job);
-  if (has_replicas && parallel.zero > 0) turn_on<&Overlap::param_gather>(spec, job);
+  if (has_replicas(job)) turn_on<&Overlap::grad_reduce>(spec, job);
+  if (has_replicas(job) && parallel.zero > 0) turn_on<&Overlap::param_gather>(spec, job);
   if (parallel.tp > 1) turn_on<&Overlap::tp>(spec, job);
   if (parallel.pp > 1) turn_on<&Overlap::pp>(spec, job);
 }
@@ -130,7 +135,7 @@ class Enumerator {
     using enum ScheduleKind;
     if (spec.job.parallel.pp == 1) return {OneFOneB};
     if (!trains(spec.job)) return {OneFOneB, Interleaved};
-    return {OneFOneB, Interleaved, GPipe, ZbH1, Zb2p, ZbV, DualPipe, DualPipeV};
+    return generated_schedules();
   }
 
   /// A few, and those whose chunks hold the layers evenly, with or without the embedding and the head among
@@ -175,9 +180,7 @@ class Enumerator {
       staged.state<&Parallel::layers_per_stage>(cuts_->front().layers_per_stage);
       const std::optional<Job> job = try_resolve(staged);
       if (!job) return;
-      const Parallel& parallel = job->parallel;
-      has_sharers =
-          parallel.dp * parallel.cp > 1 || (job->model->moe && parallel.ep * parallel.etp < parallel.tp);
+      has_sharers = has_replicas(*job);
       vary_sharding(staged, *job);
     });
   }

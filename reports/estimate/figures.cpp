@@ -26,17 +26,6 @@ std::string sharding_words(const Parallel& parallel) {
 
 }  // namespace
 
-const RankEstimate& limiting_rank(const Estimate& estimate) { return estimate.ranks.at(estimate.limiting); }
-
-const RankEstimate& busiest_rank(const Estimate& estimate) {
-  const RankEstimate* busiest = &estimate.ranks.at(0);
-  const Seconds rounding = estimate.step_time * 1e-9;
-  for (const RankEstimate& rank : estimate.ranks) {
-    if (rank.time.bubble < busiest->time.bubble - rounding) busiest = &rank;
-  }
-  return *busiest;
-}
-
 std::set<std::size_t> telling_ranks(const Estimate& estimate, std::size_t most) {
   using Rank = const RankEstimate&;
   const std::vector<RankEstimate>& ranks = estimate.ranks;
@@ -60,16 +49,6 @@ std::set<std::size_t> telling_ranks(const Estimate& estimate, std::size_t most) 
 
 const Gpu& gpu_of(const Estimate& estimate, const RankEstimate& rank) {
   return estimate.job.cluster->gpus.at(rank.traits.gpu);
-}
-
-std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate) {
-  if (!estimate.tokens_per_s) return std::nullopt;
-  return *estimate.tokens_per_s / static_cast<double>(estimate.gpus);
-}
-
-double model_tflops_per_gpu(const Estimate& estimate) {
-  if (estimate.step_time <= Seconds{}) return 0;
-  return estimate.model_flops.value / estimate.step_time.value / static_cast<double>(estimate.gpus) / 1e12;
 }
 
 std::vector<TimePart> time_parts(const Estimate& estimate, const RankEstimate& rank) {

@@ -12,17 +12,10 @@
 
 namespace rankcast {
 
-/// The rank with the least headroom.
-const RankEstimate& limiting_rank(const Estimate& estimate);
-/// The rank that waits least for others, and so sets the pace.
-const RankEstimate& busiest_rank(const Estimate& estimate);
 /// Entries of `ranks`: all, if there are at most `most`. Else the limiting one, the busiest and the two ends,
 /// and then those that differ from these in hardware, stage or memory.
 std::set<std::size_t> telling_ranks(const Estimate& estimate, std::size_t most);
 const Gpu& gpu_of(const Estimate& estimate, const RankEstimate& rank);
-
-std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate);
-double model_tflops_per_gpu(const Estimate& estimate);
 
 struct TimePart {
   enum class Kind : std::uint8_t { Compute, Overhead, Communication, Bubble };

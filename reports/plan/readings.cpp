@@ -28,10 +28,6 @@ std::string limit_words(const Estimate& estimate) {
   return fmt::format("{} {}", largest.short_name, format_percent(largest.time / estimate.step_time));
 }
 
-bool is_tied(const Estimate& best, const Estimate& other) {
-  return time_per_token(other) <= time_per_token(best) * (best.step_time_range[1] / best.step_time);
-}
-
 std::string difference_words(const Estimate& winner, const Estimate& loser) {
   constexpr std::size_t kMostParts = 3;
   constexpr double kSmallest = 0.05;  // of the largest difference
@@ -103,6 +99,7 @@ std::vector<std::string> layout_flags(const Job& job) {
   }
   add(job.model->moe && parallel.etp != parallel.tp, "etp", parallel.etp);
   add_switch(parallel.tp > 1, "sequence-parallel", parallel.sequence_parallel);
+  if (training.engine) add(true, "engine", name_of(*training.engine));
   add(true, "zero", parallel.zero);
   add(parallel.shard_group != parallel.dp * parallel.cp, "shard-group", parallel.shard_group);
   add_switch(parallel.zero == 3, "reshard-after-forward", parallel.reshard_after_forward);

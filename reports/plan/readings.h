@@ -13,9 +13,6 @@ namespace rankcast {
 /// The largest part of the step beside plain compute: "bubble 8.1%".
 std::string limit_words(const Estimate& estimate);
 
-/// Whether the estimate's own error could put `other` ahead of `best`.
-bool is_tied(const Estimate& best, const Estimate& other);
-
 /// "3.1 s less exposed tp traffic, 0.9 s more bubble", for as many tokens as a step of the winner has.
 std::string difference_words(const Estimate& winner, const Estimate& loser);
 

@@ -9,8 +9,8 @@ namespace rankcast {
 
 Builder::Builder(const Job& the_job, const StageMesh& the_axes)
     : job(the_job), model(*job.model), behaviour(job.behaviour), axes(the_axes) {
-  constexpr std::size_t kUsualOps =
-      384;  // with the passes' own: growing the lists would cost more than filling them
+  // With the passes' own: growing the lists would cost more than filling them.
+  constexpr std::size_t kUsualOps = 384;
   program.meshes.push_back(axes.mesh);
   program.ops.reserve(kUsualOps);
   program.tensors.reserve(kUsualOps * 3 / 2);

@@ -51,6 +51,7 @@ TensorId token_losses(Builder& b, TensorId logits, TensorId labels, const LossPa
   op.backward_passes = passes.backward;
   op.launches = passes.launches * b.job.training.loss_chunks;
   op.backward_in_place = passes.in_place;
+  if (passes.launches > 2) op.kernel = KernelClass::Elementwise;  // plain kernels, one for each pass
   return op.output();
 }
 

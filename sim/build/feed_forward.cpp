@@ -13,8 +13,8 @@ namespace rankcast {
 namespace {
 
 struct MlpShape {
-  std::array<std::string_view, 4>
-      names;  // of the gate, the up projection, the activation and the down projection
+  /// Of the gate, the up projection, the activation and the down projection.
+  std::array<std::string_view, 4> names;
   std::int64_t width = 0;
   bool experts = false;
 };
@@ -28,7 +28,7 @@ TensorId widen(Builder& b, TensorId x, const Linear& linear) {
 TensorId gated_activation(Builder& b, TensorId gate, TensorId up, const MlpShape& mlp) {
   const std::string_view name = mlp.names[2];
   const std::string dims = letters(b.shape_of(gate).size());
-  const TensorType half = b.with_width(gate, mlp.width);
+  const TensorType half{b.with_width(gate, mlp.width).shape, compute_dtype(b.job)};
   if (b.behaviour.fused_activation) {
     if (up != kNone) return b.map("gated_activation", name, {gate, up}).output();
     return b.add("gated_activation", name, {gate}, {dims + "->" + dims, {half}}).output();
@@ -44,7 +44,20 @@ TensorId gated_activation(Builder& b, TensorId gate, TensorId up, const MlpShape
 TensorId activation(Builder& b, TensorId gate, TensorId up, const MlpShape& mlp) {
   if (is_gated(b.model.mlp)) return gated_activation(b, gate, up, mlp);
   const std::string_view kind = b.model.mlp == Mlp::SquaredRelu ? "square" : name_of(b.model.mlp);
-  return b.map(kind, mlp.names[2], {gate}).output();
+  const TensorId y = b.map(kind, mlp.names[2], {gate}).output();
+  if (!mlp.experts || !b.behaviour.weighs_activations) return y;
+  // Only gated activations take the routing weights into their kernel. Their gradient needs the unweighted
+  // result.
+  return b.keep_copies(b.map("scale", mlp.names[2], {y}).output(), 1);
+}
+
+/// The cast is part of the matmul before it.
+TensorId narrowed_for_backward(Builder& b, TensorId gate_and_up) {
+  const bool narrows = b.job.training.precision == DType::Fp8 && b.behaviour.fp8_activation_input;
+  if (!narrows || !b.behaviour.fused_activation) return gate_and_up;
+  const TensorId narrowed = b.cast(gate_and_up, DType::Fp8);
+  b.program.ops.back().fused = true;
+  return narrowed;
 }
 
 Branch mlp(Builder& b, TensorId input, const MlpShape& shape) {
@@ -59,6 +72,7 @@ Branch mlp(Builder& b, TensorId input, const MlpShape& shape) {
   } else {
     up.features *= gated ? 2 : 1;
     first = widen(b, x, up);
+    if (gated) first = narrowed_for_backward(b, first);
   }
   const auto activate = [&] { return activation(b, first, second, shape); };
   const TensorId inner = shape.experts ? b.module(Module::MoeAct, activate) : activate();
@@ -94,8 +108,8 @@ TensorId route(Builder& b, TensorId x) {
   TensorId logits = b.linear(x, router);
   if (b.model.bias.router) logits = b.add_bias(logits, router);
   Op& op = b.add("softmax", "experts.router", {logits}, {"bs.->bs.", {{b.shape_of(logits), DType::Fp32}}});
-  op.launches = op.passes = op.backward_passes =
-      b.behaviour.router_launches;  // top-k, masks, counts and the balance loss
+  // Top-k, masks, counts and the balance loss.
+  op.launches = op.passes = op.backward_passes = b.behaviour.router_launches;
   return op.output();
 }
 

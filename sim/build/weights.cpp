@@ -1,5 +1,6 @@
 // Parameters and linear layers: how weights are stored, gathered, quantized and adapted.
 #include <algorithm>
+#include <ranges>
 
 #include "sim/build/builder.h"
 #include "sim/strategy.h"
@@ -9,6 +10,24 @@ namespace {
 
 constexpr std::string_view kPlaceholder = "placeholder gradient";
 constexpr Checkpoint kNeverKept{Checkpoint::kEveryUse, false, true};
+
+/// The op that computes `x`, or the tensor of which it is another shape.
+const Op* source_of(const Program& program, TensorId x) {
+  for (const Op& op : std::views::reverse(program.ops)) {
+    if (op.outputs.empty() || op.output() != x) continue;
+    if (!op.is("reshape")) return &op;
+    x = op.input();
+  }
+  return nullptr;
+}
+
+/// Whether the backward has `x` at hand in any case: attention saves its output, and a recomputed module
+/// makes it again. Transformer Engine then keeps no fp8 copy of it (`save_original_input`).
+bool backward_has(const Program& program, TensorId x) {
+  const Op* const source = source_of(program, x);
+  return source != nullptr && source->block + 1 == std::ssize(program.blocks) &&
+         (source->kernel == KernelClass::Attention || source->checkpoint.discards);
+}
 
 }  // namespace
 
@@ -21,6 +40,7 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
   const bool frozen = training.lora && !parameter.adapter;
   DType dtype = compute_dtype(job);
   if (frozen && parameter.quantizable && training.lora->base_dtype == DType::Nf4) dtype = DType::Nf4;
+  if (parameter.quantizable && stores_fp8_weights(job)) dtype = DType::Fp8;
   const bool is_master = !frozen && behaviour.fp32_weights && training.master_weights && trains(job);
 
   Tensor tensor{parameter.name,
@@ -33,7 +53,11 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
   tensor.frozen = frozen;
   tensor.replicas = parameter.experts ? axes.expert_shards : axes.shards;
   tensor.parameter = static_cast<TensorId>(program.tensors.size());
-  if (job.parallel.zero < 3) return program.add(tensor);
+  if (job.parallel.zero < 3) {
+    if (tensor.dtype == DType::Fp8)
+      tensor.share = std::max(1.0, behaviour.fp8_weight_cache);  // its transpose
+    return program.add(tensor);
+  }
 
   tensor.layout.flat = tensor.replicas;
   tensor.on_host = training.offload.contains(Offload::Parameters);
@@ -93,7 +117,8 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
   const TensorId converted = cast(x, dtype);
   if (dtype != DType::Fp8) return converted;
   program.ops.back().passes = program.ops.back().launches = behaviour.fp8_cast_passes;
-  if (!behaviour.fp8_keeps_casts) program.ops.back().checkpoint = kNeverKept;
+  const bool is_redundant = checkpoint_.group == 0 && backward_has(program, x);
+  if (is_redundant || !behaviour.fp8_keeps_casts) program.ops.back().checkpoint = kNeverKept;
   return converted;
 }
 

@@ -21,12 +21,14 @@ struct UnevenSplit {
 
 std::vector<UnevenSplit> uneven_splits(const Program& program) {
   std::vector<UnevenSplit> splits;
+  std::map<std::int64_t, std::vector<UnevenSplit>> by_length;
   for (const Tensor& tensor : program.tensors) {
     for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
       const UnevenSplit split{tensor.layout.mesh, tensor.shape[dim], tensor.layout.dims[dim]};
       if (split.axes.empty() || split.length % program.meshes[split.mesh].group_size(split.axes.set()) == 0)
         continue;
-      if (std::ranges::find(splits, split) == splits.end()) splits.push_back(split);
+      std::vector<UnevenSplit>& alike = by_length[split.length];
+      if (std::ranges::find(alike, split) == alike.end()) splits.push_back(alike.emplace_back(split));
     }
   }
   return splits;

@@ -24,8 +24,8 @@ using Meeting = std::vector<int>;
 struct Lanes {
   std::vector<Lane> lanes;   // by seat
   std::vector<int> by_seat;  // empty where there is one lane; none for a seat in no mesh
-  std::vector<std::vector<Meeting>>
-      meetings;  // by communicator; those of one lane, where nobody waits, are left out
+  /// By communicator. Those of one lane, where nobody waits, are left out.
+  std::vector<std::vector<Meeting>> meetings;
 
   [[nodiscard]] int size() const { return static_cast<int>(lanes.size()); }
   [[nodiscard]] int lane_of(std::int64_t seat) const { return by_seat.empty() ? 0 : by_seat[seat]; }

@@ -24,13 +24,13 @@ Bytes usual_limit(const Lowered& lowered, const Counts& counts) {
 
 /// FSDP1 works on the buffers of its side streams. FSDP2 copies out of and into buffers of the compute
 /// stream, so a gathered unit is in both pools. Either way a gradient's shard is born on the stream that
-/// reduces it.
+/// reduces it. The one buffer into which updated weights are gathered is too large for any cached block.
 EnumSet<Pool> pools_of(const Job& job, const Tensor& tensor, Phase born, bool is_large) {
   EnumSet<Pool> pools;
   const bool is_sharded = job.parallel.zero >= 2;
   if (tensor.on_host) {
     pools.insert(Pool::Host);
-  } else if (born == Phase::Gather) {
+  } else if (born == Phase::Gather || (born == Phase::Prepare && tensor.role == Role::Resharded)) {
     pools.insert(Pool::Gather);
   } else if (is_sharded &&
              (born == Phase::Claim || (born == Phase::Pack && !job.behaviour.unpacks_weights))) {
@@ -38,10 +38,8 @@ EnumSet<Pool> pools_of(const Job& job, const Tensor& tensor, Phase born, bool is
   }
   const bool rests = is_state(tensor.role) && !tensor.lazy;
   if (!rests && (pools.empty() || (born == Phase::Gather && job.behaviour.unpacks_weights))) {
-    // Updated weights are gathered through one flat buffer.
-    const bool is_flat = tensor.role == Role::Scratch && job.parallel.zero > 0 && tensor.layout.flat.empty();
     pools.insert(Pool::Main);
-    pools.insert(is_large || is_flat ? Pool::Large : Pool::Usual);
+    pools.insert(is_large ? Pool::Large : Pool::Usual);
   }
   return pools;
 }
@@ -113,7 +111,7 @@ MemoryLedger::MemoryLedger(const Job& job, const Lowered& lowered, const Counts&
 void MemoryLedger::apply(const MemoryEvent& event, MemorySummary& summary) const {
   using enum MemoryEvent::Change;
   const Entry& entry = entries_[event.storage];
-  const std::int64_t sign = event.change == Allocate || event.change == Reload ? 1 : -1;
+  const std::int64_t sign = event.sign();
   if (event.change == Evict || event.change == Reload) add_to_pool(summary, Pool::Host, entry.size * -sign);
   for (std::uint32_t pools = entry.pools.bits; pools != 0; pools &= pools - 1) {
     add_to_pool(summary, static_cast<Pool>(std::countr_zero(pools)), entry.size * sign);

@@ -109,14 +109,18 @@ class Pricer {
     if (behaviour_.ideal) return ideal_time(gpu_, kernel);
     if (job_.program) return sustained_time(gpu_, kernel) * slowest_;
     auto* const streaming = std::get_if<Streaming>(&kernel);
-    if (streaming != nullptr && op.phase < Phase::Pack && op.phase > Phase::Unpack) {
+    const bool is_pass = op.phase > Phase::Unpack && op.phase < Phase::Pack;
+    if (streaming != nullptr && is_pass && lowered_.program.blocks[op.block].is_layer)
       streaming->traffic = scaled(streaming->traffic, behaviour_.elementwise_passes);
-    }
     const auto* const gemm = std::get_if<Gemm>(&kernel);
-    const double scaling =
-        gemm != nullptr && gemm->dtype == DType::Fp8 ? speed_of(job_.training.fp8_recipe) : 1;
-    return sustained_time(gpu_, kernel) *
-           (slowest_ / scaling / (op.grouped ? behaviour_.expert_matmul_speed : 1));
+    return sustained_time(gpu_, kernel) * (gemm != nullptr ? slowest_ / matmul_speed(op, *gemm) : slowest_);
+  }
+
+  /// Against a benchmark's matmul of the same shape and type.
+  [[nodiscard]] double matmul_speed(const Op& op, const Gemm& gemm) const {
+    const double speed = op.grouped ? behaviour_.expert_matmul_speed : 1;
+    if (gemm.dtype != DType::Fp8) return speed;
+    return speed * speed_of(job_.training.fp8_recipe) * (op.grouped ? behaviour_.expert_fp8_speed : 1);
   }
 
   [[nodiscard]] bool is_expert_traffic(OpId id) const {

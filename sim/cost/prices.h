@@ -50,8 +50,8 @@ enum class Pairing : std::uint8_t { Alone, Paired };
 
 struct Prices {
   Hardware hardware;
-  std::array<std::vector<Cost>, 2>
-      costs;  // by pairing and op; only `Alone` unless the job overlaps expert traffic
+  /// By pairing and op. There is only `Alone` unless the job overlaps expert traffic.
+  std::array<std::vector<Cost>, 2> costs;
   std::array<std::vector<SectionPrice>, 2> sections;
 
   [[nodiscard]] const Cost& cost(OpId op, Pairing pairing = Pairing::Alone) const {

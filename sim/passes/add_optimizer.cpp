@@ -159,9 +159,9 @@ class OptimizerBuilder {
   }
 
   /// Memory that lives from before the update to the end of the step.
-  void add_scratch(TensorId parameter, double bytes_a_weight, bool sharded) {
+  void add_scratch(TensorId parameter, Role role, double bytes_a_weight, bool sharded) {
     if (bytes_a_weight == 0) return;
-    const TensorId scratch = state(parameter, Role::Scratch, DType::Uint8, sharded);
+    const TensorId scratch = state(parameter, role, DType::Uint8, sharded);
     program_.tensors[scratch].share = bytes_a_weight;
     add("fill", Phase::Prepare, {}, scratch).fused = true;
     add("hold", Phase::Drop, {scratch}, kNone);
@@ -210,7 +210,11 @@ class OptimizerBuilder {
   }
 
   void publish(TensorId parameter, TensorId updated) {
-    add_scratch(parameter, behaviour_.publish_scratch_bytes, false);
+    // The gather fills one flat buffer. Any further scratch is in pieces, one for each rank.
+    const double flat =
+        std::min(behaviour_.publish_scratch_bytes, bytes_of(program_.tensors[parameter].dtype).real());
+    add_scratch(parameter, Role::Resharded, flat, false);
+    add_scratch(parameter, Role::Scratch, behaviour_.publish_scratch_bytes - flat, false);
     add("identity", Phase::Publish, {updated},
         state(parameter, Role::Scratch, program_.tensors[parameter].dtype, false));
   }
@@ -222,7 +226,7 @@ class OptimizerBuilder {
     if (behaviour_.copies_into_buckets && !weight.replicas.empty() && job_.model)
       state(parameter, Role::Workspace, weight.dtype, false);
     const TensorId gradient = synchronised(parameter);
-    if (!on_host) add_scratch(parameter, update_scratch_bytes(job_), zero >= 1);
+    if (!on_host) add_scratch(parameter, Role::Scratch, update_scratch_bytes(job_), zero >= 1);
     if (on_host && !reduces_every_microbatch(job_)) copy_across_host_link(gradient, Phase::Update);
     const TensorId updated = step(parameter, gradient);
     if (on_host && !weight.on_host) copy_across_host_link(updated, Phase::Update);

@@ -60,7 +60,7 @@ class Differentiator {
     tensor.layout.partial = 0;
     tensor.boundary = program_.tensors[of].boundary;
     tensor.parameter = program_.tensors[of].parameter;
-    tensor.share = program_.tensors[of].share;
+    if (tensor.parameter == kNone) tensor.share = program_.tensors[of].share;
     if (is_quantized(tensor.dtype)) tensor.dtype = DType::Bf16;
     return gradient;
   }

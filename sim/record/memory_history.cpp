@@ -1,6 +1,8 @@
 #include "sim/record/memory_history.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "sim/walk/memory.h"
 
@@ -10,11 +12,6 @@ namespace {
 /// Each item is noted once without an op as it begins. An issued section allocates as it is queued.
 bool begins_item(const Entry& entry) {
   return entry.kind == Entry::Kind::Work && entry.op == kNone && entry.item != nullptr;
-}
-
-std::int64_t sign_of(const MemoryEvent& event) {
-  return event.change == MemoryEvent::Change::Allocate || event.change == MemoryEvent::Change::Reload ? 1
-                                                                                                      : -1;
 }
 
 /// What one block hands to the next is allocated under one name and freed under another. The debts that this
@@ -54,6 +51,8 @@ std::vector<LiveTensors> list_live(const Workload& workload, int lane,
                                    const std::vector<std::int64_t>& live) {
   const Program& program = workload.lowered.program;
   std::vector<LiveTensors> list;
+  std::map<std::tuple<std::string, std::string, MemoryKind, DType, std::vector<std::int64_t>>, std::size_t>
+      places;
   for (TensorId id = 0; id < std::ssize(live); ++id) {
     const Bytes bytes = workload.ledger_of(lane).allocated(id) * live[id];
     if (bytes == Bytes{}) continue;
@@ -64,13 +63,11 @@ std::vector<LiveTensors> list_live(const Workload& workload, int lane,
                       workload.lowered.storages.kinds[id],
                       tensor.dtype,
                       {shape.begin(), shape.end()}};
-    auto same = std::ranges::find_if(list, [&](const LiveTensors& known) {
-      return std::tie(known.name, known.block, known.kind, known.dtype, known.shape) ==
-             std::tie(entry.name, entry.block, entry.kind, entry.dtype, entry.shape);
-    });
-    if (same == list.end()) same = list.insert(same, std::move(entry));
-    same->count += live[id];
-    same->bytes += bytes;
+    const auto [place, is_new] =
+        places.try_emplace({entry.name, entry.block, entry.kind, entry.dtype, entry.shape}, list.size());
+    if (is_new) list.push_back(std::move(entry));
+    list[place->second].count += live[id];
+    list[place->second].bytes += bytes;
   }
   std::ranges::stable_sort(list, std::greater{}, &LiveTensors::bytes);
   return list;
@@ -86,8 +83,8 @@ std::vector<LiveTensors> live_at_peak(const Workload& workload, int lane, std::s
     if (held == peak) break;
     if (!begins_item(entry)) continue;
     for (const MemoryEvent& event : events_of(workload.lowered, *entry.item)) {
-      live[event.storage] += sign_of(event);
-      held += ledger.allocated(event.storage) * sign_of(event);
+      live[event.storage] += event.sign();
+      held += ledger.allocated(event.storage) * event.sign();
       if (held == peak) break;
     }
   }

@@ -87,7 +87,8 @@ std::vector<CsvRow> parse_rows(std::string_view csv, const Place& origin) {
   return rows;
 }
 
-bool is_title(const CsvRow& row) {
+/// A title, a comment or a footer.
+bool is_remark(const CsvRow& row) {
   return std::ranges::none_of(row.cells,
                               [](const std::string& cell) { return parse_action(cell) || parse_pair(cell); });
 }
@@ -146,7 +147,7 @@ void place_chunks(Schedule& schedule, const PipelineShape& shape, const Place& o
 Schedule read_schedule(std::string_view csv, const Place& origin, const PipelineShape& shape) {
   schedules::check_size(shape, origin);
   std::vector<CsvRow> rows = parse_rows(csv, origin);
-  if (std::ssize(rows) > shape.stages) rows.erase(rows.begin(), std::ranges::find_if_not(rows, is_title));
+  if (std::ssize(rows) > shape.stages) std::erase_if(rows, is_remark);
   if (std::ssize(rows) != shape.stages) {
     fail(origin, "the schedule has {} rows, but pp = {}; write one row for each pipeline rank", rows.size(),
          shape.stages);

@@ -48,14 +48,6 @@ void check_size(const PipelineShape& shape, const Place& origin) {
 
 namespace {
 
-void check_virtual_stages(ScheduleKind kind, const PipelineShape& shape, int most) {
-  if (shape.virtual_stages > most) {
-    fail({},
-         "schedule {} cannot run virtual_stages = {}; leave virtual_stages out, or use schedule interleaved",
-         name_of(kind), shape.virtual_stages);
-  }
-}
-
 Schedule training_schedule(ScheduleKind kind, const PipelineShape& shape) {
   using enum ScheduleKind;
   switch (kind) {
@@ -65,19 +57,14 @@ Schedule training_schedule(ScheduleKind kind, const PipelineShape& shape) {
     case Interleaved:
       return shape.virtual_stages == 1 ? schedules::one_f_one_b(shape) : schedules::interleaved(shape);
     case ZbH1:
-      check_virtual_stages(kind, shape, 1);
       return schedules::zb_h1(shape);
     case Zb2p:
-      check_virtual_stages(kind, shape, 1);
       return schedules::zb_2p(shape);
     case ZbV:
-      check_virtual_stages(kind, shape, 2);
       return schedules::zb_v(shape);
     case DualPipe:
-      check_virtual_stages(kind, shape, 1);
       return schedules::dualpipe(shape);
     case DualPipeV:
-      check_virtual_stages(kind, shape, 2);
       return schedules::dualpipe_v(shape);
     case File:
       break;
@@ -99,6 +86,14 @@ Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape) {
   Schedule schedule = training_schedule(kind, shape);
   if (shape.forward_only) schedules::keep_forwards(schedule);
   return schedule;
+}
+
+std::vector<ScheduleKind> generated_schedules() {
+  std::vector<ScheduleKind> kinds;
+  for (const auto& [name, kind] : names_of(ScheduleKind{})) {
+    if (name == name_of(kind)) kinds.push_back(kind);
+  }
+  return kinds;
 }
 
 bool Schedule::splits_backward() const {

@@ -44,9 +44,12 @@ struct PipelineShape {
   bool overlap_passes = false;
 };
 
-/// The V shapes always have two chunks a rank, and DualPipe one of each copy. Refuses a shape that the
-/// schedule cannot run, and one past job/limits.h.
+/// The shape has as many chunks a rank as a job with this schedule has: two in the V shapes. Refuses
+/// microbatches that the schedule cannot run, and a shape past job/limits.h.
 Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape);
+
+/// Every kind that has a name, and so a generator. The search and the tests try them all.
+std::vector<ScheduleKind> generated_schedules();
 
 /// PyTorch's CSV notation: a row a pipeline rank, with cells such as 2F1, 0I3 and 0W3. The result is checked.
 Schedule read_schedule(std::string_view csv, const Place& origin, const PipelineShape& shape);

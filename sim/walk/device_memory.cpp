@@ -9,8 +9,8 @@ namespace {
 constexpr Bytes kContext = kMiB * 600;
 constexpr Bytes kFirstCommunicator = kGiB;
 constexpr Bytes kFurtherCommunicator = kMiB * 512;
-constexpr Bytes kEachAllToAllPeer =
-    kMiB * 256;  // it connects every pair, where a ring connects two neighbours
+/// An all-to-all connects every pair, where a ring connects two neighbours.
+constexpr Bytes kEachAllToAllPeer = kMiB * 256;
 constexpr std::int64_t kMostPeersWithAllChannels = 8;
 
 /// The 2 MiB and 20 MiB segments of small tensors are seldom full.
@@ -39,13 +39,19 @@ Bytes outside_allocator(const Job& job, const Workload& workload, int lane) {
          all_to_all_buffers(lowered, workload.counts_of(lane));
 }
 
-/// A buffer that NCCL's stream has used is not reused until that stream has caught up with the host.
-Bytes blocked_by_collectives(const Workload& workload, const Script& script, int stage, int lane) {
-  const Lowered& lowered = workload.lowered;
-  Bytes blocked;
-  const auto in_a_row =
-      static_cast<double>(std::min(lowered.grid.stages - stage, script.schedule.microbatches));
+/// The forwards that a host issues without waiting for its GPU. In a pipeline that is the warm-up.
+int forwards_in_a_row(const Job& job, const Schedule& schedule, int stage) {
+  if (job.behaviour.syncs_each_microbatch) return 1;
+  const auto stages = static_cast<int>(schedule.actions.size());
+  return stages > 1 ? std::min(stages - 1 - stage, schedule.microbatches) : schedule.microbatches;
+}
 
+/// A buffer that NCCL's stream has used is not reused until that stream has caught up with the host.
+Bytes blocked_by_collectives(const Job& job, const Workload& workload, const Script& script, int stage,
+                             int lane) {
+  const Lowered& lowered = workload.lowered;
+  const auto in_a_row = static_cast<double>(forwards_in_a_row(job, script.schedule, stage));
+  Bytes blocked;
   for (const Run& run : script.stages[stage].holdings) {
     const SectionId forward = section_of(run.block, Phase::Forward);
     const Span& span = workload.prices_of(stage, lane).section(forward).span;
@@ -82,7 +88,8 @@ RankMemory device_memory(const Job& job, const Workload& workload, const Script&
   RankMemory memory{step.at_peak, step.peak, step.peak, step.peak, gpu.memory, step.peak_of(Pool::Host)};
   if (job.behaviour.ideal) return memory;
   const Bytes outside = outside_allocator(job, workload, lane);
-  const Bytes wanted = unlimited_reserve(job, step, blocked_by_collectives(workload, script, stage, lane));
+  const Bytes wanted =
+      unlimited_reserve(job, step, blocked_by_collectives(job, workload, script, stage, lane));
   // When the driver refuses a segment, the allocator returns those that are wholly free and tries again.
   const Bytes needed = step.peak + scaled(wanted - step.peak, std::min(1.0, job.behaviour.pinned_cache));
   memory.reserved = std::clamp(gpu.memory - outside, needed, wanted);

@@ -40,8 +40,19 @@ class Replayer {
     const StageScript& own = script_.stages[stage];
     MemorySummary step = routine(own.start);
     const Action* peak = nullptr;
-    for (std::size_t i = 0; i < own.actions.size(); ++i) {
-      if (step.append(routine(own.actions[i]))) peak = &script_.schedule.actions[stage][i];
+    // A full pipeline repeats itself with every microbatch a stage. If such a round leaves memory as it found
+    // it, an equal one after it changes nothing.
+    const std::size_t round =
+        std::max<std::size_t>(1, own.actions.size() * script_.stages.size() / script_.schedule.microbatches);
+    std::span<const RoutineId> steady;
+    for (std::size_t first = 0; first < own.actions.size(); first += round) {
+      const auto actions = std::span(own.actions).subspan(first, std::min(round, own.actions.size() - first));
+      if (workload_.folded && std::ranges::equal(actions, steady)) continue;
+      const std::pair before(step.net, step.pool_net);
+      for (std::size_t i = 0; i < actions.size(); ++i) {
+        if (step.append(routine(actions[i]))) peak = &script_.schedule.actions[stage][first + i];
+      }
+      steady = before == std::pair(step.net, step.pool_net) ? actions : std::span<const RoutineId>();
     }
     for (const RoutineId id : {own.sync, own.update}) {
       if (step.append(routine(id))) peak = nullptr;

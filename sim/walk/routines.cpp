@@ -16,13 +16,31 @@ struct Unit {
   BlockId next = kNone;
 };
 
+/// The host's work in a step while its GPU has none. Copying gathered weights piece by piece grows with the
+/// ranks that share them.
+Seconds step_host_time(const Job& job, const Lowered& lowered, std::span<const Run> holdings) {
+  std::int64_t pieces = 0;
+  for (const Run& run : holdings) {
+    for (const OpId id : lowered.ops[section_of(run.block, Phase::Publish)]) {
+      const Op& op = lowered.program.ops[id];
+      if (op.move == Move::AllGather)
+        pieces += run.count * lowered.program.mesh_of(op.input()).group_size(op.axes);
+    }
+  }
+  return microseconds(job.behaviour.step_host_us +
+                      job.behaviour.publish_copy_us * static_cast<double>(pieces));
+}
+
 }  // namespace
 
 /// Writes one routine.
 class Routines::Writer {
  public:
   Writer(const Routines& routines, const Occasion& occasion)
-      : routines_(routines), job_(routines.job_), lowered_(routines.lowered_), occasion_(occasion) {}
+      : routines_(routines), job_(routines.job_), lowered_(routines.lowered_), occasion_(occasion) {
+    constexpr std::size_t kUsualItems = 16;
+    routine_.reserve(kUsualItems);
+  }
 
   Routine finish() && { return std::move(routine_); }
 
@@ -264,7 +282,6 @@ Routine Routines::start(std::span<const Run> holdings, BlockId first) const {
 
 Routine Routines::action(const Chunk& chunk, Work work, const Occasion& occasion) const {
   Writer writer(*this, occasion);
-
   if (work == Work::Forward) {
     writer.forward(chunk);
   } else {
@@ -287,7 +304,7 @@ Routine Routines::update(std::span<const Run> holdings) const {
   Writer writer(*this, {});
   if (gathers_once_a_step(job_)) writer.run_all(holdings, Phase::Release);
   if (lowered_.blocks)
-    writer.host(Span::sync().then(Span::kernel(microseconds(job_.behaviour.step_host_us), {})));
+    writer.host(Span::sync().then(Span::kernel(step_host_time(job_, lowered_, holdings), {})));
   writer.run_all(holdings, Phase::Prepare);
   writer.run_all(holdings, Phase::Update);
   if (step_fetch_ != Phase::Publish) writer.pool_all(holdings, Phase::Publish);

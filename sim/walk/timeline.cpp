@@ -99,13 +99,7 @@ class Walker {
       channels_[2 * chunk + 2] = latest[from];
       channels_[2 * chunk + 3] = {to, from, latest[from].hops};
     }
-    const double messages = static_cast<double>(channels_.size()) * schedule_.microbatches * lanes_;
-    if (messages > kMostMessages)
-      fail({},
-           "the pipeline has {:.3g} transfers between distinct ranks, above the limit of {:g}; use fewer "
-           "microbatches",
-           messages, kMostMessages);
-    ready_.assign(static_cast<std::size_t>(messages), kNotSent);
+    ready_.assign(channels_.size() * schedule_.microbatches * lanes_, kNotSent);
   }
 
   /// Shifted by one chunk, so that the first chunk has closed channels before it.
@@ -286,6 +280,16 @@ class Walker {
 };
 
 }  // namespace
+
+void check_walkable(const Workload& workload, const Schedule& schedule) {
+  const double messages =
+      2.0 * static_cast<double>(schedule.stage_of.size()) * schedule.microbatches * workload.lanes.size();
+  if (schedule.actions.size() == 1 || messages <= kMostMessages) return;
+  fail({},
+       "the pipeline has {:.3g} transfers between distinct ranks, above the limit of {:g}; use fewer "
+       "microbatches",
+       messages, kMostMessages);
+}
 
 Timeline walk(const Job& job, const Workload& workload, const Script& script, Merging merging,
               Journal* journal) {

@@ -16,6 +16,9 @@ struct Timeline {
   Seconds measured;               // the part of them that comes from measurements
 };
 
+/// Refuses a step whose transfers would not fit in memory. It costs nothing, so it comes before all else.
+void check_walkable(const Workload& workload, const Schedule& schedule);
+
 /// A journal's entries refer to the script.
 Timeline walk(const Job& job, const Workload& workload, const Script& script, Merging merging,
               Journal* journal = nullptr);

@@ -82,9 +82,7 @@ double leaked_bytes(const Workload& workload, const Script& script, int stage) {
   const auto add = [&](const Item& item, double times) {
     for (const MemoryEvent& event : events_of(lowered, item)) {
       if (lasting[event.storage] && is_state(lowered.program.tensors[event.storage].role)) continue;
-      const bool grows =
-          event.change == MemoryEvent::Change::Allocate || event.change == MemoryEvent::Change::Reload;
-      bytes += sizes[event.storage].real() * (grows ? times : -times);
+      bytes += sizes[event.storage].real() * static_cast<double>(event.sign()) * times;
     }
   };
   const std::vector<std::int64_t> calls = routine_calls(script, stage);

@@ -106,7 +106,8 @@ std::string draw_training(Dice& dice, const Sizes& sizes) {
   keys.set("grad_accum", dice.one_in(3) ? dice.pick({1, 2, 3}) : sizes.pp * dice.pick({1, 2, 2, 4}));
   keys.maybe(6, "mode", {"eval", "predict"});
   keys.maybe(8, "document_len", {"64"});
-  keys.maybe(3, "precision", {"fp16", "fp32", "tf32", "fp8", "fp8, fp8_recipe: blockwise"});
+  keys.maybe(3, "precision",
+             {"fp16", "fp32", "tf32", "fp8", "fp8, fp8_recipe: blockwise", "fp8, fp8_weights: false"});
   keys.maybe(4, "optimizer", {"adam-8bit", "lion", "adafactor", "sgd", "muon"});
   for (const char* key : {"grad_dtype", "grad_reduce_dtype", "optimizer_state_dtype"})
     keys.maybe(6, key, {"fp32", "bf16"});

@@ -220,8 +220,6 @@ TEST_P(Pipeline, DualPipeVIsHalfOfADualPipe) {
 bool can_run(ScheduleKind kind, const PipelineShape& shape) {
   const int p = shape.stages;
   const int m = shape.microbatches;
-  if (kind == OneFOneB || kind == Interleaved || kind == GPipe) return true;
-  if (shape.virtual_stages > (kind == ZbV || kind == DualPipeV ? 2 : 1)) return false;
   if (kind == DualPipe) return p == 1 || (p % 2 == 0 && m % 2 == 0 && m >= 2 * p);
   return kind != DualPipeV || p == 1 || m >= 2 * p;
 }
@@ -243,10 +241,10 @@ void expect_valid_or_refused(ScheduleKind kind, const PipelineShape& shape) {
 }
 
 TEST(Schedule, EveryKindIsValidOverAGrid) {
-  for (const ScheduleKind kind : {OneFOneB, GPipe, ZbH1, Zb2p, ZbV, DualPipe, DualPipeV}) {
+  for (const ScheduleKind kind : generated_schedules()) {
     for (const int p : {1, 2, 3, 4, 5, 8}) {
       for (int m = 1; m <= 3 * p + 2; ++m) {
-        for (const int v : {1, 2, 3}) {
+        for (int v = 1; v <= (kind == Interleaved ? 3 : 1); ++v) {
           expect_valid_or_refused(kind, {p, v, m, false, false});
           expect_valid_or_refused(kind, {p, v, m, true, false});
           expect_valid_or_refused(kind, {p, v, m, false, true});
@@ -257,7 +255,7 @@ TEST(Schedule, EveryKindIsValidOverAGrid) {
 }
 
 TEST(Schedule, OneStageNeverIdles) {
-  for (const ScheduleKind kind : {OneFOneB, GPipe, Interleaved, ZbH1, Zb2p, ZbV, DualPipe, DualPipeV}) {
+  for (const ScheduleKind kind : generated_schedules()) {
     EXPECT_NEAR(Walker(make(kind, 1, 5), {}).step(), 5 * 3, kExact) << name_of(kind);
   }
 }
@@ -295,6 +293,8 @@ TEST(ScheduleFile, SkipsTitlesBlanksAndTransfers) {
                  ",1RECV_F0,1F0,(1B0;1F1)OVERLAP_F_B,1SEND_B0,1B1,,\n",
                  2, 2)
                 .actions,
+            clean);
+  EXPECT_EQ(read("0F0,0F1,0I0,0W0,0B1\n# rank 1\n1F0,(1F1;1B0)OVERLAP_F_B,1B1\nThe end\n", 2, 2).actions,
             clean);
   EXPECT_EQ(read("0F0;0F1;0I0;0W0;0B1\n1F0;\"(1F1;1B0)OVERLAP_F_B\";1B1\n", 2, 2).actions, clean);
 }

@@ -40,7 +40,8 @@ constexpr auto kContextParallel =
                          "p2p=ring all_gather=all_gather a2a=all_to_all allgather>all_gather"}});
 constexpr auto kFp8 =
     std::to_array<Row>({{"fp8_recipe", "training.fp8_recipe", "delayed",
-                         "tensorwise=tensorwise blockwise=blockwise mxfp8=mx delayed>tensorwise"}});
+                         "tensorwise=tensorwise blockwise=blockwise mxfp8=mx delayed>tensorwise"},
+                        {"fp8_param_gather", "training.fp8_weights", "false", kSwitch}});
 
 constexpr auto kExpertParallel = std::to_array<Row>({
     {"expert_model_parallel_size|moe_expert_parallel_size", "parallel.ep", "1"},
@@ -61,7 +62,7 @@ constexpr auto kShardingStrategy =
 
 constexpr Leftovers kLeftovers{.costly = R"(
         rampup_batch_size step_batch_size_schedule make_vocab_size_divisible_by=128 pad_vocab_size_to fp4
-        fp4_format fp8_param_gather first_last_layers_bf16 fp32_residual_connection fp16_lm_cross_entropy
+        fp4_format first_last_layers_bf16 fp32_residual_connection fp16_lm_cross_entropy
         enable_cuda_graph external_cuda_graph cuda_graph_impl deterministic_mode empty_unused_memory_level
         distribute_*_activations partition_activations checkpoint_in_cpu cpu_offloading_num_layers
         fine_grained_activation_offloading optimizer_offload_fraction=1 no_gradient_accumulation_fusion
@@ -84,7 +85,8 @@ constexpr Leftovers kLeftovers{.costly = R"(
         use_precision_aware_optimizer exp_avg_sq_dtype cross_entropy_fusion_impl deepspeed* ddp_impl
         no_pipeline_parallel te_rng_tracker disable_gloo_* openai_gelu trust_remote_code test_mode
         use_flash_attn* fp8_recipe cp_comm_type topk expert_interval *expert*_parallel_size
-        no_overlap_p2p_communication recompute_* checkpoint_num_layers *lora_rank *head_dim)"};
+        no_overlap_p2p_communication recompute_* checkpoint_num_layers *lora_rank *head_dim
+        fp8_param_gather reuse_grad_buf_for_mxfp8_param_ag)"};
 
 bool has_engine(Reading& in, const Sources& sources) {
   return in.on("deepspeed", "training.framework") != nullptr || !sources.deepspeed.empty();
@@ -239,6 +241,8 @@ void write_precision(const Training& t, Writing& out) {
   if (t.precision == DType::Fp16) out.put("fp16", "true");
   if (t.precision == DType::Fp8) out.put("fp8_format", "hybrid");
   out.apply(kFp8);
+  if (t.precision == DType::Fp8 && t.fp8_weights && t.fp8_recipe == Fp8Recipe::Mx)
+    out.put("reuse_grad_buf_for_mxfp8_param_ag", "true");
   if (t.grad_dtype == DType::Bf16) out.put("grad_reduce_in_bf16", "true");
   if (t.grad_dtype == DType::Fp32 && t.precision == DType::Fp16)
     out.put("accumulate_allreduce_grads_in_fp32", "true");
