@@ -8,6 +8,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/json_writer.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/values.h"
 
@@ -15,6 +16,27 @@ namespace rankcast {
 namespace {
 
 constexpr std::string_view kShippedFile = "data/runs.jsonl";
+constexpr std::ptrdiff_t kMostLines = 100'000;
+/// In memory, with definitions and job files written out wherever they are used. A run takes about 8 KB.
+constexpr Bytes kMostHeld = 200 * kMiB;
+
+Bytes size_in_memory(const Node& node) {
+  Bytes size{static_cast<std::int64_t>(sizeof(Node) + node.key().size() + node.scalar().size())};
+  for (const Node& child : node.children()) size += size_in_memory(child);
+  return size;
+}
+
+/// Blank, a comment, or the fence of a Markdown block.
+bool is_remark(std::string_view line) {
+  line = trim(line);
+  return line.empty() || line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
+
+/// A list of runs, or one run over several lines.
+bool is_one_document(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('[') || trim(text.substr(0, text.find('\n'))) == "{";
+}
 
 std::optional<Bytes> read_size(const Node* node) {
   constexpr double kLargest = 1e15;
@@ -55,6 +77,7 @@ class RunReader {
   void read(Node record) {
     if (!record.is_map())
       fail(record.place(), "this is not a measured run; write an object with job and measured");
+    hold(record, record.place());
     record = with_definitions(std::move(record));
     const Node* name = record.find("define");
     if (name == nullptr) {
@@ -75,7 +98,17 @@ class RunReader {
   }
 
  private:
-  [[nodiscard]] Node with_definitions(Node record) const {
+  void hold(const Node& node, const Place& place) {
+    held_ += size_in_memory(node);
+    if (held_ > kMostHeld) {
+      fail(place,
+           "the runs up to here take more than {} of memory, with their definitions and jobs written out; "
+           "split the file",
+           format_bytes(kMostHeld));
+    }
+  }
+
+  [[nodiscard]] Node with_definitions(Node record) {
     const Node* names = record.find("with");
     if (names == nullptr) return record;
     Node shared = Node::map(record.place());
@@ -83,17 +116,19 @@ class RunReader {
       const auto found = definitions_.find(as_text(name));
       if (found == definitions_.end())
         refuse_value(name, "is not defined", "put a line with that define above this one");
+      hold(found->second, record.place());
       shared = merged(std::move(shared), found->second);
     }
     record.erase("with");
     return merged(std::move(shared), record);
   }
 
-  [[nodiscard]] MeasuredRun read_run(const Node& record) const {
+  [[nodiscard]] MeasuredRun read_run(const Node& record) {
     Fields fields(record);
     const auto text = [&](std::string_view key, const std::string& otherwise) {
       const Node* node = fields.optional(key);
-      return node != nullptr ? as_text(*node) : otherwise;
+      const std::string_view stated = node != nullptr ? trim(as_text(*node)) : "";
+      return stated.empty() ? otherwise : std::string(stated);
     };
     MeasuredRun run{.id = text("id", record.place().text()),
                     .suite = text("suite", file_ == "-" ? "runs" : file_.stem().string()),
@@ -109,6 +144,7 @@ class RunReader {
       const std::filesystem::path path = run.folder / run.job.scalar();
       run.job = load_document(path);
       run.folder = path.parent_path();
+      hold(run.job, record.place());
     }
     return run;
   }
@@ -116,6 +152,7 @@ class RunReader {
   std::filesystem::path file_;
   std::map<std::string, Node> definitions_;
   std::vector<MeasuredRun> runs_;
+  Bytes held_;
 };
 
 std::string to_json_line(const MeasuredRun& run) {
@@ -147,10 +184,16 @@ bool Measured::has_memory() const {
 std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem::path& file) {
   const Place origin = Place::in(display_name(file));
   RunReader reader(file);
-  int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
-    if (!trim(line).empty()) reader.read(parse_document(line, origin.at_line(number), Syntax::Json));
+  if (is_one_document(text)) {
+    const Node document = parse_document(text, origin, Syntax::Json);
+    for (const Node& record : document.is_list() ? std::span(document.children()) : std::span(&document, 1))
+      reader.read(record);
+    return std::move(reader).finish();
+  }
+  if (std::ranges::count(text, '\n') > kMostLines)
+    fail(origin, "the file has more than {} lines; split it", format_count(kMostLines));
+  for (const auto [line, number] : NumberedLines(text)) {
+    if (!is_remark(line)) reader.read(parse_document(line, origin.at_line(number), Syntax::Json));
   }
   return std::move(reader).finish();
 }
@@ -165,6 +208,9 @@ void save_run(const MeasuredRun& run, const std::filesystem::path& file) {
   std::error_code ignored;
   std::string text =
       std::filesystem::is_regular_file(file, ignored) ? std::string(trim(read_text(file))) : "";
+  if (is_one_document(text))
+    fail(Place::in(display_name(file)),
+         "a run can be added only to a file with one run a line; name another file");
   if (!text.empty()) parse_runs(text += '\n', file);
   const std::string line = to_json_line(run);
   write_atomically(file, text.find(line) == std::string::npos ? text + line : text);

@@ -36,7 +36,7 @@ struct MeasuredRun {
 };
 
 /// A line with `define` is no run: it names keys that later lines take over by listing that name under
-/// `with`. The suite defaults to the file's name.
+/// `with`. The suite defaults to the file's name. A JSON list may stand for the lines.
 std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem::path& file);
 
 /// The selection of published runs that is compiled in.

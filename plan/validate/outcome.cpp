@@ -7,6 +7,7 @@
 #include "job/calibration/calibration.h"
 #include "job/loader.h"
 #include "plan/parallel.h"
+#include "sim/grid.h"
 
 namespace rankcast {
 namespace {
@@ -59,7 +60,7 @@ std::optional<MemoryReading> memory_reading(const Estimate& estimate, const Meas
     const std::int64_t ranks = estimate.job.cluster->ranks();
     if (*rank >= ranks)
       fail({}, "memory_rank = {} is not one of the job's ranks; use 0 to {}", *rank, ranks - 1);
-    stage = *rank * estimate.job.parallel.pp / ranks;
+    stage = estimate.job.model ? stage_mesh(estimate.job).grid.stage_of(*rank) : 0;
   }
   if (measured.peak_allocated)
     return MemoryReading{highest(estimate, &RankMemory::allocated, stage), *measured.peak_allocated};

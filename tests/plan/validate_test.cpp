@@ -43,6 +43,25 @@ TEST(MeasuredRuns, MistakesAreNamed) {
   EXPECT_REFUSED(parse_runs("\n", "ours.jsonl"), "no measured run");
 }
 
+TEST(MeasuredRuns, MayStandAmongCommentsOrInAList) {
+  constexpr std::string_view kRun = R"("suite": " lab ", "job": {}, "measured": {"step_time_s": 2.5})";
+  for (const std::string& text : {fmt::format("```json\n// ours\n# too\n{{{}}}\n```\n", kRun),
+                                  fmt::format("[\n{{{}}}\n]\n", kRun), fmt::format("{{\n{}\n}}\n", kRun)}) {
+    const auto runs = parse_runs(text, "ours.jsonl");
+    ASSERT_EQ(runs.size(), 1) << text;
+    EXPECT_EQ(runs[0].suite, "lab");
+    EXPECT_EQ(runs[0].measured.step_time, Seconds{2.5});
+  }
+}
+
+TEST(MeasuredRuns, AreRefusedBeforeTheyFillTheMemory) {
+  EXPECT_REFUSED(parse_runs(std::string(100'001, '\n'), "ours.jsonl"), "more than 100,000 lines");
+  std::string text = fmt::format(R"({{"define": "big", "extra": "{}"}})", std::string(1 << 20, 'x'));
+  for (int line = 0; line < 300; ++line)
+    text += '\n' + std::string(R"({"with": ["big"], "job": {}, "measured": {"oom": true}})");
+  EXPECT_REFUSED(parse_runs(text, "ours.jsonl"), "of memory", "split the file");
+}
+
 TEST(MeasuredRuns, SavingAddsARunOnceAndSparesOtherFiles) {
   const Scratch scratch;
   for (const char* time : {"2", "3", "2"})
@@ -65,6 +84,16 @@ TEST(Outcomes, MemoryIsComparedOnTheStageWhereItWasRead) {
   EXPECT_EQ(predicted(R"({"peak_allocated_bytes": 1e9})"), std::max(first, last));
   EXPECT_EQ(predicted(fmt::format(R"({{"stage_peak_allocated_bytes": [{}, 1e9]}})", first.value)), last);
   EXPECT_GT(predicted(R"({"peak_reserved_bytes": 1e9, "memory_rank": 0})"), first);
+}
+
+TEST(Outcomes, ARanksStageFollowsTheOrderOfTheAxes) {
+  const auto predicted = [](int rank) {
+    MeasuredRun run = run_with(fmt::format(R"({{"peak_allocated_bytes": 1e9, "memory_rank": {}}})", rank));
+    run.job.set_path("parallel.order", Node::plain("tp-cp-ep-pp-dp"));
+    return predict(run, nullptr).prediction.value_or(Prediction{}).memory.value_or(MemoryReading{}).predicted;
+  };
+  EXPECT_EQ(predicted(4), predicted(0));
+  EXPECT_NE(predicted(2), predicted(0));
 }
 
 class Scores : public testing::Test {
