@@ -1,5 +1,7 @@
-// Timing that holds on a busy machine.
+// Measures of time and memory that hold on a busy machine.
 #pragma once
+
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <ctime>
@@ -19,6 +21,13 @@ Seconds cpu_time(const Work& work, int runs = 3) {
     best = std::min(best, Seconds{static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC});
   }
   return best;
+}
+
+/// Of the process so far.
+inline double peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return (kKiB * usage.ru_maxrss).real() / 1e6;
 }
 
 }  // namespace rankcast::bench

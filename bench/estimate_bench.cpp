@@ -1,6 +1,5 @@
 // How long an estimate takes and how much memory it needs: on the largest jobs, and as a job grows tenfold.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <initializer_list>
 
@@ -55,9 +54,7 @@ double milliseconds(const Node& document) {
 /// The memory is the process's highest so far, so the jobs come in rising order.
 void time_job(std::string_view title, const Node& document) {
   const double time = milliseconds(document);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{:<48} {:>8.2f} ms {:>5} MB\n", title, time, usage.ru_maxrss * 1024 / 1'000'000);
+  fmt::print("{:<48} {:>8.2f} ms {:>5.0f} MB\n", title, time, bench::peak_megabytes());
 }
 
 void time_growth(std::string_view title, const Node& small, const Node& large) {

@@ -1,13 +1,12 @@
 // How fast `watch` reads each log format, in CPU time (the best of three), and in how much memory.
 // usage: log_reading_bench [MEGABYTES [FORMAT]]   (the size of each log is 100 unless given)
 #include <fmt/core.h>
-#include <sys/resource.h>
 
-#include <ctime>
 #include <fstream>
 #include <string>
 
 #include "base/text.h"
+#include "cpu_time.h"
 #include "runs/monitor/watch.h"
 #include "support/loss_curves.h"
 #include "support/scratch.h"
@@ -88,16 +87,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     if (argc > 2 && sample.name != argv[2]) continue;
     write_log(scratch.path("log"), sample, megabytes * 1'000'000);
     WatchResult result;
-    double seconds = std::numeric_limits<double>::max();
-    for (int round = 0; round < 3; ++round) {
-      const std::clock_t start = std::clock();
-      result = watch_log(scratch.path("log"));
-      seconds = std::min(seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-    }
+    const Seconds time =
+        bench::cpu_time([&] { return (result = watch_log(scratch.path("log"))).status.records; });
     fmt::print("{:<24} {:>12} {:>8.0f}\n", sample.name, format_count(result.status.records),
-               static_cast<double>(megabytes) / seconds);
+               static_cast<double>(megabytes) / time.value);
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::print("peak memory, with logs of {} MB: {}\n", megabytes, format_bytes(kKiB * usage.ru_maxrss));
+  fmt::print("peak memory, with logs of {} MB: {:.0f} MB\n", megabytes, bench::peak_megabytes());
 }

@@ -1,6 +1,5 @@
 // How long three large searches take, how much memory they need, and what a second thread gives.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <chrono>
 
@@ -43,13 +42,6 @@ Seconds wall_time(const JobSpec& spec, int threads) {
   return best;
 }
 
-/// Of the process so far.
-double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1000;
-}
-
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
@@ -63,6 +55,7 @@ int main() {  // NOLINT(bugprone-exception-escape)
     const double speedup = wall_time(spec, 1) / wall_time(spec, 2);
     const Seconds one = bench::cpu_time([&] { return estimate(found.plans.at(0).job); }, 50);
     fmt::print("{:<30} {:>10} {:>10} {:>6.2f} s {:>5.0f} MB {:>11.2f}x {:>11.2f} ms\n", name,
-               found.considered, found.simulated, cpu.value, peak_megabytes(), speedup, 1e3 * one.value);
+               found.considered, found.simulated, cpu.value, bench::peak_megabytes(), speedup,
+               1e3 * one.value);
   }
 }
