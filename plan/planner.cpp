@@ -18,7 +18,7 @@ constexpr std::int64_t kMostGpusTried = 1 << 17;
 constexpr std::size_t kMostMeshes = 200;
 constexpr std::int64_t kMostGrowth = 64;  // of a cluster on which nothing fits
 
-Changes on_gpus(std::int64_t gpus) { return {{"cluster.gpus", Node::integer(gpus)}}; }
+Overrides on_gpus(std::int64_t gpus) { return {{"cluster.gpus", Node::integer(gpus)}}; }
 
 /// Settles the open keys that only trade time for memory, which leaves far fewer layouts and the same answer
 /// to whether any fits.
@@ -36,6 +36,10 @@ JobSpec leanest(JobSpec spec) {
     if (warning.find("needs a fork") != std::string::npos) reason = warning + ", or framework = generic";
   }
   fail(spec.origin->document, "the job has no layout that can be launched: {}", reason);
+}
+
+[[noreturn]] void refuse_without_length() {
+  fail({}, "--deadline needs the length of the run; state tokens, steps or samples");
 }
 
 /// The price of a token, or its GPU-seconds where all jobs run on one kind of GPU without a price.
@@ -89,6 +93,8 @@ class Planner {
     const JobSpec spec = opened(*job);
     SearchResult found = counted(search(spec, request_.search));
     if (found.considered == 0 && !found.interrupted) refuse_without_layouts(spec);
+    if (found.considered == 1 && !found.interrupted && request_.free.empty())
+      warn("the job leaves only one layout to try; --free all also searches the keys that it states");
     for (Estimate& estimate : found.plans) add_plan(std::move(estimate), {});
     if (result_.plans.empty()) explain_miss(*job, spec);
     if (result_.plans.empty()) return std::move(result_);
@@ -160,6 +166,7 @@ class Planner {
     const JobSpec spec = read_job(job.document, job.folder);
     if (const std::optional<std::int64_t> batch = implied_batch(spec)) {
       job.document.set_path("training.global_batch", Node::integer(*batch));
+      if (spec.states<&Training::micro_batch>() && spec.states<&Training::grad_accum>()) return job;
       warn(
           "global_batch is not stated, so plans keep the batch that estimate would take; state it, as it "
           "bears much on the best layout");
@@ -168,7 +175,7 @@ class Planner {
   }
 
   /// False too where the changes make the job invalid.
-  bool has_fit(const JobDocument& job, const Changes& changes) {
+  bool has_fit(const JobDocument& job, const Overrides& changes) {
     try {
       return !result_.interrupted &&
              !searched(leanest(opened(changed(job, changes))), Ranking::Fastest).plans.empty();
@@ -192,7 +199,9 @@ class Planner {
       fail(spec.origin->document,
            "--max seq_len cannot keep global_batch_tokens = {}; state global_batch in its place", *tokens);
     }
-    const auto at = [](std::int64_t length) { return Changes{{"training.seq_len", Node::integer(length)}}; };
+    const auto at = [](std::int64_t length) {
+      return Overrides{{"training.seq_len", Node::integer(length)}};
+    };
     return changed(job, at(longest_sequence([&](std::int64_t length) {
                              return has_fit(job, at(length));
                            }).value_or(kShortestSequence)));
@@ -204,7 +213,9 @@ class Planner {
     if (training.global_batch > 0) batch = training.global_batch;
     if (training.global_batch_tokens && training.seq_len > 0)
       batch = *training.global_batch_tokens / training.seq_len;
-    const auto at = [](std::int64_t size) { return Changes{{"training.micro_batch", Node::integer(size)}}; };
+    const auto at = [](std::int64_t size) {
+      return Overrides{{"training.micro_batch", Node::integer(size)}};
+    };
     return changed(job, at(largest_micro_batch(batch, [&](std::int64_t size) {
                              return has_fit(job, at(size));
                            }).value_or(1)));
@@ -212,7 +223,7 @@ class Planner {
 
   [[nodiscard]] bool is_in_time(const Estimate& estimate) const {
     const std::optional<RunTotals> totals = whole_run(estimate).totals;
-    if (!totals) fail({}, "--deadline needs the length of the run; state tokens, steps or samples");
+    if (!totals) refuse_without_length();
     return totals->wall_time <= request_.deadline;
   }
 
@@ -233,8 +244,7 @@ class Planner {
   /// A ramp-up only adds steps, unless their number is stated: then it shortens some.
   static double least_steps(const JobSpec& spec) {
     const Training& training = spec.job.training;
-    if (!training.tokens && !training.samples && !training.steps)
-      fail({}, "--deadline needs the length of the run; state tokens, steps or samples");
+    if (!training.tokens && !training.samples && !training.steps) refuse_without_length();
     if (training.seq_len == 0 || !spec.job.model) refuse_without_layouts(spec);
     if (training.steps) return read_run(spec.job.run.get()).rampup ? 1 : static_cast<double>(*training.steps);
     const double samples = training.samples ? static_cast<double>(*training.samples) * training.epochs
@@ -272,13 +282,13 @@ class Planner {
       add_remedy(job, on_gpus(*enough), AdviceKind::Hardware);
     }
     for (const Lever& lever : offload_and_adapter_levers(missed)) {
-      const auto enough =
-          std::ranges::find_if(lever.notches, [&](const Changes& changes) { return has_fit(job, changes); });
+      const auto enough = std::ranges::find_if(
+          lever.notches, [&](const Overrides& changes) { return has_fit(job, changes); });
       if (enough != lever.notches.end()) add_remedy(job, *enough, lever.kind);
     }
   }
 
-  void add_remedy(const JobDocument& job, const Changes& changes, AdviceKind kind) {
+  void add_remedy(const JobDocument& job, const Overrides& changes, AdviceKind kind) {
     for (Estimate& best : searched(opened(changed(job, changes)), Ranking::Fastest).plans) {
       result_.remedies.push_back({changes, kind, std::move(best)});
     }

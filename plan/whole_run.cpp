@@ -57,8 +57,7 @@ class RampTimes {
   }
 
   Seconds step_time(std::int64_t level) {
-    constexpr std::int64_t kMostSimulated = 16;
-    const std::int64_t stride = ceil_div(levels_, kMostSimulated);
+    const std::int64_t stride = ceil_div(levels_, simulated_sizes());
     const std::int64_t below = level / stride * stride;
     const std::int64_t above = std::min(below + stride, levels_);
     const double between = static_cast<double>(level - below) / static_cast<double>(above - below);
@@ -66,6 +65,15 @@ class RampTimes {
   }
 
  private:
+  /// Fewer for a long step, which is costly to simulate and all the more nearly linear.
+  [[nodiscard]] std::int64_t simulated_sizes() const {
+    constexpr std::int64_t kMostSizes = 16;
+    constexpr std::int64_t kMostPassesInAll = 1 << 20;
+    const Job& job = full_.job;
+    const std::int64_t passes = job.parallel.pp * job.parallel.virtual_stages * job.training.grad_accum;
+    return std::clamp<std::int64_t>(kMostPassesInAll / passes, 1, kMostSizes);
+  }
+
   Seconds simulated(std::int64_t level) {
     const auto [entry, is_new] = simulated_.try_emplace(level);
     if (!is_new) return entry->second;

@@ -26,7 +26,7 @@ bool is_advisable(const Job& job) {
 bool fits(const Advice& advice) { return advice.estimate.verdict == Verdict::Fits; }
 
 /// The later value of a key stands.
-Changes followed_by(Changes first, const Changes& second) {
+Overrides followed_by(Overrides first, const Overrides& second) {
   std::erase_if(first, [&](const Override& change) {
     return std::ranges::count(second, change.key, &Override::key) > 0;
   });
@@ -77,7 +77,7 @@ class Adviser {
     std::vector<Advice> found;
     for (const Lever& lever : speed_levers(current_.job)) {
       std::optional<Advice> best;
-      for (const Changes& changes : lever.notches) {
+      for (const Overrides& changes : lever.notches) {
         std::optional<Advice> advice = tried(changes, lever.kind);
         const Seconds to_beat = best ? best->estimate.step_time : current_.step_time * (1 - kLeastGain);
         if (advice && fits(*advice) && advice->estimate.step_time < to_beat) best = std::move(advice);
@@ -89,7 +89,7 @@ class Adviser {
 
  private:
   /// Adds the batch to the changes where it would otherwise follow the layout.
-  [[nodiscard]] std::optional<Job> launched(Changes& changes) const {
+  [[nodiscard]] std::optional<Job> launched(Overrides& changes) const {
     const JobDocument document = changed(job_, changes);
     std::optional<Job> job = try_resolve(read_job(document.document, document.folder), forks_);
     const std::int64_t batch = current_.job.training.global_batch;
@@ -98,7 +98,7 @@ class Adviser {
     return launched(changes);
   }
 
-  [[nodiscard]] std::optional<Advice> tried(Changes changes, AdviceKind kind) const {
+  [[nodiscard]] std::optional<Advice> tried(Overrides changes, AdviceKind kind) const {
     try {
       const std::optional<Job> job = launched(changes);
       if (!job || !is_advisable(*job)) return std::nullopt;
@@ -112,13 +112,13 @@ class Adviser {
   [[nodiscard]] std::optional<Advice> gentlest_fix(const Advice& start, const Lever& lever) const {
     constexpr std::size_t kFew = 6;
     std::optional<Advice> fix;
-    const auto falls_short = [&](const Changes& notch) {
+    const auto falls_short = [&](const Overrides& notch) {
       std::optional<Advice> advice = tried(followed_by(start.changes, notch), lever.kind);
       if (!advice || !fits(*advice)) return true;
       fix = std::move(advice);
       return false;
     };
-    const std::vector<Changes>& notches = lever.notches;
+    const std::vector<Overrides>& notches = lever.notches;
     if (notches.size() <= kFew) return std::ranges::all_of(notches, falls_short) ? std::nullopt : fix;
     const bool found = !falls_short(notches.back()) &&
                        std::partition_point(notches.begin(), notches.end() - 1, falls_short) != notches.end();
@@ -131,7 +131,7 @@ class Adviser {
     double best_rate = 0;
     for (const Lever& lever : memory_levers(from.estimate.job)) {
       if (lever.kind != AdviceKind::Setting) continue;
-      for (const Changes* notch : {&lever.notches.front(), &lever.notches.back()}) {
+      for (const Overrides* notch : {&lever.notches.front(), &lever.notches.back()}) {
         std::optional<Advice> step = tried(followed_by(from.changes, *notch), lever.kind);
         if (!step || fits(*step)) continue;
         const double slowdown = std::max(0.0, step->estimate.step_time / from.estimate.step_time - 1);
@@ -146,7 +146,7 @@ class Adviser {
 
   [[nodiscard]] Advice without_idle_changes(Advice advice) const {
     for (std::size_t i = advice.changes.size(); i-- > 0;) {
-      Changes fewer = advice.changes;
+      Overrides fewer = advice.changes;
       fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
       std::optional<Advice> simpler = tried(std::move(fewer), advice.kind);
       const bool is_as_good = simpler && fits(*simpler) &&

@@ -95,30 +95,30 @@ class Levers {
   [[nodiscard]] std::int64_t replica_batch() const { return training_.global_batch / parallel_.dp; }
   [[nodiscard]] int chunk_layers() const { return std::ranges::max(parallel_.layers_per_stage); }
 
-  static std::vector<Changes> each(const char* key, const Sizes& values) {
-    std::vector<Changes> notches;
+  static std::vector<Overrides> each(const char* key, const Sizes& values) {
+    std::vector<Overrides> notches;
     for (const std::int64_t value : values) notches.push_back({set(key, value)});
     return notches;
   }
 
-  void add(AdviceKind kind, std::vector<Changes> notches) {
+  void add(AdviceKind kind, std::vector<Overrides> notches) {
     if (!notches.empty()) levers_.push_back({kind, std::move(notches)});
   }
-  void add(std::vector<Changes> notches) { add(AdviceKind::Setting, std::move(notches)); }
+  void add(std::vector<Overrides> notches) { add(AdviceKind::Setting, std::move(notches)); }
   void add_each(const char* key, const Sizes& values) { add(each(key, values)); }
   void add_switch(const char* key, bool applies) {
     if (applies) add({{set(key, "true")}});
   }
 
   /// With `balanced` where the layers no longer divide.
-  [[nodiscard]] Changes with_split(Override change, std::int64_t chunks) const {
-    Changes changes{std::move(change)};
+  [[nodiscard]] Overrides with_split(Override change, std::int64_t chunks) const {
+    Overrides changes{std::move(change)};
     if (job_.model->layers % chunks != 0) changes.push_back(set("parallel.layers_per_stage", "balanced"));
     return changes;
   }
 
   void add_depths(const Sizes& depths) {
-    std::vector<Changes> notches;
+    std::vector<Overrides> notches;
     for (const std::int64_t pp : depths)
       notches.push_back(with_split(set("parallel.pp", pp), pp > 1 ? pp * parallel_.virtual_stages : 1));
     add(std::move(notches));
@@ -128,10 +128,25 @@ class Levers {
     if (parallel_.pp > 1) add({{set("parallel.layers_per_stage", "balanced")}});
   }
 
+  /// DDP neither shards nor offloads, so a job that names it must name another engine too.
+  [[nodiscard]] Overrides with_engine(Override change, Engine engine) const {
+    Overrides changes{std::move(change)};
+    if (training_.engine == Engine::Ddp) changes.push_back(set("training.engine", name_of(engine)));
+    return changes;
+  }
+
+  void add_zero_stages(const Sizes& stages) {
+    std::vector<Overrides> notches;
+    for (const std::int64_t zero : stages)
+      notches.push_back(
+          with_engine(set("parallel.zero", zero), zero == 3 ? Engine::Fsdp : Engine::DeepSpeed));
+    add(std::move(notches));
+  }
+
   void add_more_sharding() {
     Sizes stages;
     for (int zero = parallel_.zero + 1; zero <= 3; ++zero) stages.push_back(zero);
-    add_each("parallel.zero", stages);
+    add_zero_stages(stages);
     add_each("parallel.shard_group", above(parallel_.shard_group, parallel_.dp * parallel_.cp, gpus()));
     add_switch("parallel.reshard_after_forward", parallel_.zero == 3 && !parallel_.reshard_after_forward);
   }
@@ -139,7 +154,7 @@ class Levers {
   void add_other_sharding() {
     Sizes stages{0, 1, 2, 3};
     std::erase(stages, parallel_.zero);
-    add_each("parallel.zero", stages);
+    add_zero_stages(stages);
     if (parallel_.zero < 2) return;
     add_each("parallel.shard_group", below(parallel_.shard_group, parallel_.dp * parallel_.cp));
     if (parallel_.zero == 3 && parallel_.reshard_after_forward)
@@ -164,7 +179,7 @@ class Levers {
     if (job_.model->moe) add_each("parallel.ep", around(parallel_.ep, job_.model->moe->experts));
     if (parallel_.pp == 1) return;
     add_balance();
-    std::vector<Changes> chunks;
+    std::vector<Overrides> chunks;
     for (std::int64_t count = 1; count <= std::min<std::int64_t>(16, (job_.model->layers + 2) / parallel_.pp);
          ++count) {
       if (count != parallel_.virtual_stages)
@@ -195,9 +210,9 @@ class Levers {
 
   /// Full recomputation on each count of layers from `fewest` to `most`.
   void add_recomputed_layers(int fewest, int most) {
-    std::vector<Changes> notches;
+    std::vector<Overrides> notches;
     for (int layers = fewest; layers <= most; ++layers) {
-      Changes& changes = notches.emplace_back();
+      Overrides& changes = notches.emplace_back();
       if (training_.recompute != Recompute::Full) changes.push_back(set("training.recompute", "full"));
       if (layers < chunk_layers()) changes.push_back(set("training.recompute_layers", layers));
       if (layers == chunk_layers() && training_.recompute_layers)
@@ -218,7 +233,7 @@ class Levers {
     if (keeps_scores(training_.attention)) add({{set("training.recompute", "selective")}});
     add({{set("training.recompute", "op")}});
     const auto modules = [&](std::initializer_list<Module> more) {
-      return Changes{set_list("training.recompute_modules", with(training_.recompute_modules, more))};
+      return Overrides{set_list("training.recompute_modules", with(training_.recompute_modules, more))};
     };
     using enum Module;
     if (!job_.model->moe) return add({modules({Norm}), modules({Norm, Mlp})});
@@ -240,7 +255,7 @@ class Levers {
   void add_offload() {
     using enum Offload;
     const auto offload = [&](std::initializer_list<Offload> more) {
-      return Changes{set_list("training.offload", with(training_.offload, more))};
+      return Overrides{set_list("training.offload", with(training_.offload, more))};
     };
     add({offload({Optimizer}), offload({Optimizer, Parameters})});
     add({offload({Activations}), offload({Optimizer, Activations})});

@@ -7,12 +7,12 @@
 
 namespace rankcast {
 
-using Changes = std::vector<Override>;
+using Overrides = std::vector<Override>;
 
 /// One idea, at rising strength.
 struct Lever {
   AdviceKind kind = AdviceKind::Setting;
-  std::vector<Changes> notches;
+  std::vector<Overrides> notches;
 };
 
 /// Each notch of a lever saves more than the one before.

@@ -79,6 +79,8 @@ class Resimulation {
     return first_ = walk(job, workload_, script_, Merging::All).step_time;
   }
 
+  /// A framework's parameter that moves no price may bear on the graph or the script, which are then made
+  /// anew.
   Seconds repriced_step_time(const Job& job, Component changed) {
     reprice(job);
     const Seconds time = walk(job, workload_, script_, Merging::All).step_time;
@@ -114,16 +116,11 @@ double pull_on_site(const Runs& runs, const std::shared_ptr<const Calibration>& 
   return std::clamp(std::pow(kClearlyOff / errors[errors.size() / 2], 2), 1.0, kStrongestPull);
 }
 
-bool has_parameters(Evidence evidence) {
-  return std::ranges::count(fitted_parameters(), evidence, &FittedParameter::evidence) > 0;
-}
-
 }  // namespace
 
 RunFit::RunFit(const Runs& runs, Evidence evidence, const std::shared_ptr<const Calibration>& base,
                const FitSettings& settings)
     : evidence_(evidence), settings_(settings) {
-  if (!has_parameters(evidence)) return;
   std::map<std::string_view, Runs> suites;
   for (const MeasuredRun* run : runs) suites[run->suite].push_back(run);
   for (const auto& [name, suite] : suites) {

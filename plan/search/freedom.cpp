@@ -29,8 +29,8 @@ std::vector<JobKey> searched_keys() {
       keys_of<&Parallel::tp, &Parallel::pp, &Parallel::cp, &Parallel::dp, &Parallel::ep, &Parallel::etp,
               &Parallel::virtual_stages, &Parallel::schedule, &Parallel::layers_per_stage,
               &Parallel::sequence_parallel, &Parallel::zero, &Parallel::shard_group,
-              &Parallel::reshard_after_forward, &Training::micro_batch, &Training::grad_accum,
-              &Training::recompute, &Training::recompute_layers>();
+              &Parallel::reshard_after_forward, &Training::engine, &Training::micro_batch,
+              &Training::grad_accum, &Training::recompute, &Training::recompute_layers>();
   std::ranges::copy(overlap_keys(), std::back_inserter(keys));
   return keys;
 }
@@ -112,6 +112,8 @@ void free_key(JobSpec& spec, JobKey key) {
       parallel.schedule == ScheduleKind::OneFOneB || parallel.schedule == ScheduleKind::Interleaved;
   if (is_one_of<&Parallel::virtual_stages>(key) && follows_chunks) spec.forget<&Parallel::schedule>();
   if (is_one_of<&Parallel::schedule>(key)) spec.forget<&Parallel::virtual_stages>();
+  if (is_one_of<&Parallel::zero>(key) && spec.job.training.engine == Engine::Ddp)
+    spec.forget<&Training::engine>();
   if (is_one_of<&Training::recompute>(key)) spec.forget<&Training::recompute_layers>();
   if (is_one_of<&Training::seq_len>(key) && spec.job.training.document_len == spec.job.training.seq_len) {
     spec.forget<&Training::document_len>();

@@ -93,6 +93,30 @@ TEST(Planner, KeepsAnImpliedBatch) {
   EXPECT_THAT(planning.warnings.at(0), HasSubstr("global_batch is not stated"));
 }
 
+TEST(Planner, SaysWhereThereIsNothingToSearch) {
+  const JobDocument open = stated(kTinyModel, "gpu: h100", "seq_len: 1024, micro_batch: 2, grad_accum: 2");
+  EXPECT_THAT(plan_one(open).warnings, ::testing::IsEmpty());
+  EXPECT_THAT(plan_one({to_node(job_of(open))}).warnings, ElementsAre(HasSubstr("--free all")));
+}
+
+JobDocument under_ddp() {
+  return stated("llama-2-7b", "gpu: a100-sxm-80gb",
+                "framework: transformers, engine: ddp, seq_len: 2048, global_batch: 8",
+                "parallel: {zero: 0}");
+}
+
+TEST(Planner, FreeingZeroLeavesDdpBehind) {
+  EXPECT_TRUE(plan_one(under_ddp()).plans.empty());
+  for (const char* key : {"zero", "all"})
+    EXPECT_GT(plan_one(under_ddp(), {.free = {Node::plain(key)}}).plans.at(0).estimate.job.parallel.zero, 0);
+}
+
+TEST(Advice, NamesAnEngineThatShards) {
+  const Job fixed = advise_to_fit(under_ddp(), estimate(job_of(under_ddp()))).at(0).estimate.job;
+  EXPECT_GT(fixed.parallel.zero, 0);
+  EXPECT_NE(fixed.training.engine, Engine::Ddp);
+}
+
 TEST(Planner, NeverProposesAFork) {
   const JobDocument job = stated(kTinyModel, "gpu: h100, gpus: 2", "seq_len: 1024, global_batch: 8",
                                  "parallel: {pp: 2, schedule: zb-v}");

@@ -38,11 +38,12 @@ JobDocument random_job(std::mt19937& random) {
   const std::string_view extra =
       pick({"", "", "", "precision: fp8", "attention: unfused", "mode: eval", "optimizer: sgd",
             "offload: [optimizer]", "offload: [activations]", "lora: {rank: 8}", "master_weights: false"});
+  const std::string_view batch = pick({"12", "12", "14"});  // 7 microbatches fill no pipeline evenly
   return stated(fmt::format("{{base: llama-3-8b, layers: {}, hidden: 1024, heads: 8, kv_heads: 4, "
                             "ffn_hidden: 4096, vocab: 16001, {}}}",
                             layers, shape),
                 fmt::format("gpu: {{base: h100, memory: {} GiB}}, {}", memory, nodes),
-                fmt::format("framework: {}, seq_len: 2048, global_batch: 12, {}", framework, extra));
+                fmt::format("framework: {}, seq_len: 2048, global_batch: {}, {}", framework, batch, extra));
 }
 
 std::vector<std::string> jobs_of(const SearchResult& result) {
