@@ -7,7 +7,6 @@ dependencies:
   - cxx-compiler
   - cmake >=3.22
   - ninja
-  - git
   - cli11
   - eigen 3.4.*
   - fmt >=9,<12  # 12 drops fmt::localtime, and fmt::format from its light header

@@ -50,6 +50,9 @@ double in_seconds(double clock) {
   return clock;
 }
 
+/// A spreadsheet counts days since 1900, and a cell that lost its date format shows that count.
+bool may_be_serial_date(double clock) { return clock > 43'000 && clock < 55'000; }  // 2017 to 2050
+
 /// Only where the year comes first, as 01/02/2026 may be in either of two months.
 std::optional<Seconds> date_in(std::string_view cell) {
   return cell.find_first_of("-/") == 4 ? find_timestamp(cell) : std::nullopt;
@@ -97,7 +100,7 @@ class CsvParser final : public LineParser {
   [[nodiscard]] std::vector<std::string> warnings() const override {
     std::vector<std::string> all;
     if (!choice_of_loss_.empty()) all.push_back(choice_of_loss_);
-    if (!unread_date_.empty()) all.push_back(unread_date_);
+    if (!doubt_about_time_.empty()) all.push_back(doubt_about_time_);
     if (!open_row_.empty()) all.push_back(unclosed_quote());
     return all;
   }
@@ -148,12 +151,23 @@ class CsvParser final : public LineParser {
     return parse_number(with_point);
   }
 
+  double read_clock(double value) {
+    if (!has_rows_ && may_be_serial_date(value)) {
+      doubt_about_time_ = fmt::format(
+          "the time {} on line {} is read as seconds; if it is a spreadsheet's date, "
+          "write it as 2026-03-01 14:05:09",
+          value, row_line_);
+    }
+    return in_seconds(value);
+  }
+
   void read_date(std::string_view cell, Reading& reading) {
     if (const auto date = date_in(cell)) {
       reading.set(LogField::Clock, date->value);
-    } else if (has_rows_ && unread_date_.empty() && !means_missing(cell)) {
-      unread_date_ = fmt::format("the time '{}' on line {} is not read; write dates as 2026-03-01 14:05:09",
-                                 excerpt(cell), row_line_);
+    } else if (has_rows_ && doubt_about_time_.empty() && !means_missing(cell)) {
+      doubt_about_time_ =
+          fmt::format("the time '{}' on line {} is not read; write dates as 2026-03-01 14:05:09",
+                      excerpt(cell), row_line_);
     }
   }
 
@@ -165,7 +179,7 @@ class CsvParser final : public LineParser {
       const std::string_view cell = cells_[column];
       const bool is_step = field == LogField::Step;
       if (const auto value = number_in(cell); value && !(is_count(field) && is_odd_count(cell, *value))) {
-        reading.set(field, field == LogField::Clock ? in_seconds(*value) : *value);
+        reading.set(field, field == LogField::Clock ? read_clock(*value) : *value);
       } else if (field == LogField::Clock) {
         read_date(cell, reading);
       } else if (is_row && (is_step || field == LogField::Loss) && !means_missing(cell)) {
@@ -202,7 +216,7 @@ class CsvParser final : public LineParser {
   std::string wanted_loss_;
   std::string format_;
   std::string choice_of_loss_;  // these two are warnings
-  std::string unread_date_;
+  std::string doubt_about_time_;
   std::vector<std::string> header_;
   std::vector<std::pair<LogField, std::size_t>> columns_;  // the loss first
   std::string open_row_;  // the lines so far of a row with a line break in a quoted cell

@@ -220,6 +220,8 @@ TEST(LogFormats, ACsvClockMayBeADateOrCountMilliseconds) {
   const Log ambiguous = read("timestamp,step,loss\n01/02/2026 10:00:00,1,3\n01/02/2026 10:00:09,2,3\n");
   EXPECT_EQ(ambiguous.records.at(1).clock, std::nullopt);
   EXPECT_THAT(ambiguous.warnings, ElementsAre(test::mentions("'01/02/2026 10:00:09'", "not read")));
+  EXPECT_THAT(read("timestamp,step,loss\n46082.5869,1,3\n46082.5870,2,3\n").warnings,
+              ElementsAre(test::mentions("46082.5869", "spreadsheet")));
 }
 
 TEST(LogFormats, ACsvCellMayHoldLineBreaks) {
