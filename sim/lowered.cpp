@@ -38,10 +38,6 @@ void read_user_program(const Job& job, Lowered& lowered) {
     seats = std::max(seats, mesh.ranks.empty() ? mesh.size : std::ranges::max(mesh.ranks) + 1);
   }
   lowered.grid = {1, seats, seats};
-  // Room for what the passes add: copying a long list as it grows would double the memory that it touches.
-  constexpr std::size_t kGrowth = 8;
-  lowered.program.ops.reserve(lowered.program.ops.size() * kGrowth);
-  lowered.program.tensors.reserve(lowered.program.tensors.size() * kGrowth);
 }
 
 int label_for(const std::string& name, std::vector<std::string>& labels) {
