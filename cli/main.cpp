@@ -5,12 +5,14 @@
 
 #include "cli/console.h"
 #include "cli/parser.h"
+#include "plan/parallel.h"
 
 int main(int argc, char** argv) {
   using namespace rankcast::cli;
   // Each would otherwise kill the program in mid-write; ignored, they become errors that a write reports.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  rankcast::keep_freed_memory();
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     const Status status = run_command_line(words);

@@ -12,11 +12,9 @@
 #include "cli/commands.h"
 #include "cli/commands/export.h"
 #include "cli/console.h"
-#include "cli/embedding.h"
 #include "cli/interrupt.h"
 #include "cli/progress_bar.h"
 #include "job/loader.h"
-#include "plan/parallel.h"
 #include "plan/planner.h"
 #include "reports/plan/pages.h"
 #include "reports/plan/plan_report.h"
@@ -145,7 +143,6 @@ void aim_at(Target target, JobDocument& job) {
 
 /// Ctrl-C ends the search with the best so far.
 Planning plan_interruptibly(std::span<const VariedJob> jobs, PlanRequest request) {
-  if (Embedding::current() == nullptr) keep_freed_memory();  // a library leaves its host's allocator alone
   ProgressBar progress("Searching");
   if (stderr_is_decorated()) request.search.progress = [&](double share) { progress.show(share); };
   const Interrupt interrupt({SIGINT});

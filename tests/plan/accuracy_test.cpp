@@ -18,14 +18,14 @@ struct Limit {
 constexpr auto kLimits = std::to_array<Limit>({
     // suite                  time   memory
     {"bloom-a100",            0.085, 0.000},
-    {"dgxc-h100",             0.050, 0.000},
+    {"dgxc-h100",             0.035, 0.000},
     {"internevo",             0.060, 0.000},
     {"llm-foundry-a100",      0.065, 0.000},
     {"llm-foundry-h100",      0.060, 0.000},
-    {"mcore-ci-tiny",         0.000, 0.040},
+    {"mcore-ci-tiny",         0.000, 0.025},
     {"megatron-papers-a100",  0.070, 0.000},
-    {"moe-modelzoo",          0.075, 0.000},
-    {"nanotron-playbook",     0.060, 0.085},
+    {"moe-modelzoo",          0.060, 0.000},
+    {"nanotron-playbook",     0.045, 0.075},
     {"nemo-fp8",              0.065, 0.000},
     {"simumax-b200",          0.050, 0.025},
     {"torchao-titan",         0.045, 0.060},
@@ -35,8 +35,8 @@ constexpr auto kLimits = std::to_array<Limit>({
     {"overall",               0.045, 0.040},
 });
 // clang-format on
-constexpr double kLeastFit = 0.95;
-constexpr double kLeastOom = 0.85;
+constexpr double kLeastFit = 0.98;
+constexpr double kLeastOom = 0.95;
 
 const Validation& shipped() {
   static const std::vector<MeasuredRun> kRuns = shipped_runs();
