@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/one_of.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "job/keys.h"
@@ -11,10 +12,6 @@
 
 namespace rankcast {
 namespace {
-
-using Names = std::initializer_list<std::string_view>;
-
-bool is_one_of(std::string_view name, Names names) { return std::ranges::count(names, name) != 0; }
 
 std::pair<std::string_view, std::string_view> cut_first(std::string_view dotted) {
   const std::size_t dot = dotted.find('.');

@@ -44,7 +44,6 @@ struct Setting {
 
   /// Without the section: "overlap.tp".
   [[nodiscard]] std::string_view short_name() const { return info.name.substr(info.name.find('.') + 1); }
-  [[nodiscard]] bool is_parallel() const { return info.name.starts_with("parallel."); }
 };
 
 std::span<const Setting> settings();

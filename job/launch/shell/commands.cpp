@@ -18,7 +18,7 @@ bool is_name(TextView word) { return !word.empty() && std::ranges::all_of(word, 
 
 bool is_shell(TextView word) {
   const std::string path = plain(word);
-  return is_among(std::string_view(path).substr(path.rfind('/') + 1), {"bash", "sh", "zsh"});
+  return is_one_of(std::string_view(path).substr(path.rfind('/') + 1), {"bash", "sh", "zsh"});
 }
 
 /// torchtitan's run_train.sh is known by its name, wherever it is.
@@ -32,6 +32,19 @@ bool is_setup(std::string_view path) {
   return std::ranges::any_of(
       Names{"activate", "bashrc", "profile", "conda", "/etc/", "/opt/"},
       [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
+}
+
+/// Only [[ compares with patterns, and only with unquoted ones. A word that is partly quoted counts as one.
+bool is_pattern(const Token& opener, const Token& word) {
+  const std::string& text = word.spelling;
+  const bool is_quoted = (text.starts_with('"') || text.starts_with('\'')) && text.ends_with(text.front());
+  return opener.spelling == "[[" && !is_quoted;
+}
+
+std::string escaped_for_matching(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '*' || c == '?' || c == '[' ? 1 : 0, '\\') += c;
+  return escaped;
 }
 
 /// The STRING of `bash -x -c STRING`, or of `sbatch --wrap STRING`.
@@ -74,12 +87,13 @@ Truth Walker::simple_command(bool live) {
     return {};
   }
   Values words;
-  std::vector<std::string> assigned;
+  std::vector<const Token*> assignments;
   const Token* document = nullptr;
   std::string target;
   while (next_->kind != End && next_->kind != Operator) {
     if (next_->kind == Word && words.empty() && value_start(next_->spelling) > 0) {
-      assigned.push_back(assign(live));
+      assignments.push_back(next_);
+      assign(/*live=*/false);
     } else if (const Token& token = take(); token.kind == Redirect) {
       const TextView file = next_->kind == Word ? take().text : TextView();
       if (live && token.spelling == ">") target = plain(expander_.value(file));
@@ -89,9 +103,31 @@ Truth Walker::simple_command(bool live) {
       add_fields(token, words);
     }
   }
-  if (words.empty()) return {};
-  prefixed_ = std::move(assigned);
-  return perform(words, document, target);
+  if (!live) return {};
+  if (words.empty()) {
+    assign_all(assignments, /*is_local=*/false);
+    return {};
+  }
+  prefixed_.clear();
+  if (assignments.empty()) return perform(words, document, target);
+  // The words were expanded without the assignments in front of them, which hold for this command alone.
+  variables().open(Variables::Scope::Command);
+  prefixed_ = assign_all(assignments, /*is_local=*/true);
+  const Truth truth = perform(words, document, target);
+  variables().close();
+  return truth;
+}
+
+/// Goes back to assignments that were passed over. Returns the variables' names.
+std::vector<std::string> Walker::assign_all(std::span<const Token* const> assignments, bool is_local) {
+  const Token* resume = next_;
+  std::vector<std::string> names;
+  for (const Token* assignment : assignments) {
+    next_ = assignment;
+    names.push_back(assign(/*live=*/true, is_local));
+  }
+  next_ = resume;
+  return names;
 }
 
 Truth Walker::condition(bool live) {
@@ -104,8 +140,10 @@ Truth Walker::condition(bool live) {
   while (opener.spelling == "[[" ? next_->kind != End && !skip({"]]"})
                                  : next_->kind == Word && !skip({"]"})) {
     const Token& token = take();
-    if (live && token.spelling != ";")
-      words.push_back(token.kind == Word ? plain(expander_.value(token.text)) : token.spelling);
+    if (!live || token.spelling == ";") continue;
+    const std::string word = token.kind == Word ? plain(expander_.value(token.text)) : token.spelling;
+    const bool is_compared = !words.empty() && is_one_of(words.back(), {"=", "==", "!="});
+    words.push_back(is_compared && !is_pattern(opener, token) ? escaped_for_matching(word) : word);
   }
   return test(words);
 }
@@ -114,13 +152,16 @@ void Walker::declare(bool live) {
   const std::string& command = take().spelling;
   bool exports = command == "export";
   bool is_local = !exports && command != "readonly";
+  bool is_integer = false;
   while (next_->kind != End && next_->kind != Operator) {
     std::string name = next_->spelling;
+    if (live && is_integer) integers_.insert(name.substr(0, name.find_first_of("+=")));
     if (next_->kind == Word && value_start(name) > 0) {
       name = assign(live, is_local);
     } else if (is_option(take().text)) {
       exports = exports || name.find('x') != std::string::npos;
       is_local = is_local && name.find('g') == std::string::npos;
+      is_integer = is_integer || name.find('i') != std::string::npos;
     } else if (live && is_local) {
       variables().make_local(name);
     }
@@ -143,6 +184,12 @@ std::string Walker::assign(bool live, bool is_local) {
 
   if (token.spelling[name.size()] == '[' && !is_array) {
     assign_element(name, text.subspan(name.size() + 1, start - name.size() - 3), std::move(values.front()));
+    return name;
+  }
+  if (!is_array && integers_.contains(name)) {
+    Text expression = text_at(token.spelling.substr(0, start), token.line);
+    append(expression, values.front());
+    expander_.calculate(expression);
     return name;
   }
   Values whole = token.spelling[name.size()] == '+' ? expander_.take(name) : Values();
@@ -195,17 +242,17 @@ Truth Walker::perform(Span words, const Token* document, const std::string& targ
   if (const auto function = functions_.find(name); function != functions_.end())
     return call(function->second, operands);
   if (document != nullptr) return feed(*document, words, target);
-  if (is_among(name, {"true", ":", "false"})) return name != "false";
+  if (is_one_of(name, {"true", ":", "false"})) return name != "false";
   if (name == "getopts" && variables().arguments.words.empty()) return false;
   if (name == "return") {
     leaving_ = Leaving::Function;
     returned_ =
         operands.empty() || is_open(plain(operands.front())) ? Truth() : plain(operands.front()) == "0";
-  } else if (is_among(name, {"break", "continue"})) {
+  } else if (is_one_of(name, {"break", "continue"})) {
     leaving_ = name == "break" ? Leaving::Loop : Leaving::Round;
   } else if (name == "eval") {
     walk_text(joined(operands));
-  } else if (is_among(name, {"source", "."}) && !operands.empty()) {
+  } else if (is_one_of(name, {"source", "."}) && !operands.empty()) {
     include(operands.front(), operands.subspan(1), /*as_child=*/false);
   } else if (!change_arguments(name, operands) && !change_variables(name, operands) && name != "echo" &&
              !follow_child(words)) {
@@ -219,7 +266,7 @@ Truth Walker::feed(const Token& document, Span words, const std::string& target)
   const std::string name = plain(words.front());
   script_.files[name == "tee" ? plain(words.back()) : target] =
       Node::text(plain(body), origins_.place(document.line + 1));
-  if (is_shell(words.front()) || is_among(name, {"sbatch", "srun"})) walk_text(body);
+  if (is_shell(words.front()) || is_one_of(name, {"sbatch", "srun"})) walk_text(body);
   if (name == "read" && std::ranges::any_of(words, &Text::empty)) {
     // read -d '' NAME takes all lines.
     variables().set(plain(words.back()), {body});
@@ -253,8 +300,8 @@ bool Walker::change_arguments(std::string_view name, Span operands) {
 bool Walker::change_variables(std::string_view name, Span operands) {
   if (name == "printf")
     operands = operands.size() > 1 && plain(operands.front()) == "-v" ? operands.first(2) : Span();
-  const bool reads = is_among(name, {"read", "mapfile", "readarray", "printf", "getopts"});
-  if (!reads && !is_among(name, {"unset", "let"})) return false;
+  const bool reads = is_one_of(name, {"read", "mapfile", "readarray", "printf", "getopts"});
+  if (!reads && !is_one_of(name, {"unset", "let"})) return false;
   for (const Text& word : operands) {
     if (name == "let") expander_.calculate(word);
     if (name == "unset") variables().erase(plain(word));
@@ -273,8 +320,9 @@ bool Walker::follow_child(Span words) {
   }
   const auto script = std::ranges::find_if(words, is_script);
   if (script == words.end()) return false;
-  const bool runs_it = script == words.begin() || is_shell(script[-1]) || is_shell(words.front()) ||
-                       is_among(plain(words.front()), {"srun", "mpirun", "mpiexec", "exec", "nohup", "time"});
+  const bool runs_it =
+      script == words.begin() || is_shell(script[-1]) || is_shell(words.front()) ||
+      is_one_of(plain(words.front()), {"srun", "mpirun", "mpiexec", "exec", "nohup", "time"});
   // A wrapper that only binds the real command to cores is passed over.
   const bool wraps =
       std::any_of(script, words.end(), [](const Text& word) { return plain(word).ends_with(".py"); });

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/one_of.h"
 #include "base/text.h"
 #include "job/launch/shell/evaluate.h"
 #include "job/launch/shell/lexer.h"
@@ -64,7 +65,9 @@ std::string element_name(std::string_view array, TextView key) {
 
 class Expander::Fields {
  public:
-  explicit Fields(bool splits) : splits_(splits) {}
+  /// Without separators, the result is one field.
+  explicit Fields(std::optional<std::string> separators = std::nullopt)
+      : separators_(std::move(separators)) {}
 
   void add(TextView text) {
     if (!std::exchange(open_, true)) done_.emplace_back();
@@ -72,7 +75,7 @@ class Expander::Fields {
   }
 
   void add_values(const Values& values, bool quoted) {
-    if (!splits_) return add(joined(values));
+    if (!separators_) return add(joined(values));
     for (const Text& value : values) {
       if (&value != values.data()) open_ = false;
       if (quoted) {
@@ -88,7 +91,7 @@ class Expander::Fields {
  private:
   void add_split(TextView text) {
     for (const Letter& letter : text) {
-      if (is_blank(letter.c)) {
+      if (separators_->find(letter.c) != std::string::npos) {
         open_ = false;
       } else {
         add({&letter, 1});
@@ -96,7 +99,7 @@ class Expander::Fields {
     }
   }
 
-  bool splits_;
+  std::optional<std::string> separators_;
   bool open_ = false;
   Values done_;
 };
@@ -111,7 +114,11 @@ void Expander::spend(std::size_t letters, int line) {
 }
 
 Values Expander::fields(TextView word, int depth) {
-  Fields out(/*splits=*/true);
+  const Values* stated = variables_.find("IFS");
+  const std::string separators = stated != nullptr ? plain(joined(*stated)) : "";
+  spend(separators.size(), line_of(word));
+  // A script that saves IFS and puts it back leaves it open.
+  Fields out(stated == nullptr || is_open(separators) ? " \t\n" : separators);
   expand(word, Quoting::None, out, depth);
   Values words = out.take();
   spend(kCostOfField * words.size(), line_of(word));
@@ -119,7 +126,7 @@ Values Expander::fields(TextView word, int depth) {
 }
 
 Text Expander::value(TextView word, int depth) {
-  Fields out(/*splits=*/false);
+  Fields out;
   expand(word, Quoting::None, out, depth);
   return joined(out.take());
 }
@@ -127,7 +134,7 @@ Text Expander::value(TextView word, int depth) {
 Text Expander::body(const Token& document, int depth) {
   spend(document.text.size(), document.line);
   if (document.kind == Token::Kind::LiteralHereDocument) return document.text;
-  Fields out(/*splits=*/false);
+  Fields out;
   expand(document.text, Quoting::Body, out, depth);
   return joined(out.take());
 }
@@ -152,11 +159,28 @@ std::optional<std::int64_t> Expander::evaluate(std::string_view expression, int 
     return values ? parse_integer(plain(joined(*values))) : std::nullopt;
   };
   const std::optional<Assignment> assignment = as_assignment(expression);
-  if (!assignment) return arithmetic(expression, number_of);
+  if (!assignment) {
+    const auto number = arithmetic(expression, number_of);
+    if (!number) forget_changed(expression, line);
+    return number;
+  }
   const auto number = arithmetic(assignment->value, number_of);
+  if (!number) forget_changed(assignment->value, line);
   const auto result = assignment->gives_old_value ? number_of(assignment->name) : number;
   variables_.set(assignment->name, {number ? text_at(std::to_string(*number), line) : unknown_at(line)});
   return result;
+}
+
+/// Arithmetic that is not followed, such as "n <<= 2" or "i++ + 1", leaves what it assigns unknown.
+void Expander::forget_changed(std::string_view expression, int line) {
+  while (!expression.empty()) {
+    const std::string name(expression.begin(), std::ranges::find_if_not(expression, is_name_letter));
+    expression = trim(expression.substr(std::max<std::size_t>(name.size(), 1)));
+    const auto follows = [&](std::string_view sign) { return expression.starts_with(sign); };
+    if (!name.empty() && std::ranges::any_of(Names{"++", "--", "<<=", ">>=", "&=", "|=", "^="}, follows)) {
+      variables_.set(name, {unknown_at(line)});
+    }
+  }
 }
 
 Text Expander::number_text(TextView expression, int depth) {

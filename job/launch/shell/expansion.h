@@ -20,7 +20,7 @@ class Expander {
 
   Variables& variables() { return variables_; }
 
-  /// A command's word: what an unquoted substitution gives is split at blanks.
+  /// A command's word: what an unquoted substitution gives is split at the letters of IFS.
   Values fields(TextView word, int depth = 0);
   /// The right side of an assignment, which is not split.
   Text value(TextView word, int depth = 0);
@@ -48,6 +48,7 @@ class Expander {
                                     int depth);
   Text edited(Text word, TextView edit, int depth);
   Text output_of(TextView command, int depth);
+  void forget_changed(std::string_view expression, int line);
   Text number_text(TextView expression, int depth);
   std::optional<std::int64_t> evaluate(std::string_view expression, int line, int depth);
 

@@ -27,6 +27,7 @@ void Variables::hide(const std::string& name, Frame& frame) {
 void Variables::erase(const std::string& name) {
   if (const auto frame = keeper(name)) hide(name, frames_[*frame]);
   table_.erase(name);
+  of_commands_.erase(name);
 }
 
 void Variables::set(const std::string& name, Values values) {
@@ -42,20 +43,22 @@ Values Variables::take(const std::string& name) {
 }
 
 void Variables::make_local(const std::string& name) {
-  if (!frames_.empty() && frames_.back().scope == Scope::Function) hide(name, frames_.back());
+  if (!frames_.empty() && frames_.back().scope != Scope::Child) hide(name, frames_.back());
 }
 
 void Variables::close() {
   Frame& frame = frames_.back();
   for (auto& [name, outer] : frame.outer) {
     auto inner = table_.extract(name);
-    if (frame.scope == Scope::Child && !inner.empty()) of_children_[name] = std::move(inner.mapped());
+    Table& ended = frame.scope == Scope::Child ? of_children_ : of_commands_;
+    if (frame.scope != Scope::Function && !inner.empty()) ended[name] = std::move(inner.mapped());
     if (outer) table_.emplace(name, std::move(*outer));
   }
   frames_.pop_back();
 }
 
 Variables::Table Variables::last_values() && {
+  of_children_.merge(of_commands_);
   of_children_.merge(table_);
   return std::move(of_children_);
 }

@@ -24,7 +24,8 @@ struct Arguments {
 class Variables {
  public:
   using Table = std::map<std::string, Values, std::less<>>;
-  enum class Scope : std::uint8_t { Function, Child };
+  /// `Command` holds what is assigned in front of one command.
+  enum class Scope : std::uint8_t { Function, Command, Child };
 
   Arguments arguments;
 
@@ -37,11 +38,11 @@ class Variables {
   [[nodiscard]] bool is_inherited(std::string_view name) const;
 
   void open(Scope scope) { frames_.push_back({scope, {}}); }
-  /// Unsets a variable until the innermost function ends. Outside a function it does nothing.
+  /// Unsets a variable until the innermost function or command ends. Outside one it does nothing.
   void make_local(const std::string& name);
   void close();
 
-  /// All values, where those that a child shell set count: the launch may have run inside it.
+  /// All values, where those of a child shell or of one command count: that may have been the launch.
   Table last_values() &&;
 
  private:
@@ -56,6 +57,7 @@ class Variables {
 
   Table table_;
   Table of_children_;
+  Table of_commands_;
   std::vector<Frame> frames_;
 };
 

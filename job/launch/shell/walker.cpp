@@ -14,6 +14,9 @@ using enum Token::Kind;
 constexpr std::size_t kMostArguments = 999;
 constexpr int kMostRounds = 1000;
 
+/// $(seq 3), {1..3} or *.json.
+bool stands_for_many(TextView word) { return plain(word).find_first_of("${*") != std::string::npos; }
+
 }  // namespace
 
 Script Walker::run(std::string_view text, const Place& origin, const Environment& environment) {
@@ -51,7 +54,7 @@ void Walker::warn(int line, std::string_view message) {
 }
 
 bool Walker::at(Names names) const {
-  return (next_->kind == Word || next_->kind == Operator) && is_among(next_->spelling, names);
+  return (next_->kind == Word || next_->kind == Operator) && is_one_of(next_->spelling, names);
 }
 
 const Token& Walker::take() {
@@ -155,14 +158,17 @@ Truth Walker::group(bool live) {
   return truth;
 }
 
-/// The tokens from `start` on depend on a condition that is not decided. Only some can bear on the job.
-void Walker::warn_of_undecided(const Token* start, int line) {
-  const bool matters = std::any_of(start, next_, [&](const Token& token) {
+/// Whether the tokens from `start` up to the present one can bear on the job.
+bool Walker::may_matter(const Token* start) const {
+  return std::any_of(start, next_, [&](const Token& token) {
     return token.kind == Word && (value_start(token.spelling) > 0 || token.spelling.starts_with("--") ||
                                   functions_.contains(token.spelling) ||
-                                  is_among(token.spelling, {"source", "return", "break", "continue"}));
+                                  is_one_of(token.spelling, {"source", "return", "break", "continue"}));
   });
-  if (!matters) return;
+}
+
+void Walker::warn_of_undecided(const Token* start, int line) {
+  if (!may_matter(start)) return;
   warn(line,
        "the script alone does not decide this condition, so it is read as false; --env NAME=VALUE sets a "
        "variable");
@@ -233,11 +239,16 @@ void Walker::for_loop(bool live) {
     words = expander_.fields(text_at("\"$@\"", opener.line));
   }
   const Token* body = next_;
+  const bool is_uncounted = std::ranges::any_of(words, stands_for_many);
   if (words.empty()) round(opener, /*live=*/false);
   for (Text& word : words) {
     next_ = body;
     variables().set(variable, {std::move(word)});
     if (!round(opener, live)) break;
+  }
+  if (is_uncounted && may_matter(body)) {
+    warn(opener.line,
+         "the script alone does not list this loop's words, so each range or pattern is read as one");
   }
 }
 

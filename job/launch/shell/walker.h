@@ -2,20 +2,17 @@
 #pragma once
 
 #include <deque>
-#include <initializer_list>
 #include <set>
 
+#include "base/one_of.h"
 #include "job/launch/shell/expansion.h"
 #include "job/launch/shell/lexer.h"
 #include "job/launch/shell/script.h"
 
 namespace rankcast::shell {
 
-using Names = std::initializer_list<std::string_view>;
 /// Nothing where the script alone does not tell.
 using Truth = std::optional<bool>;
-
-inline bool is_among(std::string_view word, Names names) { return std::ranges::count(names, word) != 0; }
 
 /// Where the value starts in NAME=value, NAME+=value or NAME[index]=value; 0 for any other word.
 std::size_t value_start(std::string_view word);
@@ -56,6 +53,7 @@ class Walker {
   Truth chain(bool live);
   Truth command(bool live);
   Truth group(bool live);
+  [[nodiscard]] bool may_matter(const Token* start) const;
   void warn_of_undecided(const Token* start, int line);
   void branches(bool live);
   void cases(bool live);
@@ -72,6 +70,7 @@ class Walker {
   Truth condition(bool live);
   void declare(bool live);
   std::string assign(bool live, bool is_local = false);
+  std::vector<std::string> assign_all(std::span<const Token* const> assignments, bool is_local);
   Values array_items(const std::string& name, const Token& opener, bool live);
   void assign_element(const std::string& name, TextView index, Text value);
   Truth perform(Span words, const Token* document, const std::string& target);
@@ -88,6 +87,7 @@ class Walker {
   std::deque<std::vector<Token>> texts_;  // kept, as functions point into them
   std::map<std::string, const Token*> functions_;
   std::set<std::string> exported_;
+  std::set<std::string> integers_;     // declare -i: what is assigned to them is arithmetic
   std::vector<std::string> prefixed_;  // assigned in front of the present command, and exported to it alone
   bool exports_all_ = false;           // set -a
   std::vector<std::filesystem::path> running_;  // the names of the files being walked

@@ -62,8 +62,20 @@ const std::vector<std::pair<std::string, std::string>>& scripts() {
        "<8><h100:8><gpu:h100><gpu><7b><7B>"},
       {"N=2\nA=$(cat <<EOF\n--a $N\n--b\nEOF\n)\nread -r -d '' B <<'EOF'\n--c 3\nEOF\ntrain $A $B",
        "<--a><2><--b><--c><3>"},
+      {"f() { G=$S; }; S=1024; S=128 true; train $S; S=64 train $S; S=32 f; train $S $G",
+       "<1024><1024><1024><32>"},
+      {"G=0,1,2; OLD=$IFS; IFS=,; A=($G); IFS=$OLD; B='x y'; train ${#A[@]} $B $G", "<3><x><y><0,1,2>"},
+      {R"(M=meta; [ $M = "m*" ] || train a; [[ $M == "m*" ]] || train b; [[ $M == "m"* ]] && train c)",
+       "<a><b><c>"},
+      {"declare -i N=2*2; N+=2; train $N", "<6>"},
   };
   return all;
+}
+
+TEST(Shell, WhatItDoesNotFollowIsUnknownOrWarnedOf) {
+  EXPECT_EQ(trained(read("N=2; ((N <<= 2)); I=0; X=$((I++ + 1)); train $N $I")), "<$(...)><$(...)>");
+  EXPECT_THAT(read("N=1\nfor i in {1..3}; do N=$((N * 2)); done").warnings,
+              testing::ElementsAre(testing::StartsWith("run.sh:2: ")));
 }
 
 TEST(Shell, ExpandsAsBashDoes) {
