@@ -9,7 +9,7 @@
 namespace rankcast {
 namespace {
 
-bool is_among(std::string_view word, std::span<const std::string_view> words) {
+bool has_word(std::string_view word, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view other) { return same_word(word, other); });
 }
 
@@ -25,6 +25,9 @@ template <class Number>
 /// Reads `digits`, which is the node's text with any suffix multiplied out.
 std::int64_t whole_number(const Node& node, std::string_view digits, std::int64_t least, std::int64_t most,
                           std::string_view example) {
+  if (trim(node.scalar()).ends_with(".000")) {
+    refuse_value(node, "may count ones or thousands", "write it in plain digits");
+  }
   if (const auto value = parse_integer(digits)) {
     if (*value < least || *value > most) refuse_range(node, *value < least, least, most);
     return *value;
@@ -63,8 +66,8 @@ const std::string& as_text(const Node& node) {
 bool as_bool(const Node& node) {
   static constexpr std::array<std::string_view, 4> kTrue{"true", "yes", "on", "1"};
   static constexpr std::array<std::string_view, 4> kFalse{"false", "no", "off", "0"};
-  if (is_among(trim(node.scalar()), kTrue)) return true;
-  if (is_among(trim(node.scalar()), kFalse)) return false;
+  if (has_word(trim(node.scalar()), kTrue)) return true;
+  if (has_word(trim(node.scalar()), kFalse)) return false;
   refuse_value(node, "is not a boolean", "use true or false");
 }
 
@@ -140,7 +143,7 @@ const Node& Fields::required(std::string_view key) {
     if (same_word(value.key(), key)) refuse_value(value, "is empty", "give it a value");
   }
   for (const Node& value : map_->children()) {
-    if (!is_among(value.key(), asked_) && nearest(value.key(), {&key, 1})) {
+    if (!has_word(value.key(), asked_) && nearest(value.key(), {&key, 1})) {
       fail(value.place(), "the key {} is missing{}; is {} a misspelling of it?", key, inside(*map_),
            excerpt(value.key()));
     }
@@ -150,7 +153,7 @@ const Node& Fields::required(std::string_view key) {
 
 void Fields::finish() const {
   for (const Node& value : map_->children()) {
-    if (is_among(value.key(), asked_)) continue;
+    if (has_word(value.key(), asked_)) continue;
     fail(value.place(), "unknown key {}{}; {}", excerpt(value.key()), inside(*map_),
          suggestion(value.key(), asked_));
   }

@@ -31,7 +31,7 @@ constexpr auto kForeignFlags = std::to_array<ForeignFlag>({
     {"dtype", "precision", ""},
 });
 
-bool is_among(std::string_view name, std::string_view words, char separator) {
+bool is_listed(std::string_view name, std::string_view words, char separator) {
   return std::ranges::any_of(split(words, separator),
                              [&](std::string_view word) { return same_word(word, name); });
 }
@@ -40,12 +40,12 @@ bool is_among(std::string_view name, std::string_view words, char separator) {
 
 std::optional<std::string> meant_by_flag(std::string_view name, std::span<const Option> options) {
   for (const ForeignFlag& foreign : kForeignFlags) {
-    if (is_among(name, foreign.names, ' ') && std::ranges::count(options, foreign.option, &Option::name) > 0)
+    if (is_listed(name, foreign.names, ' ') && std::ranges::count(options, foreign.option, &Option::name) > 0)
       return fmt::format("--{}{}", foreign.option, foreign.rest);
   }
   std::vector<std::string> spellings;
   for (const Option& option : options) {
-    if (option.placeholder.find('|') != std::string::npos && is_among(name, option.placeholder, '|'))
+    if (option.placeholder.find('|') != std::string::npos && is_listed(name, option.placeholder, '|'))
       return fmt::format("--{} {}", option.name, lower(name));
     std::ranges::move(option.spellings(), std::back_inserter(spellings));
   }

@@ -164,7 +164,7 @@ class Reader final : public YAML::EventHandler {
   bool has_content_ = false;
 };
 
-int line_at(std::string_view text, std::size_t position) {
+int lines_before(std::string_view text, std::size_t position) {
   return static_cast<int>(std::ranges::count(text.substr(0, position), '\n'));
 }
 
@@ -183,7 +183,7 @@ std::size_t unclosed_quote(std::string_view text) {
 [[noreturn]] void refuse_grammar(const YAML::Exception& error, std::string_view text,
                                  const Builder& builder) {
   if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
-    throw GrammarError(builder.place(line_at(text, unclosed_quote(text))),
+    throw GrammarError(builder.place(lines_before(text, unclosed_quote(text))),
                        "a quote opens here and is never closed");
   }
   std::string_view remedy = "check the indentation, and the quotes and colons on this line and the one above";
@@ -192,7 +192,7 @@ std::size_t unclosed_quote(std::string_view text) {
   if (error.msg.find("anchor") != std::string::npos) remedy = "define it with & first, or quote the value";
   if (text.find("\n\t") != std::string_view::npos) remedy = "indent with spaces, not tabs";
   if (text.find("\u00a0") != std::string_view::npos) remedy = "replace its no-break spaces with plain ones";
-  const int line = std::clamp(error.mark.line, 0, line_at(text, text.find_last_not_of('\n')));
+  const int line = std::clamp(error.mark.line, 0, lines_before(text, text.find_last_not_of('\n')));
   throw GrammarError(builder.place(line),
                      fmt::format("this is not valid YAML: {}; {}", excerpt(error.msg), remedy));
 }

@@ -4,11 +4,13 @@
 #include "base/document.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/values.h"
 #include "cluster/files/formats.h"
 
 namespace rankcast {
 namespace {
 
+constexpr int kFormat = 1;
 constexpr Bytes kLargestTopology = 8 * kMiB;
 
 /// Text that was pasted from a web page holds no-break spaces.
@@ -51,6 +53,11 @@ Node load_cluster_file(const std::filesystem::path& path, std::vector<std::strin
          "Slurm's topology.conf or the output of nvidia-smi topo -m");
   }
   if (is_paddle_cluster(document)) return placed(read_paddle_cluster(document, warnings), origin);
+  if (const Node* format = Fields(document).optional("format")) {
+    if (as_integer(*format) != kFormat)
+      refuse_value(*format, "is not a format that this version reads", "use format 1 or a newer rankcast");
+    document.erase(std::string(format->key()));
+  }
   // A job file, or the map that was cut out of one.
   const Node* inner = document.find("cluster");
   if (inner != nullptr) return *inner;

@@ -131,16 +131,30 @@ Transformer read_text_config(const Node& config, Node text, const Node& type,
   return read_text_model(text, text_type != nullptr ? *text_type : type, warnings);
 }
 
+/// With keys in lower case and "_" for "-", as transformers writes them.
+Node with_usual_keys(const Node& config, int levels) {
+  if (!config.is_map() || levels == 0) return config;
+  Node usual = Node::map(config.place());
+  for (const Node& value : config.children()) {
+    std::string key = lower(value.key());
+    std::ranges::replace(key, '-', '_');
+    usual.append(key, with_usual_keys(value, levels - 1));
+  }
+  return usual;
+}
+
 }  // namespace
 
 bool is_hugging_face_config(const Node& map) {
-  if (map.find("model_type") != nullptr) return true;
+  const auto is_type = [](const Node& value) { return same_word(value.key(), "model_type"); };
+  if (map.is_map() && std::ranges::any_of(map.children(), is_type)) return true;
   // Without one, a slip such as hidden_size among our own keys deserves the message for an unknown key.
   return map.find("architectures") != nullptr ||
          (map.find("num_hidden_layers") != nullptr && map.find("hidden_size") != nullptr);
 }
 
-Transformer read_hugging_face(const Node& config, std::vector<std::string>& warnings) {
+Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warnings) {
+  const Node config = with_usual_keys(stated, /*levels=*/2);
   const Node* type = config.find("model_type");
   if (type == nullptr) {
     fail(config.place(), "this Hugging Face config has no model_type; add one, such as llama");

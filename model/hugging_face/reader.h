@@ -16,7 +16,7 @@ namespace rankcast {
 bool is_hugging_face_config(const Node& map);
 
 /// Of a multimodal config the text model, with a warning. Refuses an unsupported `model_type` by name.
-Transformer read_hugging_face(const Node& config, std::vector<std::string>& warnings);
+Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warnings);
 
 /// The config.json of a hub name such as Qwen/Qwen2.5-7B in the local cache. Never uses the network.
 std::optional<std::filesystem::path> find_cached_config(std::string_view hub_name);

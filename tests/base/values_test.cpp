@@ -32,6 +32,8 @@ TEST(Numbers, AreReadAsPeopleWriteThem) {
 }
 
 TEST(Numbers, AreRefusedWithPlaceValueAndRemedy) {
+  EXPECT_THROW(as_integer(Node::plain("250.000")), InputError);
+  EXPECT_THROW(as_amount(Node::plain("250.000")), InputError);
   EXPECT_REFUSED(as_int(value("2.5")), "f:1: x = 2.5 is not a whole number");
   EXPECT_REFUSED(as_int(value("0"), 1), "x = 0", "at least 1");
   EXPECT_REFUSED(as_int(value("3e9")), "at most 2147483647");

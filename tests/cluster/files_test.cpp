@@ -47,6 +47,7 @@ TEST_F(ClusterFiles, TomlIsToldByItsExtensionInAnyCase) {
 
 TEST_F(ClusterFiles, BadFilesAreRefusedByName) {
   EXPECT_THAT(refused("base: file\n"), HasSubstr("its own base"));
+  EXPECT_THAT(refused("format: 2\nnodes: 2\n"), HasSubstr("a newer rankcast"));
   EXPECT_THAT(refused("hello\n"), HasSubstr("no cluster file"));
   EXPECT_THAT(refused("nodes: 2\nnetwork: {kind: infinband}\n"),
               AllOf(HasSubstr("file:2"), HasSubstr("infiniband")));

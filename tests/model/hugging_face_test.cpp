@@ -56,6 +56,11 @@ TEST_F(HuggingFace, EveryFamilyReadsBackFromItsMap) {
   }
 }
 
+TEST_F(HuggingFace, KeysAreReadInAnyLetterCase) {
+  EXPECT_EQ(read("{MODEL_TYPE: llama, Num_Key_Value_Heads: 8, intermediate-size: 14336}"),
+            read("{model_type: llama, num_key_value_heads: 8, intermediate_size: 14336}"));
+}
+
 // These families' defaults are the shapes of released models.
 TEST_F(HuggingFace, MissingKeysTakeTheFamilysDefaults) {
   const std::vector<std::pair<std::string_view, std::int64_t>> counts = {{"bert", 109'514'298},

@@ -1,3 +1,4 @@
+format: 1
 gpu: {base: h100-sxm-80gb, memory: 78 GiB, peak: {bf16: 900 TFLOP/s}}
 nodes: 8
 gpus_per_node: 8
