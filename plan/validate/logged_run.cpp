@@ -1,7 +1,15 @@
 // Takes the step time and the memory that a watch found.
 #include "plan/validate/logged_run.h"
 
+#include "sim/estimate.h"
+
 namespace rankcast {
+
+Speed speed_of(Seconds step_time, const Estimate& estimate) {
+  const auto [low, high] = estimate.step_time_range;
+  if (step_time < low) return Speed::Faster;
+  return step_time > high ? Speed::Slower : Speed::AsPredicted;
+}
 
 MeasuredRun logged_run(const WatchResult& log, const Job& job, std::vector<std::string>& warnings) {
   const RunStatus& status = log.status;

@@ -4,16 +4,12 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "plan/validate/logged_run.h"
 #include "reports/cells.h"
 #include "sim/estimate.h"
 
 namespace rankcast {
 namespace {
-
-template <class Amount>
-std::optional<double> error_of(Amount predicted, std::optional<Amount> measured) {
-  return measured && *measured > Amount{} ? std::optional((predicted / *measured) - 1) : std::nullopt;
-}
 
 /// Calls `visit(title, key, unit, predicted, measured)` for each figure.
 template <class Visit>
@@ -30,10 +26,11 @@ std::string speed_words(Seconds measured, const Estimate& estimate) {
   const auto [low, high] = estimate.step_time_range;
   const std::string range =
       fmt::format("the likely range of {} to {}", format_seconds(low), format_seconds(high));
-  if (measured >= low && measured <= high)
-    return fmt::format("The run is as fast as predicted: within {}.", range);
+  const Speed speed = speed_of(measured, estimate);
+  if (speed == Speed::AsPredicted) return fmt::format("The run is as fast as predicted: within {}.", range);
   const std::string gap = format_percent(std::abs((measured / estimate.step_time) - 1));
-  if (measured < low) return fmt::format("A step takes {} less than predicted, below {}.", gap, range);
+  if (speed == Speed::Faster)
+    return fmt::format("A step takes {} less than predicted, below {}.", gap, range);
   return fmt::format(
       "A step takes {} longer than predicted, beyond {}. To see where the time should go, give the job to "
       "rankcast estimate --explain time.",
@@ -48,7 +45,7 @@ void add_prediction(Sheet& sheet, const RunStatus& status, const Estimate& estim
       status, estimate,
       [&](const char* title, const char* /*key*/, const char* /*unit*/, auto predicted, auto measured) {
         table.rows.push_back({title, measured ? shown(*measured) : "not logged", shown(predicted),
-                              signed_percent(error_of(predicted, measured))});
+                              signed_percent(prediction_error(predicted, measured))});
       });
   sheet.table(table);
   sheet.gap();
@@ -70,8 +67,10 @@ void write_prediction(JsonWriter& json, const RunStatus& status, const Estimate&
       status, estimate,
       [&](const char* /*title*/, const char* key, const char* unit, auto predicted, auto measured) {
         json.field(fmt::format("{}_{}", key, unit), predicted)
-            .field(fmt::format("{}_error", key), error_of(predicted, measured));
+            .field(fmt::format("{}_error", key), prediction_error(predicted, measured));
       });
+  json.field("speed",
+             status.step_time ? std::optional(name_of(speed_of(*status.step_time, estimate))) : std::nullopt);
   const auto [low, high] = estimate.step_time_range;
   json.key("step_time_range_s").begin_array().value(low).value(high).end_array().end_object();
 }

@@ -63,6 +63,16 @@ bool means_missing(std::string_view cell) {
                              [&](const char* word) { return same_word(cell, word); });
 }
 
+/// A warning where the only hint of time is a column that could be a clock as well as a step's duration.
+std::string unread_time_column(std::span<const std::string> names) {
+  const auto column = std::ranges::find_if(
+      names, [](const std::string& name) { return lower(name).find("time") != std::string::npos; });
+  if (column == names.end() || find_metric(names, LogField::Clock) || find_metric(names, LogField::StepTime))
+    return {};
+  return fmt::format("the column '{}' is not read; call it step_time or timestamp, whichever it holds",
+                     excerpt(*column));
+}
+
 bool is_count(LogField field) {
   return field == LogField::Step || field == LogField::Samples || field == LogField::Tokens;
 }
@@ -205,6 +215,7 @@ class CsvParser final : public LineParser {
       if (const auto column = find_metric(names, field)) columns_.emplace_back(field, *column);
     }
     choice_of_loss_ = losses.size() > 1 ? several_losses_warning(names, losses) : "";
+    doubt_about_time_ = unread_time_column(names);
     format_ = tensorboard ? "tensorboard-csv" : "csv";
     if (names[losses.front()].find(" - ") != std::string::npos) format_ = "wandb-csv";
     separator_ = separator;

@@ -134,8 +134,8 @@ void LogReader::require_records() const {
   for (const Candidate& candidate : candidates_) {
     if (const std::string amiss = candidate.parser->near_miss(); !amiss.empty()) fail(origin_, "{}", amiss);
   }
-  std::string_view finding =
-      binary_ ? "the file is binary, not a training log" : "no training step was found";
+  std::string_view finding = binary_ ? "the file is binary, or wide text without UTF-16's byte-order mark"
+                                     : "no training step was found";
   if (unrecognised_bytes_ == 0) finding = "the file is empty";
   fail(origin_, "{}; looked for {}", finding, looked_for(options_));
 }

@@ -117,6 +117,10 @@ std::optional<std::size_t> find_metric(std::span<const std::string> names, LogFi
 
 std::string several_losses_warning(std::span<const std::string> names,
                                    std::span<const std::size_t> candidates) {
+  if (names[candidates[0]] == names[candidates[1]]) {
+    return fmt::format("several columns are called '{}', and the first was read",
+                       excerpt(names[candidates[0]]));
+  }
   return fmt::format(
       "{} metrics could be the loss, and '{}' was read; choose another, such as '{}', with --loss",
       candidates.size(), excerpt(names[candidates[0]]), excerpt(names[candidates[1]]));

@@ -50,6 +50,7 @@ TEST_F(Calibrating, AWatchedRunIsSavedFittedAndThenPredicted) {
   const double seconds = write_slow_log();
   EXPECT_NEAR(figure("watch train.log --job job.yaml --save-run runs.jsonl", "prediction.step_time_error"),
               1 / 1.2 - 1, 1e-3);
+  EXPECT_EQ(json("watch train.log --job job.yaml").find_path("prediction.speed")->scalar(), "slower");
   EXPECT_NEAR(figure("validate runs.jsonl", "overall.time_bias"), 1 / 1.2 - 1, 1e-3);
   EXPECT_THAT(run("rankcast calibrate runs.jsonl -o site.yaml").out,
               mentions("sustained.matmul", "before", "after"));

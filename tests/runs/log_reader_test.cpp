@@ -222,6 +222,7 @@ TEST(LogFormats, ACsvClockMayBeADateOrCountMilliseconds) {
   EXPECT_THAT(ambiguous.warnings, ElementsAre(test::mentions("'01/02/2026 10:00:09'", "not read")));
   EXPECT_THAT(read("timestamp,step,loss\n46082.5869,1,3\n46082.5870,2,3\n").warnings,
               ElementsAre(test::mentions("46082.5869", "spreadsheet")));
+  EXPECT_THAT(read("step,loss,time\n1,3,2.5\n").warnings, ElementsAre(test::mentions("'time'", "step_time")));
 }
 
 TEST(LogFormats, ACsvCellMayHoldLineBreaks) {
