@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -45,12 +46,20 @@ bool runs_rankcast(std::string_view script) {
          script.find("\nrankcast ") != std::string_view::npos;
 }
 
+std::string_view without_comment(std::string_view line) { return trim(line.substr(0, line.find("# "))); }
+
 /// What builds, installs or profiles is too slow for this test. One of these files runs it, word for word.
 bool is_run_elsewhere(std::string_view script) {
-  const std::string_view command = trim(script.substr(0, script.find(" #")));
-  return std::ranges::any_of(
-      std::array{".ci/run", "tests/install/run", "tests/release/run", "tests/python/test_profile.py"},
-      [&](const char* file) { return source_file(file).find(command) != std::string::npos; });
+  const std::regex command(
+      "(^|[ \"])" + std::regex_replace(std::string(without_comment(script)), std::regex("[^\\w ]"), "\\$&") +
+      "($|[ \"])");
+  for (const char* file : {".ci/run", "tests/release/run", "tests/python/test_profile.py"}) {
+    const std::string text = source_file(file);
+    for (const std::string_view line : split(text, '\n')) {
+      if (std::regex_search(std::string(without_comment(line)), command)) return true;
+    }
+  }
+  return false;
 }
 
 /// The first shown line that the output lacks at its place.

@@ -37,7 +37,7 @@ void add_block(std::vector<ShownCommand>& commands, const Block& block) {
       (block.has_key("model:") || block.has_key("program:"))) {
     add_job(commands, block);
   }
-  const bool is_session = block.language == "console";
+  const bool is_session = block.language == "console" || block.has_key("$ ");
   int number = block.first_line;
   for (const std::string_view line : block.lines) {
     if (!commands.empty() && commands.back().script.ends_with('\\')) {
