@@ -9,7 +9,7 @@ dependencies:
   - ninja
   - cli11
   - eigen 3.4.*
-  - fmt >=9,<12  # 12 drops fmt::localtime, and fmt::format from its light header
+  - fmt >=9,<12  # 12 drops fmt::format from its light header
   - libboost-devel
   - nlohmann_json
   - tbb-devel

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "base/local_time.h"
 #include "base/text.h"
 #include "reports/cells.h"
 #include "reports/json_list.h"
@@ -40,7 +41,7 @@ std::string eta_text(const RunStatus& status, WallTime now) {
   if (!status.eta) return "unknown: give --total-steps";
   if (*status.eta > kCentury) return format_seconds(*status.eta);
   const std::time_t end = std::chrono::system_clock::to_time_t(now) + std::llround(status.eta->value);
-  return fmt::format("{} from now, on {:%Y-%m-%d %H:%M}", format_seconds(*status.eta), fmt::localtime(end));
+  return fmt::format("{} from now, on {:%Y-%m-%d %H:%M}", format_seconds(*status.eta), local_time(end));
 }
 
 std::string memory_text(const RunStatus& status) {

@@ -11,6 +11,7 @@
 #include "base/document.h"
 #include "base/environment.h"
 #include "base/json_writer.h"
+#include "base/local_time.h"
 #include "base/text.h"
 #include "runs/alerts/process.h"
 
@@ -122,8 +123,8 @@ RunIdentity RunIdentity::from_environment(std::string run_name) {
 std::string Message::time_text() const {
   const auto whole = std::chrono::floor<std::chrono::seconds>(time);
   const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(time - whole).count();
-  return fmt::format("{:%Y-%m-%d %H:%M:%S}.{:06}",
-                     fmt::localtime(std::chrono::system_clock::to_time_t(whole)), micros);
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}.{:06}", local_time(std::chrono::system_clock::to_time_t(whole)),
+                     micros);
 }
 
 std::string Message::title() const {
