@@ -17,6 +17,7 @@ dependencies:
   - yaml-cpp
   - gtest
   - gmock
+  - curl  # sends alerts
   # The Python package.
   - python >=3.10
   - pip

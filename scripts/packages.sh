@@ -3,7 +3,7 @@
 
 build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libtbb-dev
   libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev libgmock-dev)
+test_packages=(libgtest-dev libgmock-dev curl)
 
 has_conda_compiler() { [[ -n ${CONDA_PREFIX:-} ]] && compgen -G "$CONDA_PREFIX/bin/*-conda-*-c++" >/dev/null; }
 

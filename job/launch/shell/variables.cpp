@@ -11,7 +11,8 @@ const Values* Variables::find(std::string_view name) const {
 }
 
 std::optional<std::size_t> Variables::keeper(std::string_view name) const {
-  for (std::size_t i = frames_.size(); i-- > 0 && !frames_[i].outer.contains(name);) {
+  for (std::size_t i = frames_.size(); i-- > 0;) {
+    if (frames_[i].outer.contains(name)) break;
     if (frames_[i].scope == Scope::Child) return i;
   }
   return std::nullopt;
