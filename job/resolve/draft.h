@@ -87,8 +87,9 @@ template <class Choices>
 struct ChoicesFormatter {
   static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   static auto format(const Choices& choices, fmt::format_context& context) {
-    const std::string text = choices.text();
-    return std::copy(text.begin(), text.end(), context.out());
+    auto out = context.out();
+    for (const char c : choices.text()) *out++ = c;
+    return out;
   }
 };
 

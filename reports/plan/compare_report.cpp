@@ -125,10 +125,8 @@ std::string row_title(const Comparison& comparison, std::size_t row) {
   const Compared& compared = comparison.rows[row];
   // The keys that are varied tell the rows apart. Failing those a name does, or else every key that differs.
   const bool needs_all = comparison.varied == 0 && compared.name.empty();
-  std::vector<Override> settings;
-  for (std::size_t i = 0; i < (needs_all ? comparison.keys.size() : comparison.varied); ++i) {
-    settings.push_back({comparison.keys[i], compared.settings[i]});
-  }
+  std::vector<Override> settings(needs_all ? comparison.keys.size() : comparison.varied);
+  for (std::size_t i = 0; i < settings.size(); ++i) settings[i] = {comparison.keys[i], compared.settings[i]};
   return excerpt(compared.name) + (compared.name.empty() || settings.empty() ? "" : ", ") +
          change_words(settings);
 }

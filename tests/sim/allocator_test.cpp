@@ -144,7 +144,7 @@ class Replay {
     const auto own = std::ranges::find(live_.rbegin(), live_.rend(), storage, &Live::storage);
     if (own != live_.rend()) return own;
     const std::vector<MemoryKind>& kinds = workload_.lowered.storages.kinds;
-    return std::find_if(live_.rbegin(), live_.rend(), [&](const Live& live) {
+    return std::ranges::find_if(live_.rbegin(), live_.rend(), [&](const Live& live) {
       return live.size == size && kinds[live.storage] == kinds[storage];
     });
   }

@@ -258,7 +258,7 @@ Text Expander::output_of(TextView command, int depth) {
 }
 
 /// $1, $@ or $#. Nothing for any other name, and for an argument that may yet be given.
-std::optional<Values> Expander::argument(const std::string& name) {
+std::optional<Values> Expander::argument(const std::string& name) const {
   const auto& [words, complete] = variables_.arguments;
   if (name == "#") return Values{text_at(std::to_string(words.size()), 0)};
   if (name == "@") return words;

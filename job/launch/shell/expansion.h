@@ -43,7 +43,7 @@ class Expander {
   Values substitute(TextView piece, int depth);
   Values parameter(TextView inside, int depth);
   std::optional<Values> lookup(const std::string& name, TextView index, int depth);
-  std::optional<Values> argument(const std::string& name);
+  [[nodiscard]] std::optional<Values> argument(const std::string& name) const;
   std::optional<Values> operated_on(const std::string& name, std::optional<Values> values, TextView operation,
                                     int depth);
   Text edited(Text word, TextView edit, int depth);

@@ -184,7 +184,7 @@ TEST(EventReader, APayloadThatBreaksTheWireFormatIsNoEvent) {
            "\x10\x80"s,                                // a varint that is cut short,
            "\x10" + std::string(10, '\x80') + "\x01",  // or too long
            "\x09\x01\x02"s,                            // a double that is cut short
-           "\x2a" + varint(~std::uint64_t{0}),         // a length past the end
+           varint(0x2a) + varint(~std::uint64_t{0}),   // a length past the end
            "\x0b"s,                                    // a group
            "\x00\x01"s,                                // field 0
        }) {
