@@ -91,7 +91,9 @@ Placement choose(const Program& program, const Op& op) {
     const Layout& layout = program.tensors[op.like].layout;
     Placement placement{layout.mesh, {}, layout.flat};
     const Letters& letters = op.outputs.front().letters;
-    for (int dim = 0; dim < kMostDims && letters[dim] != 0; ++dim) placement[letters[dim]] = layout.dims[dim];
+    for (int dim = 0; dim < kMostDims && letters[dim] != 0; ++dim) {
+      if (letters[dim] != '.') placement[letters[dim]] = layout.dims[dim];
+    }
     return placement;
   }
   Placement best = led_by(program, op, std::max(op.leader, 0));
