@@ -19,8 +19,10 @@ foreach(layer base model cluster job sim runs plan reports cli api)
   rankcast_tests(${layer} SOURCES ${sources} LIBRARIES rankcast_${layer})
 endforeach()
 
+add_library(plain_threads OBJECT support/plain_threads.cpp)
+target_link_libraries(plain_threads PRIVATE rankcast_plan rankcast_warnings)
 if(RANKCAST_SANITIZE STREQUAL thread)
-  target_sources(plan_tests PRIVATE support/plain_threads.cpp)
+  target_link_libraries(plan_tests PRIVATE plain_threads)
 endif()
 
 rankcast_tests(docs SOURCES docs/commands_test.cpp docs/page.cpp docs/samples.cpp LIBRARIES rankcast_runs)
