@@ -195,12 +195,12 @@ const RankEstimate& busiest_rank(const Estimate& estimate) {
 
 std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate) {
   if (!estimate.tokens_per_s) return std::nullopt;
-  return *estimate.tokens_per_s / static_cast<double>(estimate.gpus);
+  return *estimate.tokens_per_s / real(estimate.gpus);
 }
 
 double model_tflops_per_gpu(const Estimate& estimate) {
   if (estimate.step_time <= Seconds{}) return 0;
-  return estimate.model_flops.value / estimate.step_time.value / static_cast<double>(estimate.gpus) / 1e12;
+  return estimate.model_flops.value / estimate.step_time.value / real(estimate.gpus) / 1e12;
 }
 
 Estimate simulate(Job job, const Workload& workload, Schedule schedule, const EstimateOptions& options) {

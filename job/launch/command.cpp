@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/lines.h"
+#include "base/one_of.h"
 #include "base/text.h"
 #include "job/launch/shell/evaluate.h"
 
@@ -26,8 +27,8 @@ bool is_program(const Node& word) {
 
 bool is_launcher(const Node& word) {
   const std::string name = std::filesystem::path(word.scalar()).filename().string();
-  return name == "torchrun" || name == "deepspeed" || name == "accelerate" || name == "trl" ||
-         name.starts_with("torch.distributed.") || name.starts_with("llamafactory") || name == "run_train.sh";
+  return is_one_of(name, {"torchrun", "deepspeed", "accelerate", "trl", "run_train.sh"}) ||
+         name.starts_with("torch.distributed.") || name.starts_with("llamafactory");
 }
 
 /// Sets the variables by which Slurm tells a job about its allocation.

@@ -186,8 +186,7 @@ std::vector<MeasuredRun> parse_runs(std::string_view text, const std::filesystem
   RunReader reader(file);
   if (is_one_document(text)) {
     const Node document = parse_document(text, origin, Syntax::Json);
-    for (const Node& record : document.is_list() ? std::span(document.children()) : std::span(&document, 1))
-      reader.read(record);
+    for (const Node& record : one_or_many(document)) reader.read(record);
     return std::move(reader).finish();
   }
   if (std::ranges::count(text, '\n') > kMostLines)

@@ -50,7 +50,7 @@ int forwards_in_a_row(const Job& job, const Schedule& schedule, int stage) {
 Bytes blocked_by_collectives(const Job& job, const Workload& workload, const Script& script, int stage,
                              int lane) {
   const Lowered& lowered = workload.lowered;
-  const auto in_a_row = static_cast<double>(forwards_in_a_row(job, script.schedule, stage));
+  const double in_a_row = real(forwards_in_a_row(job, script.schedule, stage));
   Bytes blocked;
   for (const Run& run : script.stages[stage].holdings) {
     const SectionId forward = section_of(run.block, Phase::Forward);

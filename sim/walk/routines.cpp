@@ -27,8 +27,7 @@ Seconds step_host_time(const Job& job, const Lowered& lowered, std::span<const R
         pieces += run.count * lowered.program.mesh_of(op.input()).group_size(op.axes);
     }
   }
-  return microseconds(job.behaviour.step_host_us +
-                      job.behaviour.publish_copy_us * static_cast<double>(pieces));
+  return microseconds(job.behaviour.step_host_us + job.behaviour.publish_copy_us * real(pieces));
 }
 
 }  // namespace
