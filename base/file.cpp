@@ -91,11 +91,6 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-[[noreturn]] void refuse_unreadable(const std::filesystem::path& path) {
-  const std::string reason = std::generic_category().message(errno);
-  fail(Place::in(display_name(path)), "cannot read this file: {}", lower(reason));
-}
-
 void check_size(std::uintmax_t size, Bytes limit, const std::filesystem::path& path) {
   if (std::cmp_less_equal(size, limit.value)) return;
   fail(Place::in(display_name(path)), "the file is larger than the limit of {}", format_bytes(limit));
@@ -106,7 +101,7 @@ std::string read_stream(std::FILE* stream, const std::filesystem::path& path, By
   std::array<char, 16384> block{};
   while (std::feof(stream) == 0) {
     const std::size_t count = std::fread(block.data(), 1, block.size(), stream);
-    if (std::ferror(stream) != 0) refuse_unreadable(path);
+    if (std::ferror(stream) != 0) fail_to_read(path, errno);
     check_size(bytes.size() + count, limit, path);
     bytes.append(block.data(), count);
   }
@@ -126,7 +121,7 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit) {
     fail(Place::in(path), "this is a folder; name a file in it");
   if (const auto size = std::filesystem::file_size(path, error); !error) check_size(size, limit, path);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
-  if (!file) refuse_unreadable(path);
+  if (!file) fail_to_read(path, errno);
   return read_stream(file.get(), path, limit);
 }
 
@@ -149,6 +144,11 @@ std::string decode_text(std::string bytes, const std::string& name) {
   if (!std::ranges::all_of(bytes, is_ascii)) bytes = as_utf8(bytes);
   unify_line_ends(bytes);
   return bytes;
+}
+
+void fail_to_read(const std::filesystem::path& path, int error) {
+  fail(Place::in(display_name(path)), "cannot read this file: {}",
+       lower(std::generic_category().message(error)));
 }
 
 std::string display_name(const std::filesystem::path& path) {

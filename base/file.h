@@ -21,6 +21,9 @@ std::string read_bytes(const std::filesystem::path& path, Bytes limit = kLargest
 /// What `read_text` makes of bytes that are already in memory.
 std::string decode_text(std::string bytes, const std::string& name);
 
+/// Also for readers that stream a file. `error` is a value of errno.
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, int error);
+
 /// What messages call a file: its path, or "<stdin>".
 std::string display_name(const std::filesystem::path& path);
 

@@ -18,7 +18,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "runs/posix.h"
+#include "runs/descriptor.h"
 
 namespace rankcast {
 namespace {

@@ -17,7 +17,6 @@
 #include "base/text.h"
 #include "runs/events/event.h"
 #include "runs/events/records.h"
-#include "runs/posix.h"
 
 namespace rankcast {
 namespace {

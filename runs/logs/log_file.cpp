@@ -8,6 +8,8 @@
 
 #include <cerrno>
 
+#include "base/file.h"
+
 namespace rankcast {
 namespace {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "runs/posix.h"
+#include "runs/descriptor.h"
 
 namespace rankcast {
 

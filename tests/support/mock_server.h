@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "runs/posix.h"
+#include "runs/descriptor.h"
 
 namespace rankcast::test {
 

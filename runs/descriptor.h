@@ -1,23 +1,11 @@
-// For files that are streamed, which base/file.h would read whole: a descriptor, and the failure to read.
+// For files that are streamed, which base/file.h would read whole: a descriptor.
 #pragma once
 
 #include <unistd.h>
 
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
-
 namespace rankcast {
-
-/// In the words of `read_text`. `error` is a value of errno.
-[[noreturn]] inline void fail_to_read(const std::filesystem::path& path, int error) {
-  fail(Place::in(display_name(path)), "cannot read this file: {}",
-       lower(std::generic_category().message(error)));
-}
 
 /// Closes itself.
 class Descriptor {
