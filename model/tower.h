@@ -35,8 +35,10 @@ constexpr auto names_of(Sizing /*tag*/) {
 struct ProjectorStep {
   enum class Kind : std::uint8_t {
     Linear,
-    BiasedLinear,  // has a bias whatever `projector_bias` says
-    Swiglu,        // a gate, an up projection and their product
+    BiasedLinear,    // has a bias whatever `projector_bias` says
+    UnbiasedLinear,  // and has none
+    Swiglu,          // a gate, an up projection and their product
+    Resize,          // the channels are cut or padded to a width
     Gelu,
     LayerNorm,
     RmsNorm,
@@ -50,7 +52,7 @@ struct ProjectorStep {
   Kind kind = Kind::Linear;
   std::int64_t width = kLanguageWidth;  // of a matrix's output
 
-  [[nodiscard]] bool has_matrix() const { return kind <= Kind::Swiglu; }
+  [[nodiscard]] bool has_width() const { return kind <= Kind::Resize; }
   friend bool operator==(const ProjectorStep&, const ProjectorStep&) = default;
 };
 
@@ -58,7 +60,9 @@ constexpr auto names_of(ProjectorStep::Kind /*tag*/) {
   using enum ProjectorStep::Kind;
   return std::to_array<Named<ProjectorStep::Kind>>({{"linear", Linear},
                                                     {"biased_linear", BiasedLinear},
+                                                    {"unbiased_linear", UnbiasedLinear},
                                                     {"swiglu", Swiglu},
+                                                    {"resize", Resize},
                                                     {"gelu", Gelu},
                                                     {"layernorm", LayerNorm},
                                                     {"rmsnorm", RmsNorm},

@@ -110,7 +110,7 @@ Projector read_projector(const Node& list) {
         as_enum<ProjectorStep::Kind>(called(list.key(), Node::plain(width.key(), width.place()))),
         same_word(width.scalar(), "same") ? ProjectorStep::kSameWidth
                                           : as_integer(width, 1, kMostFfnHidden)});
-    if (!step.has_matrix()) fail(width.place(), "{0} takes no width; write {0} alone", width.key());
+    if (!step.has_width()) fail(width.place(), "{0} takes no width; write {0} alone", width.key());
   }
   return projector;
 }
@@ -143,7 +143,7 @@ void check_projector(const Tower& tower, const Projector& projector, std::int64_
     if (step.kind == ProjectorStep::Kind::Merge) width *= tower.merge * tower.merge;
     if (width > kMostFfnHidden)
       fail(map.place(), "{} has a projector {} wide; use at most {}", map.key(), width, kMostFfnHidden);
-    if (step.has_matrix() && step.width != ProjectorStep::kSameWidth)
+    if (step.has_width() && step.width != ProjectorStep::kSameWidth)
       width = step.width > 0 ? step.width : language;
   }
   if (reductions > 1 || (reductions == 0 && (tower.merge > 1 || tower.tokens > 0))) {

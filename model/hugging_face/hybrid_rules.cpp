@@ -124,6 +124,7 @@ void nemotron_h(const Config& config, Transformer& model) {
   refuse_if(config, "mlp_bias", true);
   Moe& moe = read_experts(config, model, "moe_intermediate_size");
   moe.shared_ffn_hidden = config.count("moe_shared_expert_intermediate_size", kMostFfnHidden);
+  if (moe.shared_ffn_hidden == 0) moe.shared_ffn_hidden = model.ffn_hidden;  // there always is one
   moe.latent = config.count("moe_latent_size", kMostHidden);
   moe.groups = config.size_or("n_group", kMostExperts, 1);
   moe.top_groups = std::min(moe.groups, config.size_or("topk_group", kMostExperts, moe.groups));

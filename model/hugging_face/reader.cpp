@@ -84,7 +84,8 @@ Transformer read_common(const Config& config) {
   model.kv_heads = config.is_null("num_key_value_heads")
                        ? model.heads
                        : config.size_or("num_key_value_heads", kMostHeads, model.heads);
-  model.head_dim = config.size_or("head_dim", kMostHeadDim, model.hidden / model.heads);
+  model.head_dim = model.hidden / model.heads;
+  if (!config.is_null("head_dim")) model.head_dim = config.size_or("head_dim", kMostHeadDim, model.head_dim);
   model.ffn_hidden =
       config.size_or({"intermediate_size", "ffn_dim", "ffn_hidden_size"}, kMostFfnHidden, 4 * model.hidden);
   model.mlp = Mlp::Swiglu;
@@ -191,7 +192,8 @@ Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warn
   if (both_sides) {
     model = *std::move(both_sides);
   } else if (text != nullptr) {
-    model = read_text_config(hugging_face::with_outer_tying(*text, config, warnings), *type, warnings);
+    model = read_text_config(*text, *type, warnings);
+    model.tied_embeddings = hugging_face::ties_embeddings(config, model.tied_embeddings, warnings);
   } else {
     model = read_text_model(config, *type, warnings);
   }

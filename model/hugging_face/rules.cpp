@@ -191,7 +191,6 @@ void latent_attention(const Config& config, Transformer& model) {
                   .v_dim = config.size("v_head_dim", kMostHeadDim)};
   model.kv_heads = model.heads;
   model.head_dim = model.mla->qk_nope_dim + model.mla->qk_rope_dim;
-  refuse_if(config, "mlp_bias", true);
 }
 
 void llama4(const Config& config, Transformer& model) {

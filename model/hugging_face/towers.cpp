@@ -106,6 +106,11 @@ Node side_shape(const Node& config, std::string_view side, std::vector<std::stri
   if (const Node* defaults = family_section(config, "defaults")) section.set("defaults", *defaults);
   section.set("shape", merged(*family_section(config, "both"), *section.find("shape")));
   Node shape = section_shape(section, config, warnings);
+  // T5's model goes by this switch, whatever the name of its activation says.
+  if (const Node* gated = config.find("is_gated_act");
+      gated != nullptr && shape.find("mlp") != nullptr &&
+      as_bool(*gated) != shape.find("mlp")->scalar().ends_with("glu"))
+    shape.set("mlp", Node::plain(as_bool(*gated) ? "geglu" : "gelu", gated->place()));
   const Node* family = section.find("family");
   if (family == nullptr) return shape;
   const Node* stated = config.find(side);
@@ -136,24 +141,21 @@ std::optional<Transformer> read_encoder_decoder(const Node& config, std::vector<
   return read_model_map(shape, std::nullopt);
 }
 
-Node with_outer_tying(Node text, const Node& config, std::vector<std::string>& warnings) {
-  constexpr std::string_view kKey = "tie_word_embeddings";
-  if (!text.is_map()) return text;
+bool ties_embeddings(const Node& config, bool text_ties, std::vector<std::string>& warnings) {
   const Node* ties = family_section(config, "ties");
   const std::string rule = ties != nullptr ? ties->scalar() : "";
-  const Node* outer = config.find(kKey);
-  const bool text_ties = text.find(kKey) != nullptr && as_bool(*text.find(kKey));
-  if (text_ties && (outer == nullptr || rule == "either")) return text;
-  if (outer != nullptr) {
-    text.set(kKey, *outer);
-  } else if (rule == "by_default") {
-    text.set(kKey, Node::boolean(true));
+  if (rule == "as_text" || (rule == "either" && text_ties)) return text_ties;
+  if (const Node* outer = config.find("tie_word_embeddings")) return as_bool(*outer);
+  if (rule != "by_default" && rule != "if_stated") return text_ties;
+  const bool tied = rule == "by_default";
+  if (tied != text_ties) {
     Config(config, config, warnings)
-        .warn(
-            "tie_word_embeddings is missing beside text_config; like transformers, rankcast takes true. Set "
-            "model.tied_embeddings to false if the checkpoint has an output head of its own");
+        .warn(fmt::format(
+            "tie_word_embeddings is missing beside text_config; like transformers, rankcast takes {}. Set "
+            "model.tied_embeddings to {} if the checkpoint has {} output head of its own",
+            tied, !tied, tied ? "an" : "no"));
   }
-  return text;
+  return tied;
 }
 
 void read_config_towers(const Node& config, Transformer& model, std::vector<std::string>& warnings) {

@@ -19,8 +19,9 @@ inline constexpr auto kTowerSections = std::to_array<std::string_view>({"vision"
 /// None unless the config's family is an encoder-decoder.
 std::optional<Transformer> read_encoder_decoder(const Node& config, std::vector<std::string>& warnings);
 
-/// A config's `text`, with `tie_word_embeddings` as the whole model has it.
-Node with_outer_tying(Node text, const Node& config, std::vector<std::string>& warnings);
+/// Whether a config with a `text_config` ties its embeddings. The family's `ties` says how its two switches
+/// combine: `either`, `as_text`, or the outer one, which is on `by_default` or only `if_stated`.
+bool ties_embeddings(const Node& config, bool text_ties, std::vector<std::string>& warnings);
 
 /// Gives `model` the config's towers. One that cannot be counted carries its refusal, which takes effect only
 /// if the job keeps it.

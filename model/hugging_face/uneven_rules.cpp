@@ -207,6 +207,11 @@ void hunyuan_experts(const Config& config, Transformer& model) {
   moe.ffn_hidden = moe.shared_ffn_hidden = model.ffn_hidden;
 }
 
+/// A shared expert without a width gets the dense MLP's.
+void hy_v3(const Config& /*config*/, Transformer& model) {
+  if (model.moe->shared_ffn_hidden == 0) model.moe->shared_ffn_hidden = model.ffn_hidden;
+}
+
 void lfm2_experts(const Config& config, Transformer& model) {
   read_experts(config, model, "moe_intermediate_size").dense_layers =
       std::min(layer_count(config, "num_dense_layers"), model.layers);
@@ -229,6 +234,7 @@ constexpr auto kUnevenRules = std::to_array<Named<Rule>>({
     {"ernie_experts", ernie_experts},
     {"gemma4", gemma4},
     {"hunyuan_experts", hunyuan_experts},
+    {"hy_v3", hy_v3},
     {"lfm2_experts", lfm2_experts},
     {"mimo_v2", mimo_v2},
     {"minimax_m3", minimax_m3},

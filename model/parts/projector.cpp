@@ -1,5 +1,6 @@
 // The projector, which turns a tower's hidden states into tokens of the language model, and the options that
 // all towers share.
+#include "model/parts/mixers.h"
 #include "model/parts/towers.h"
 
 namespace rankcast {
@@ -25,8 +26,12 @@ TensorId projector_step(Builder& b, const Tower& tower, const ProjectorStep& ste
   };
   switch (step.kind) {
     case StepKind::Linear:
+      return projector_linear(b, x, width, tower.projector_bias);
     case StepKind::BiasedLinear:
-      return projector_linear(b, x, width, tower.projector_bias || step.kind == StepKind::BiasedLinear);
+    case StepKind::UnbiasedLinear:
+      return projector_linear(b, x, width, step.kind == StepKind::BiasedLinear);
+    case StepKind::Resize:
+      return width == shape[2] ? x : first_channels(b, x, width);
     case StepKind::Swiglu: {
       const TensorId gate =
           b.map("silu", "projector", {projector_linear(b, x, width, tower.projector_bias)}).output();

@@ -125,7 +125,28 @@ TEST(TowerConfigs, TheOuterConfigDecidesWhetherEmbeddingsAreTied) {
   EXPECT_TRUE(is_tied("mistral3", "null", "false"));
   EXPECT_FALSE(is_tied("mistral3", "false", "true"));
   EXPECT_TRUE(is_tied("qwen2_5_vl", "false", "true"));
-  EXPECT_FALSE(is_tied("qwen3_vl", "null", "false"));
+  EXPECT_FALSE(is_tied("qwen3_vl", "null", "true"));
+  EXPECT_TRUE(is_tied("gemma3", "null", "false"));
+  EXPECT_FALSE(is_tied("llama4", "true", "false"));
+  EXPECT_FALSE(is_tied("mllama", "true", "true"));
+}
+
+// The weights that transformers 5.17 builds, beyond those of the family's defaults.
+TEST(TowerConfigs, RareKeysAddWhatTheyAddInTransformers) {
+  const auto weights = [](std::string_view type, std::string_view keys) {
+    const Transformer model = model_from(fmt::format("{{model_type: {}, {}}}", type, keys));
+    return parameter_count(model) + tower_weights(model);
+  };
+  for (const auto& [type, keys, more] : std::to_array<std::tuple<const char*, const char*, int>>({
+           {"bart", "tie_word_embeddings: false", 3 * 50'265 * 1024},
+           {"t5", "is_gated_act: true", 12 * 512 * 2048},
+           {"mistral3", "multimodal_projector_bias: true", 2 * 5120},
+           {"llama4", "vision_config: {vision_output_dim: 7681}", 5120},
+           {"nemotron_h", "tie_word_embeddings: true", 0},
+           {"ernie4_5", "head_dim: null", -18 * 1024 * 36 * 64},
+       })) {
+    EXPECT_EQ(weights(type, keys) - weights(type, ""), more) << type;
+  }
 }
 
 }  // namespace

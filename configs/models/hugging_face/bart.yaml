@@ -13,7 +13,11 @@ both:
   embedding_norm: true
   final_norm: false
 encoder:
-  shape: {layers: $encoder_layers, heads: $encoder_attention_heads, ffn_hidden: $encoder_ffn_dim}
+  shape:
+    layers: $encoder_layers
+    heads: $encoder_attention_heads
+    ffn_hidden: $encoder_ffn_dim
+    idle_parameters: 1 - $tie_word_embeddings * $vocab_size * $d_model  # the shared table, which neither side then reads
 decoder:
   shape: {layers: $decoder_layers, heads: $decoder_attention_heads, ffn_hidden: $decoder_ffn_dim}
 defaults:

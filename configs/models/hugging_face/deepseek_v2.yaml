@@ -1,5 +1,6 @@
 # After transformers' DeepseekV2Config and the model that it builds.
 rules: [deepseek_experts, latent_attention]
+refuses: [mlp_bias]
 shape:
   qkv_bias: $attention_bias
   attention_out_bias: $attention_bias

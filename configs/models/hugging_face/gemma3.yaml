@@ -20,6 +20,7 @@ defaults:
   head_dim: 256
   sliding_window: 4096
   sliding_window_pattern: 6
+ties: by_default
 # After Gemma3Config and its projector. Pan-and-scan is off, as in the processor.
 vision:
   base: siglip_vision_model

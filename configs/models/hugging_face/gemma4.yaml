@@ -1,5 +1,6 @@
 # After transformers' Gemma4TextConfig and the model that it builds.
 rules: [gemma4]
+ties: by_default
 shape:
   fp32_norm_scale: true
   qkv_bias: $attention_bias

@@ -1,5 +1,5 @@
 # After transformers' HYV3Config and the model that it builds.
-rules: [deepseek_experts, mlp_layer_types]
+rules: [deepseek_experts, mlp_layer_types, hy_v3]
 ignores: [first_k_dense_replace]
 refuses: [mlp_bias]
 shape:

@@ -17,7 +17,7 @@ vision:
     branch_scale: channels
     dropout: $hidden_dropout_prob
     position: none
-    max_positions: $image_size / $patch_size ^ 2 + 1
+    max_positions: $image_size / $patch_size ^ 2 + 1 * $use_absolute_position_embeddings
     final_norm: not $use_mean_pooling
     idle_parameters: $use_mask_token * $hidden_size
     sizing: aspect_tiles
@@ -39,6 +39,7 @@ vision:
     use_qk_norm: false
     hidden_dropout_prob: 0
     use_mean_pooling: true
+    use_absolute_position_embeddings: true
     use_mask_token: false
     image_size: 448
     patch_size: 14

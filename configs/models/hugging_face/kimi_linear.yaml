@@ -1,5 +1,6 @@
 # After transformers' KimiLinearConfig and the model that it builds.
 rules: [deepseek_experts, mlp_layer_types, latent_attention, kimi_delta_attention]
+ignores: [tie_word_embeddings]
 shape:
   qkv_bias: $attention_bias
   attention_out_bias: $attention_bias

@@ -20,6 +20,7 @@ defaults:
   use_qk_norm: true
   no_rope_layer_interval: 4
   attention_chunk_size: 8192
+ties: as_text
 # After Llama4VisionConfig and the model that it builds.
 vision:
   absent: {}
@@ -38,7 +39,16 @@ vision:
     patch_bias: false
     class_token: true
     merge: 1 / $pixel_shuffle_ratio
-    projector: [merge, {linear: $projector_input_dim}, gelu, {linear: $projector_output_dim}, gelu, linear]
+    projector:  # each matrix takes its input's width from a key of its own
+      - merge
+      - resize: $intermediate_size
+      - linear: $projector_input_dim
+      - gelu
+      - resize: $projector_output_dim
+      - linear: same
+      - gelu
+      - resize: $vision_output_dim
+      - linear
     projector_bias: false
   defaults:
     num_hidden_layers: 34
@@ -51,3 +61,4 @@ vision:
     pixel_shuffle_ratio: 0.5
     projector_input_dim: 4096
     projector_output_dim: 4096
+    vision_output_dim: 7680

@@ -37,7 +37,8 @@ vision:
     min_pixels: 3136
     max_pixels: 451584
     projector:
-      [{linear: $outer.projector_hidden_size}, gelu, linear, merge, {linear: $outer.projector_hidden_size}, gelu, linear]
+      [{linear: $outer.projector_hidden_size}, gelu, linear, merge, {resize: $outer.merged_hidden_size},
+       {linear: $outer.projector_hidden_size}, gelu, linear]
   defaults:
     num_hidden_layers: 32
     hidden_size: 1280
@@ -48,4 +49,4 @@ vision:
     num_channels: 3
     temporal_patch_size: 2
     spatial_merge_size: 2
-    outer: {projector_hidden_size: 6144}
+    outer: {projector_hidden_size: 6144, merged_hidden_size: same}

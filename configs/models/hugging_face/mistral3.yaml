@@ -9,7 +9,7 @@ vision:
   absent: {image_size: 1540, patch_size: 14}
   shape:
     merge: $outer.spatial_merge_size
-    projector: [rmsnorm, merge, {linear: $hidden_size}, linear, gelu, linear]
+    projector: [rmsnorm, merge, {unbiased_linear: $hidden_size}, linear, gelu, linear]
     projector_bias: $outer.multimodal_projector_bias
   defaults:
     model_type: pixtral

@@ -1,5 +1,6 @@
 # After transformers' MllamaConfig and the model that it builds. Gradient checkpointing passes over its tower's layers.
 base: mllama_text_model
+ties: as_text
 vision:
   absent: {}
   shape:

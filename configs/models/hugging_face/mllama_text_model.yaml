@@ -1,6 +1,6 @@
 # After transformers' MllamaTextConfig and the model that it builds: Llama 3.2 Vision without its tower.
 rules: [cross_attention_layers]
-ignores: [head_dim]
+ignores: [head_dim, tie_word_embeddings]
 shape: {extra_tokens: 8}
 defaults:
   vocab_size: 128256

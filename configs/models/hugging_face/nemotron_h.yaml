@@ -1,5 +1,6 @@
 # After transformers' NemotronHConfig and the model that it builds.
 rules: [nemotron_h]
+ignores: [tie_word_embeddings]
 shape:
   mlp: squared_relu
   mlp_bias: $mlp_bias

@@ -20,4 +20,5 @@ defaults:
   linear_num_key_heads: 16
   linear_num_value_heads: 32
   full_attention_interval: 4
+ties: if_stated
 vision: {base: qwen3_vl_vision, absent: {}, shape: {taps: []}}

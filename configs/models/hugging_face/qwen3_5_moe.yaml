@@ -25,4 +25,5 @@ defaults:
   num_experts: 256
   full_attention_interval: 4
   decoder_sparse_step: 1
+ties: if_stated
 vision: {base: qwen3_vl_vision, absent: {}, shape: {taps: []}}

@@ -10,4 +10,5 @@ defaults:
   num_experts: 60
   num_experts_per_tok: 4
   moe_intermediate_size: 1408
+ties: if_stated
 vision: {base: qwen3_vl_vision, absent: {}}
