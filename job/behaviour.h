@@ -39,7 +39,16 @@ struct Phasing {
   std::int64_t prefill_tokens = 8192;  // that the engine takes in one pass
 };
 
-struct Behaviour : Implementation, Fp8Casts, Policy, Costs, Allocator, Phasing, Reporting {
+/// How a framework saves a checkpoint. docs/time-and-memory.md describes each.
+struct Saving {
+  bool stages_saved_shards = false;   // a rank copies all its shards to the host before it writes one
+  bool widens_saved_state = false;    // 16-bit moments and fp8 weights are widened on the GPU, all at once
+  bool clones_saved_weights = false;  // every rank copies the whole model to the host
+  bool gathers_saved_state = true;    // `Save::Full` gathers the optimizer's state too
+  bool saves_in_turn = false;         // the gathered weights are freed before that
+};
+
+struct Behaviour : Implementation, Fp8Casts, Policy, Costs, Allocator, Phasing, Saving, Reporting {
   /// At nominal costs a result is exact by definition: nothing fitted applies to it, and it has no error.
   [[nodiscard]] bool is_nominal() const { return cost_model == CostModel::Nominal; }
 };

@@ -22,6 +22,14 @@ enum class Packing : std::uint8_t {
   Packed,       // each row is filled with whole samples, up to seq_len
 };
 enum class RolloutEngine : std::uint8_t { Vllm, Sglang, Transformers };
+/// How checkpoints are written, from the way that takes the least memory.
+enum class Save : std::uint8_t {
+  None,
+  Sharded,  // each rank writes its own part
+  Async,    // it copies that to host memory first
+  Weights,  // the first rank gathers the weights in host memory
+  Full,     // and the optimizer's state
+};
 
 constexpr auto names_of(Engine /*tag*/) {
   using enum Engine;
@@ -71,6 +79,12 @@ constexpr auto names_of(RolloutEngine /*tag*/) {
   using enum RolloutEngine;
   return std::to_array<Named<RolloutEngine>>(
       {{"vllm", Vllm}, {"sglang", Sglang}, {"transformers", Transformers}});
+}
+
+constexpr auto names_of(Save /*tag*/) {
+  using enum Save;
+  return std::to_array<Named<Save>>(
+      {{"none", None}, {"sharded", Sharded}, {"async", Async}, {"weights", Weights}, {"full", Full}});
 }
 
 /// Whether a step starts by generating its samples.

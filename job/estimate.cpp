@@ -8,6 +8,7 @@
 #include "job/confidence.h"
 #include "job/methods/passes.h"
 #include "job/methods/step.h"
+#include "job/saving.h"
 
 namespace rankcast {
 namespace {
@@ -56,21 +57,36 @@ Bytes loaded_once(const Estimate& estimate) {
   return bytes_of(t.startup_dtype.value_or(loaded), estimate.parameters);
 }
 
+/// The most that a node holds: at start-up, or in a save beside what training keeps there.
+Bytes host_peak(const Estimate& estimate) {
+  const Training& t = estimate.job.training;
+  const Cluster& cluster = *estimate.job.cluster;
+  const std::int64_t ranks = std::min(estimate.gpus, std::int64_t{cluster.gpus_per_node});
+  Bytes held;
+  for (const RankEstimate& rank : estimate.ranks) held = std::max(held, rank.memory.host * ranks);
+  Bytes kept = held;
+  if (t.startup == Startup::Host) {  // the whole models are gone by then
+    const double shards = t.offload.empty() ? 0 : real(ranks) / real(cluster.ranks());
+    const Bytes gradients = bytes_of(t.grad_dtype, estimate.parameters);
+    kept = std::min(held, scaled(checkpoint_size(estimate) + gradients, shards));
+  }
+  return std::max({held, loaded_once(estimate), kept + saved_on_host(estimate)});
+}
+
+Bytes headroom_of(const RankMemory& memory) { return memory.capacity - memory.device; }
+
 void judge_memory(Estimate& estimate) {
-  const auto headroom = [](const RankEstimate& rank) { return rank.memory.capacity - rank.memory.device; };
-  Bytes host;
   estimate.peak_allocated = estimate.peak_reserved = estimate.peak_device = estimate.host_shortfall = {};
   for (const RankEstimate& rank : estimate.ranks) {
     estimate.peak_allocated = std::max(estimate.peak_allocated, rank.memory.allocated);
     estimate.peak_reserved = std::max(estimate.peak_reserved, rank.memory.reserved);
     estimate.peak_device = std::max(estimate.peak_device, rank.memory.device);
-    host = std::max(host, rank.memory.host);
   }
   const auto limiting = std::ranges::min_element(estimate.ranks, {}, [&](const RankEstimate& rank) {
-    return std::pair(headroom(rank), -rank.memory.allocated);
+    return std::pair(headroom_of(rank.memory), -rank.memory.allocated);
   });
   estimate.limiting = limiting - estimate.ranks.begin();
-  estimate.headroom = headroom(*limiting);
+  estimate.headroom = headroom_of(limiting->memory);
   estimate.memory_margin = memory_margin(estimate.job, limiting->memory);
   estimate.fits = estimate.headroom >= Bytes{};
   const bool is_tight = std::max(estimate.headroom, -estimate.headroom) < estimate.memory_margin;
@@ -78,8 +94,7 @@ void judge_memory(Estimate& estimate) {
   if (is_tight) estimate.verdict = Verdict::Tight;
 
   const Cluster& cluster = *estimate.job.cluster;
-  estimate.host_memory = host * std::min(estimate.gpus, std::int64_t{cluster.gpus_per_node});
-  estimate.host_memory = std::max(estimate.host_memory, loaded_once(estimate));
+  estimate.host_memory = host_peak(estimate);
   if (!cluster.host_memory || estimate.host_memory <= *cluster.host_memory) return;
   estimate.fits = false;
   estimate.verdict = Verdict::Oom;
@@ -90,6 +105,7 @@ void judge_memory(Estimate& estimate) {
 Estimate concluded(Estimate estimate) {
   count_work(estimate);
   compute_utilisation(estimate);
+  raise_peaks_for_save(estimate);
   judge_memory(estimate);
   if (estimate.phases.empty() && trains(estimate.job))
     estimate.phases = {{StepPhase::Update, estimate.step_time, limiting_rank(estimate).memory.device}};
@@ -114,6 +130,33 @@ const RankEstimate& busiest_rank(const Estimate& estimate) {
     if (rank.time.bubble < busiest->time.bubble - rounding) busiest = &rank;
   }
   return *busiest;
+}
+
+void raise_peak(Estimate& estimate, std::size_t index, std::string_view when, RankMemory memory,
+                std::vector<LiveTensors> tensors) {
+  RankEstimate& rank = estimate.ranks[index];
+  if (headroom_of(memory) >= headroom_of(rank.memory)) return;
+  memory.host = rank.memory.host;
+  memory.peak_phase = fmt::format("{}{}{}", when, memory.peak_phase.empty() ? "" : ", ", memory.peak_phase);
+  rank.memory = std::move(memory);
+  if (!estimate.recording || index >= estimate.recording->ranks.size()) return;
+  Recording recording = *estimate.recording;
+  recording.ranks[index].at_peak = std::move(tensors);
+  estimate.recording = std::make_shared<const Recording>(std::move(recording));
+}
+
+std::vector<LiveTensors> lumped(const RankMemory& memory, std::string_view temporary) {
+  using enum MemoryKind;
+  std::vector<LiveTensors> tensors;
+  for (const auto& [kind, name] : {std::pair<MemoryKind, std::string_view>{Parameters, "the models' weights"},
+                                   {Gradients, "the gradients' buffers"},
+                                   {Optimizer, "idle optimizer state"},
+                                   {Temporary, temporary}}) {
+    const Bytes size = memory.at_peak[kind];
+    if (size > Bytes{})
+      tensors.push_back({"runtime", std::string(name), kind, DType::Uint8, {size.value}, 1, size});
+  }
+  return tensors;
 }
 
 std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate) {

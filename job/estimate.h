@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/names.h"
@@ -45,8 +46,8 @@ struct Estimate : Simulation {
   std::size_t limiting = 0;  // the entry of `ranks` with the least headroom
   Bytes headroom;            // negative where the job does not fit
   Bytes memory_margin;       // the estimate's own error; within it the verdict is `Tight`
-  Bytes host_memory;     // on the fullest node: what is offloaded, loaded at start-up or built by the loader
-  Bytes host_shortfall;  // by which that exceeds the node's memory
+  Bytes host_memory;         // on the fullest node: at start-up, in a step or while a checkpoint is saved
+  Bytes host_shortfall;      // by which that exceeds the node's memory
   bool fits = false;
   Verdict verdict = Verdict::Oom;
 
@@ -59,6 +60,13 @@ const RankEstimate& limiting_rank(const Estimate& estimate);
 const RankEstimate& busiest_rank(const Estimate& estimate);
 std::optional<double> tokens_per_s_per_gpu(const Estimate& estimate);
 double model_tflops_per_gpu(const Estimate& estimate);
+
+/// Makes `memory` the peak of `estimate.ranks[index]`, if it leaves less room than the step does. `when`
+/// names that moment, and `tensors` are those that live in it.
+void raise_peak(Estimate& estimate, std::size_t index, std::string_view when, RankMemory memory,
+                std::vector<LiveTensors> tensors);
+/// One entry for each kind of memory, for a moment that is not simulated tensor by tensor.
+std::vector<LiveTensors> lumped(const RankMemory& memory, std::string_view temporary);
 
 /// With a cache, jobs that differ only in their hardware, their costs or their schedule's length share one
 /// graph.

@@ -89,6 +89,7 @@ struct Training {
   bool loader_mask = false;  // the data loader builds a seq_len by seq_len attention mask
   Startup startup = Startup::Sharded;
   std::optional<DType> startup_dtype;  // of the whole model at start-up; none: as its weights are stored
+  Save save = Save::Sharded;
   std::optional<std::int64_t> tokens;  // the length of the whole run: at most one of these three
   std::optional<std::int64_t> steps;
   std::optional<std::int64_t> samples;

@@ -53,6 +53,7 @@ struct Implementation {
   bool copies_keys_and_values = false;  // even where they have every head already
   double saved_mask = 0;  // a mask of numbers that attention keeps, in tensors of the hidden state's size
   bool copies_values = false;    // values are copied out of the fused projection, which can then be freed
+  bool pads_values = false;      // a fused kernel takes only values that are as wide as the keys
   double attention_copies = 0;   // layout changes around attention, in tensors of the queries' size
   bool softmax_in_fp32 = false;  // attention that keeps its scores widens them for the softmax
   std::int64_t longest_fused_softmax = 1 << 30;  // in tokens
@@ -66,7 +67,8 @@ struct Implementation {
   bool selects_log_probs =
       false;                  // log-probabilities come from TRL's selective_log_softmax, and not from `loss`
   bool keeps_logits = false;  // and until their gradient is
-  bool widens_chunked_head = false;  // each chunk of an unfused loss multiplies by an fp32 copy of the head
+  bool copies_shifted_logits = false;  // a preference loss copies each model's logits to drop the last token
+  bool widens_chunked_head = false;    // each chunk of an unfused loss multiplies by an fp32 copy of the head
 
   // Experts.
   double router_launches = 1;         // kernels in a router, with its masks, counts and balance loss

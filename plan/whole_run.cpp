@@ -7,6 +7,7 @@
 
 #include "job/methods/batches.h"
 #include "job/run.h"
+#include "job/saving.h"
 
 namespace rankcast {
 namespace {
@@ -113,28 +114,6 @@ RunTotals train(const Estimate& estimate, const RunSettings& settings, Length le
   RunTotals totals{.steps = done.steps, .training_time = time};
   if (job.model) totals.tokens = done.samples * item_tokens(job);
   return totals;
-}
-
-/// Weights, their master copy and the optimizer's moments, once. Frozen weights are not saved again.
-Bytes checkpoint_size(const Estimate& estimate) {
-  const Job& job = estimate.job;
-  const Training& training = job.training;
-  const Bytes working = bytes_of(compute_dtype(job));
-  const Bytes master = bytes_of(DType::Fp32);
-  Bytes each = !training.master_weights ? working : master + (job.behaviour.fp32_weights ? Bytes{} : working);
-  switch (training.optimizer) {
-    case Optimizer::Adam:
-      each += bytes_of(training.optimizer_state_dtype, 2);
-      break;
-    case Optimizer::Adam8bit:
-      each += bytes_of(DType::Int8, 2);
-      break;
-    case Optimizer::Adafactor:
-      break;
-    default:
-      each += bytes_of(training.optimizer_state_dtype);
-  }
-  return each * estimate.trained_parameters.value_or(estimate.parameters);
 }
 
 std::optional<Checkpoints> plan_checkpoints(const Estimate& estimate, const RunSettings& settings) {

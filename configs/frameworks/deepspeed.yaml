@@ -33,6 +33,7 @@ behaviour:
   reduction_buffer: 1 GB
   gathers_a_layer: 3
   kept_gathered: 2 GB  # stage3_max_live_parameters
+  gathers_saved_state: false
   # Beside Adam's kernel the host widens, scales and narrows whole shards, one after another (zero/stage3.py).
   host_update_gbps: 36
   keeps_stage_output: true

@@ -8,6 +8,8 @@ defaults:
   overlap: {grad_reduce: false, param_gather: false, pp: false}
 
 behaviour:
+  stages_saved_shards: false  # torch.save copies one tensor at a time
+  widens_saved_state: false
   rope_passes: 5
   attention_copies: 1
   longest_fused_softmax: 4096

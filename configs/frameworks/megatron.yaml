@@ -16,6 +16,9 @@ defaults:
   overlap: {grad_reduce: false, param_gather: false, tp: false, pp: false, ep: false}
 
 behaviour:
+  # preload_tensors in dist_checkpointing/strategies/filesystem_async.py, and get_unscaled_state of FusedAdam.
+  stages_saved_shards: true
+  widens_saved_state: true
   vocab_multiple: 128
   rope_in_place: false
   copies_values: true
@@ -73,9 +76,9 @@ variants:
     defaults: {attention: fused_softmax}
   - when: {precision: [fp32, tf32]}
     defaults: {attention: unfused}
-  # Its FlashAttention-2 needs keys as wide as values, and before Hopper cuDNN trains no head wider than 128.
-  - when: {latent_attention: true, generation: {below: 90}, amd: false}
-    defaults: {attention: unfused}
+  # From 2.17 on, which core_v0.19 pins, it pads latent attention's values for FlashAttention-2 (_pad_qkv_head_dim).
+  - when: {latent_attention: true, attention: flash2, amd: false}
+    behaviour: {pads_values: true}
   - when: {sparse_attention: true}
     defaults: {fused.rope: false}
   - when: {attention_sinks: true, attention: flash2, amd: false}
@@ -235,9 +238,9 @@ needs_release:
   - when: {latent_attention: true, sparse_attention: false, cp: {above: 1}, cp_comm: {not: ring}}
     reason: the Transformer Engine of release 0.16 splits latent attention only in a ring
     remedy: use cp_comm = ring
-  - when: {latent_attention: true, generation: {below: 90}, amd: false, attention: [flash1, flash2, cudnn]}
-    reason: before Hopper the Transformer Engine of release 0.16 has no fused kernel for latent attention
-    remedy: use attention = unfused
+  - when: {latent_attention: true, generation: {below: 90}, amd: false, attention: [flash1, cudnn]}
+    reason: before Hopper only FlashAttention-2 trains heads that are wider than 128
+    remedy: use attention = flash2
   - when: {attention_sinks: true, attention: [flash1, flash2, flash3], amd: false}
     reason: the Transformer Engine of release 0.16 has no flash kernel for attention sinks
     remedy: use attention = cudnn
@@ -374,3 +377,8 @@ needs_fork:
   - when: {overlap.tp: true, tp: {above: domain_gpus}}
     reason: Transformer Engine's overlap buffers are shared over NVLink or PCIe, not over the network
     remedy: use overlap.tp = false
+
+warns:
+  - when: {latent_attention: true, generation: {below: 90}, amd: false, attention: flash2}
+    reason: this takes Transformer Engine 2.17, as in release 0.19; before that attention is unfused and needs far more memory
+    remedy: use attention = unfused for an earlier release

@@ -4,6 +4,7 @@ base: fsdp
 inherits_rules: false
 
 defaults:
+  save: full  # gather_cpu_state_dict and get_full_optimizer_state_dict in training/_distributed.py
   optimizer_kernel: fused
   master_weights: false
   fused_loss: true

@@ -3,6 +3,9 @@
 description: Transformers 5 under the scripts of TRL 1.9, with the limits of those releases
 base: transformers
 
+behaviour:
+  copies_shifted_logits: false
+
 variants:
   - when: {engine: fsdp, replicas: {above: 1}}
     defaults: {fsdp_version: 1}
@@ -10,6 +13,9 @@ variants:
     defaults: {fsdp_version: 1}
 
 needs_release:
+  - when: {method: {not: lm}, packing: [packed, padding_free], varying_lengths: true}
+    reason: TRL joins samples only for SFT
+    remedy: use packing = none
   - when: {engine: fsdp, fsdp_version: 2, replicas: {above: 1}}
     reason: the Trainer's flags shard within a node only under FSDP1
     remedy: use fsdp_version = 1

@@ -23,6 +23,8 @@ behaviour:
   kernel_launch_us: 25
   expert_launches: 2
   selects_log_probs: true
+  copies_shifted_logits: true  # as in TRL 0.29 to 1.5. Other releases need less, and transformers-5 has that
+  saves_in_turn: true  # _save_checkpoint in trainer.py
   fp32_companions: true
   logits_of_prompts: false
   prefill_tokens: 4096
@@ -61,8 +63,10 @@ variants:
   - when: {engine: ddp}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: false}
 
+  # The Trainer's state_dict_type is FULL_STATE_DICT, and accelerate sets offload_to_cpu for a sharded one.
   - when: {engine: fsdp}
-    defaults: {zero: 3, fsdp_version: 2}
+    defaults: {zero: 3, fsdp_version: 2, save: full}
+    behaviour: {stages_saved_shards: true}
   - when: {engine: fsdp, zero: 3}
     defaults: {overlap.param_gather: true}
   - when: {engine: fsdp, zero: 3, precision: [bf16, fp8]}
@@ -74,8 +78,6 @@ variants:
     defaults: {zero: 2, autocast: false, cp_comm: all_to_all, overlap.grad_reduce: false, overlap.param_gather: false}
   - when: {engine: deepspeed, offload: parameters}
     defaults: {zero: 3}
-  - when: {engine: deepspeed, zero: 3}
-    defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
   - when: {engine: deepspeed, precision: [bf16, fp8]}
     defaults: {grad_dtype: bf16}
   - when: {engine: deepspeed, precision: fp16}
@@ -94,6 +96,12 @@ variants:
       collective_launch_us: 1300
       kept_gathered: 2 GB
       host_update_gbps: 36
+      gathers_saved_state: false
+      # Below stage 3 every rank calls clone_tensors_for_torch_save (get_state_dict in accelerate's accelerator.py).
+      clones_saved_weights: true
+  - when: {engine: deepspeed, zero: 3}
+    defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+    behaviour: {clones_saved_weights: false}
   - when: {engine: deepspeed, zero: [1, 2]}
     behaviour: {lazy_gradients: true, shard_bandwidth: 0.5}
   - when: {engine: deepspeed, zero: [1, 2], overlap.grad_reduce: true}
@@ -252,6 +260,9 @@ needs_fork:
     remedy: use overlap.ep = false
 
 warns:
+  - when: {method: [dpo, orpo, kto, reward], packing: [packed, padding_free], varying_lengths: true}
+    reason: TRL itself pads the rows of this method, and is then slower than this
+    remedy: use packing = none, unless your tool joins them, as ms-swift does
   - when: {engine: deepspeed, zero: 3, seq_len: {below: 1024}}
     reason: the estimate was up to 45% too fast for measured runs on such short sequences, which wait for the host
     remedy: calibrate on a run of your own

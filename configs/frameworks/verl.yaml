@@ -15,6 +15,7 @@ defaults:
   cp_comm: all_to_all
   fused_loss: false
   loss_chunks: 1
+  save: sharded  # utils/checkpoint/fsdp_checkpoint_manager.py
   rollout: {engine: vllm, tp: 2, memory_share: 0.5, sleep: true, max_seqs: 256, generations: 1}
 
 behaviour:

@@ -231,6 +231,10 @@ std::vector<Setting> state_settings() {
       setting<&Training::startup_dtype>("training.startup_dtype",
                                         "The type of that whole model. Default: that of the stored weights",
                                         {.scope = AnyJob, .choices = dtype.choices}),
+      setting<&Training::save>("training.save",
+                               "How checkpoints are written. With weights and full one rank gathers them in "
+                               "host memory. Default: the framework's",
+                               {.scope = AnyJob}),
       setting<&Training::loader_mask>("training.loader_mask",
                                       "The data loader builds a seq_len by seq_len mask, as Megatron's does "
                                       "unless told not to. Default: false"),

@@ -36,8 +36,6 @@ ModelState state_after(const Estimate& pass) {
   return state;
 }
 
-Bytes headroom_of(const RankMemory& memory) { return memory.capacity - memory.device; }
-
 /// The fullest rank of `pass` that may share its GPU with `rank`.
 const RankEstimate& counterpart(const RankEstimate& rank, const Job& of_rank, const Estimate& pass) {
   const auto is_same = [&](const RankEstimate& other) {
@@ -135,19 +133,6 @@ class StepSimulator {
     step.phases.back().peak_device = std::max(step.phases.back().peak_device, memory.device);
   }
 
-  static void raise_peak(Estimate& step, std::size_t index, std::string_view when, RankMemory memory,
-                         std::vector<LiveTensors> tensors) {
-    RankEstimate& rank = step.ranks[index];
-    if (headroom_of(memory) >= headroom_of(rank.memory)) return;
-    memory.host = rank.memory.host;
-    memory.peak_phase = fmt::format("{}{}{}", when, memory.peak_phase.empty() ? "" : ", ", memory.peak_phase);
-    rank.memory = std::move(memory);
-    if (!step.recording || index >= step.recording->ranks.size()) return;
-    Recording recording = *step.recording;
-    recording.ranks[index].at_peak = std::move(tensors);
-    step.recording = std::make_shared<const Recording>(std::move(recording));
-  }
-
   static void raise_peaks(Estimate& step, std::string_view when, const Estimate& pass) {
     for (std::size_t i = 0; i < step.ranks.size(); ++i) {
       const RankEstimate& other = counterpart(step.ranks[i], step.job, pass);
@@ -158,13 +143,7 @@ class StepSimulator {
   }
 
   static void raise_peaks(Estimate& step, StepPhase phase, const RankMemory& memory) {
-    std::vector<LiveTensors> tensors;
-    for (const auto& [kind, name] : {std::pair{MemoryKind::Parameters, "the models' weights"},
-                                     {MemoryKind::Optimizer, "idle optimizer state"},
-                                     {MemoryKind::Temporary, "the inference engine"}}) {
-      const Bytes size = memory.at_peak[kind];
-      if (size > Bytes{}) tensors.push_back({"runtime", name, kind, DType::Uint8, {size.value}, 1, size});
-    }
+    const std::vector<LiveTensors> tensors = lumped(memory, "the inference engine");
     for (std::size_t i = 0; i < step.ranks.size(); ++i)
       raise_peak(step, i, fmt::format("phase {}", name_of(phase)), memory, tensors);
   }

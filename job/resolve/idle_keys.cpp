@@ -13,11 +13,18 @@ namespace {
 
 struct IdleKey {
   std::string_view name;
-  bool (*is_idle)(const Job& job);  // also false at the value that the key has where no profile gives one
+  bool (*is_idle)(const Job& job);  // may be false at the value that the key has where no profile gives one
   std::string_view why;
 };
 
 bool lacks_nf4(const Job& job) { return job.training.lora && job.training.lora->base_dtype != DType::Nf4; }
+
+bool lacks_engine(const Job& job) {
+  return job.rollout && job.rollout->engine == RolloutEngine::Transformers;
+}
+
+constexpr std::string_view kWithoutEngine =
+    "with rollout.engine = transformers, which generates with the trained model itself";
 
 constexpr auto kIdleKeys = std::to_array<IdleKey>({
     {"reshard_after_forward",
@@ -32,6 +39,14 @@ constexpr auto kIdleKeys = std::to_array<IdleKey>({
        return t.startup_dtype && t.startup == Startup::Sharded && t.engine != Engine::Fsdp;
      },
      "with startup = sharded, where no rank holds the whole model"},
+    {"save", [](const Job& job) { return job.training.save != Save::Sharded && !trains(job); },
+     "on a job that trains nothing"},
+    {"rollout.memory_share", lacks_engine, kWithoutEngine},
+    {"rollout.sleep", lacks_engine, kWithoutEngine},
+    {"rollout.cuda_graphs", lacks_engine, kWithoutEngine},
+    {"rollout.max_len", lacks_engine, kWithoutEngine},
+    {"rollout.sleep", [](const Job& job) { return job.rollout && job.rollout->gpus > 0; },
+     "on an engine with GPUs of its own"},
     {"fp8_weights",
      [](const Job& job) { return job.training.fp8_weights && job.training.precision != DType::Fp8; },
      "without precision = fp8"},

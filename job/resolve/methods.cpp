@@ -1,5 +1,6 @@
 // The keys of the data and the method: lengths, the rollout, and the models beside the trained one.
 #include <algorithm>
+#include <ranges>
 
 #include "job/methods/batches.h"
 #include "job/methods/passes.h"
@@ -121,12 +122,35 @@ void settle_offload(const Job& job, const StatedCompanion& stated, bool streams,
   if (companion.shares_weights) t.offload = job.training.offload;
 }
 
-std::optional<Companion> resolve_companion(const Draft& draft, const StatedCompanion& stated) {
+/// Holds a companion's own layout or model against the framework's rules. Those on offload and overlap are
+/// for the update, and those that the job itself breaks are reported for the job.
+bool check_own_layout(Draft& draft, const StatedCompanion& stated, const Job& own) {
+  if (!has_own_layout(stated)) return true;
+  const auto reads = [](const LaunchRule& rule, std::string_view prefix) {
+    return std::ranges::any_of(
+        std::views::iota(JobKey{0}, static_cast<JobKey>(settings().size())), [&](JobKey key) {
+          return rule.when.keys().test(key) && settings()[key].info.name.starts_with(prefix);
+        });
+  };
+  for (const LaunchRule& rule : draft.spec().profile->rules) {
+    if (rule.verdict == LaunchRule::Verdict::Warned || !rule.when.holds(own) || rule.when.holds(draft.job) ||
+        !reads(rule, "parallel.") || reads(rule, "parallel.overlap") || reads(rule, "training.offload"))
+      continue;
+    if (rule.verdict == LaunchRule::Verdict::Refused) {
+      if (draft.quiet()) return false;
+      fail({}, "{}", rule.message(own));
+    }
+    if (!draft.quiet()) draft.warn("for models.{}: {}", name_of(stated.role), rule.message(own));
+  }
+  return true;
+}
+
+std::optional<Companion> resolve_companion(Draft& draft, const StatedCompanion& stated) {
   const Job& job = draft.job;
   const bool shares_weights = stated.role == ModelRole::Reference && job.training.lora && !stated.model;
   const JobSpec spec = spec_of(draft, stated, shares_weights);
   Draft own(spec, draft.quiet());
-  if (!settle(own)) return std::nullopt;
+  if (!settle(own) || !check_own_layout(draft, stated, own.job)) return std::nullopt;
   Companion companion{stated.role,      own.job.model,  own.job.training,
                       own.job.parallel, shares_weights, !has_own_layout(stated)};
   Training& t = companion.training;

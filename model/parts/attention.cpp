@@ -129,6 +129,19 @@ TensorId fused_core(Builder& b, Heads heads, Scores scores) {
   return op.output();
 }
 
+/// FlashAttention-2 has one head size, so narrow values are padded with zeros and its output is trimmed.
+TensorId padded_core(Builder& b, Heads heads, Scores scores) {
+  const auto resized = [&](TensorId x, std::string_view name, std::int64_t size) {
+    return b.add("concat", name, {x}, {"bsh.->bsh.", {b.with_width(x, size)}}).output();
+  };
+  const std::int64_t key_dim = b.shape_of(heads.key)[3];
+  const std::int64_t value_dim = b.shape_of(heads.value)[3];
+  if (!b.framework.pads_values || value_dim >= key_dim) return fused_core(b, heads, scores);
+  heads.value = resized(heads.value, "attention.value", key_dim);
+  scores.useful *= real(key_dim + value_dim) / real(2 * key_dim);
+  return resized(fused_core(b, heads, scores), "attention.context", value_dim);
+}
+
 /// Megatron's kernel takes four rows of heads at a time, and only up to some length.
 bool fuses_softmax(const Builder& b) {
   const BuildOptions& options = b.options;
@@ -274,7 +287,7 @@ Branch attend(Builder& b, Heads heads, LayerKind kind, Scores scores) {
   const bool exchanges_heads = !b.axes.cp.empty() && b.split.cp_comm == CpComm::AllToAll;
   if (exchanges_heads) heads = split_heads_over_context(b, heads);
   TensorId context = b.module(Module::Attention, [&] {
-    return b.options.attention == AttentionForm::Fused ? fused_core(b, heads, scores)
+    return b.options.attention == AttentionForm::Fused ? padded_core(b, heads, scores)
                                                        : explicit_core(b, heads, scores);
   });
   if (exchanges_heads) context = b.annotate(context, {b.axes.dp, b.axes.cp, b.axes.tp});

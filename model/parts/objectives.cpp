@@ -76,6 +76,22 @@ TensorId preference(Builder& b, TensorId logits, TensorId labels) {
   return losses;
 }
 
+/// From 0.29 to 1.5 the trainer holds a contiguous copy of each model's shifted logits instead, and then
+/// copies those of the chosen completions to log their mean.
+TensorId preference_with_copies(Builder& b, TensorId logits, TensorId labels) {
+  const auto shifted = [&](TensorId all) { return b.map("clone", "shifted logits", {all}).output(); };
+  const TensorId own = shifted(logits);
+  const TensorId losses = log_probs(b, own, labels);
+  const TensorId reference = inner_pass(b, logits);
+  const TensorId other = shifted(reference);
+  TensorType half = b.program.type_of(logits);
+  half.shape[1] = ceil_div(half.shape[1], 2);
+  b.add("fill", "the chosen logits", {}, {"->bsv", {half}}).fused = true;
+  b.place_latest({b.axes.dp, b.axes.cp, b.axes.tp});
+  for (const TensorId each : {logits, own, reference, other}) b.hold(each);
+  return losses;
+}
+
 /// generalized_jsd_loss keeps each of these in a variable until it returns.
 TensorId divergence(Builder& b, TensorId student, TensorId labels) {
   std::vector<TensorId> variables{student, inner_pass(b, student)};
@@ -118,7 +134,8 @@ TensorId objective(Builder& b, TensorId logits, TensorId labels) {
     case Scoring::EagerEntropyBonus:
       return with_entropy_bonus(b, as_returned(b, logits), labels);
     case Scoring::Preference:
-      return preference(b, as_returned(b, logits), labels);
+      return (b.framework.copies_shifted_logits ? preference_with_copies : preference)(
+          b, as_returned(b, logits), labels);
     case Scoring::Divergence:
       return divergence(b, as_returned(b, logits), labels);
     default:

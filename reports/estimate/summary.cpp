@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "job/calibration/backing.h"
 #include "job/methods/passes.h"
+#include "job/saving.h"
 #include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/screen.h"
@@ -27,24 +28,32 @@ Tone tone_of(Verdict verdict) {
   return verdict == Verdict::Fits ? Tone::Green : Tone::Yellow;
 }
 
-std::string host_uses(const Estimate& estimate) {
-  const Training& training = estimate.job.training;
+std::vector<std::string> host_uses(const Job& job) {
+  const Training& training = job.training;
   std::vector<std::string> uses;
   if (!training.offload.empty()) uses.emplace_back("offloading");
-  if (waits_on_host(estimate.job)) uses.emplace_back("idle models");
+  if (waits_on_host(job)) uses.emplace_back("idle models");
   if (training.startup == Startup::Host) uses.emplace_back("every rank's whole model at start-up");
   if (training.startup == Startup::Sharded && training.engine == Engine::Fsdp)
     uses.emplace_back("the model that one rank loads at start-up");
   if (training.loader_mask) uses.emplace_back("the loader's attention masks");
-  return listed(uses, "and");
+  return uses;
 }
 
 void add_host_memory(Sheet& sheet, const Estimate& estimate) {
-  if (estimate.host_memory <= Bytes{}) return;
-  const std::optional<Bytes> limit = estimate.job.cluster->host_memory;
+  constexpr Bytes kSmallHost = kGiB * 128;
+  const Job& job = estimate.job;
+  const std::optional<Bytes> limit = job.cluster->host_memory;
+  std::vector<std::string> uses = host_uses(job);
+  // Most saves take a little, which is not worth a line.
+  if (estimate.host_memory <= (uses.empty() ? limit.value_or(kSmallHost) / 2 : Bytes{})) return;
+  const Bytes saved = saved_on_host(estimate);
+  if (saved > Bytes{}) uses.emplace_back("saving a checkpoint");
   sheet.line(fmt::format("A node holds {}{} in host memory, for {}.{}", format_bytes(estimate.host_memory),
-                         limit ? " of " + format_bytes(*limit) : "", host_uses(estimate),
+                         limit ? " of " + format_bytes(*limit) : "", listed(uses, "and"),
                          limit ? "" : " Give --host-memory to have that checked."));
+  if (estimate.host_shortfall > Bytes{} && saved > Bytes{} && job.training.save != Save::Sharded)
+    sheet.line(fmt::format("The save takes {} of that; --save sharded takes less.", format_bytes(saved)));
 }
 
 void add_waived(Sheet& sheet, std::span<const std::string> waived) {

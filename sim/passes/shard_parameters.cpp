@@ -1,6 +1,7 @@
 // Where weights lie between their uses. Under ZeRO 3 a parameter is stored in flat shards, and each unit's
 // ops read a whole copy of it. The reshard pass turns the difference into an all-gather.
 #include <map>
+#include <set>
 
 #include "graph/totals.h"
 #include "sim/passes/passes.h"
@@ -56,8 +57,23 @@ void add_workspaces(Program& program, const LoweringOptions& options) {
   program.tensors.back().birth = Birth::FirstBackward;
 }
 
-/// DeepSpeed's stage 3 frees no weight that it will soon need again, so those of the last layers stay whole
-/// while the forward turns into the backward (zero/partitioned_param_coordinator.py).
+/// The weights that the ops of `block` read.
+Bytes weights_read_by(const Program& program, BlockId block) {
+  std::set<TensorId> read;
+  for (const Op& op : program.ops) {
+    for (const Operand& input : op.inputs) {
+      if (op.block == block && program.tensors[input.tensor].role == Role::Parameter)
+        read.insert(input.tensor);
+    }
+  }
+  Bytes all;
+  for (const TensorId id : read) all += bytes_of(DType::Bf16, elements_of(program.tensors[id].shape));
+  return all;
+}
+
+/// DeepSpeed's stage 3 prefetches up to a limit on all gathered weights, and frees none that it will soon
+/// need again (zero/partitioned_param_coordinator.py). So as the forward turns into the backward, the last
+/// layers fill what the head leaves of that limit, and they take the head's place once it is freed.
 void keep_gathered(Program& program, const LoweringOptions& options) {
   const bool makes_copies = has_replicas(program) || options.offload.contains(Offload::Parameters);
   if (options.policy.kept_gathered == Bytes{} || !options.trains || !makes_copies ||
@@ -65,15 +81,18 @@ void keep_gathered(Program& program, const LoweringOptions& options) {
     return;
   const Bytes all = scaled(bytes_of(DType::Bf16), count_parameters(program).stored);
   const BlockId last = last_block(program.stacks.back().pattern);
-  const TensorId kept = program.add({"weights that stay gathered",
-                                     {std::min(options.policy.kept_gathered, all).value},
-                                     DType::Uint8,
-                                     Role::Scratch,
-                                     last,
-                                     {0}});
-  append_op(program, "fill", last, Phase::Forward, {}, kept).fused = true;
-  std::ranges::rotate(program.order, program.order.end() - 1);  // they are there before the block's own ops
-  append_op(program, "hold", last, Phase::EndBackward, {kept}, kNone);
+  const Bytes limit = std::min(options.policy.kept_gathered, all);
+  const Bytes head = std::min(weights_read_by(program, last), limit);
+  const auto keep = [&](std::string_view name, Bytes size, Phase from) {
+    if (size == Bytes{}) return;
+    const TensorId kept = program.add({name, {size.value}, DType::Uint8, Role::Scratch, last, {0}});
+    append_op(program, "fill", last, from, {}, kept).fused = true;
+    if (from == Phase::Forward)  // they are there before the block's own ops
+      std::ranges::rotate(program.order, program.order.end() - 1);
+    append_op(program, "hold", last, Phase::EndBackward, {kept}, kNone);
+  };
+  keep("weights that stay gathered", limit - head, Phase::Forward);
+  if (!program.blocks[last].is_root) keep("prefetched weights", head, Phase::Weights);
 }
 
 void load_whole(Program& program, const Sharding& sharding) {

@@ -283,8 +283,12 @@ class Routines::Writer {
     run(block, Phase::FreeReduceBuffer);
   }
 
-  void close(BlockId block, SectionId beside) {
-    if (occasion_.first) run(block, Phase::AllocGrads);
+  /// FSDP's root unit has no gradient buffers until the backward ends. Blocks that only share a weight do.
+  [[nodiscard]] bool is_late(BlockId block) const {
+    return is_root(block) && (options_.policy.root_unit || options_.is_one_unit());
+  }
+
+  void sync(BlockId block, SectionId beside) {
     if (occasion_.last && overlap_.grad_reduce) issue(block, Phase::Sync, Slot::Reduce, beside);
   }
 
@@ -292,9 +296,9 @@ class Routines::Writer {
     run(unit.block, Phase::Weights);
     const SectionId beside = unit.next != kNone ? section_of(unit.next, Phase::Backward) : kNone;
     if (options_.reduces_every_microbatch() && !is_root(unit.previous)) free_reduce_buffer(unit.previous);
-    if (is_root(unit.block)) return;
-    if (options_.reduces_every_microbatch()) reduce(unit.block, beside);
-    close(unit.block, beside);
+    if (!is_root(unit.block) && options_.reduces_every_microbatch()) reduce(unit.block, beside);
+    if (occasion_.first && !is_late(unit.block)) run(unit.block, Phase::AllocGrads);
+    if (!is_root(unit.block)) sync(unit.block, beside);
   }
 
   void finish_gradients(const Pattern& blocks) {
@@ -306,7 +310,8 @@ class Routines::Writer {
     if (!is_root(last_block(blocks))) free_reduce_buffer(last_block(blocks));
     for_each_root(blocks, [&](BlockId block) {
       if (reduces) reduce(block, kNone);
-      close(block, kNone);
+      if (occasion_.first && is_late(block)) run(block, Phase::AllocGrads);
+      sync(block, kNone);
     });
     for_each_root(blocks, [&](BlockId block) { free_reduce_buffer(block); });
   }

@@ -64,6 +64,7 @@ PLAIN: Keys = {"master_weights": False, "autocast": False}
 REENTRANT: Keys = {"recompute": "full", "reentrant": True}
 CHECKPOINT: Keys = {"recompute": "full", "reentrant": False}
 LONG: Keys = {"seq_len": 8192, "loss_chunks": 64}  # the peak lies in a layer, not in the loss
+DPO: Keys = {"method": "dpo", "framework": "transformers-5"}
 
 
 def lora(targets: list[str], **keys: Any) -> Keys:
@@ -109,9 +110,9 @@ CASES: dict[str, list[Keys]] = {
     "gpt2, fp32 weights under autocast": [{"seq_len": 1024, "micro_batch": 8}],
     "gpt2, bf16 weights under autocast": [PURE, {"seq_len": 1024, "micro_batch": 8}],
     "gpt2, eager attention": [PLAIN, {"seq_len": 1024, "micro_batch": 8, "attention": "unfused"}],
-    "llama, DPO": [PURE, CHECKPOINT, {"method": "dpo"}],
-    "qwen2, DPO with LoRA": [lora(EVERY), CHECKPOINT, {"method": "dpo", "seq_len": 1024}],
-    "qwen2, DPO, plain bf16": [PLAIN, CHECKPOINT, {"method": "dpo", "seq_len": 1024}],
+    "llama, DPO": [PURE, CHECKPOINT, DPO],
+    "qwen2, DPO with LoRA": [lora(EVERY), CHECKPOINT, DPO, {"seq_len": 1024}],
+    "qwen2, DPO, plain bf16": [PLAIN, CHECKPOINT, DPO, {"seq_len": 1024}],
     "qwen2, distillation": [PURE, CHECKPOINT, {"method": "distill", "seq_len": 1024}],
     "qwen2, distillation, plain bf16": [PLAIN, CHECKPOINT, {"method": "distill", "seq_len": 1024}],
 }
