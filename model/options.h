@@ -51,6 +51,7 @@ struct Implementation {
   bool repeats_kv = false;              // keys and values are brought to the full head count
   bool copies_repeated_heads = true;    // repeating a head copies it
   bool copies_keys_and_values = false;  // even where they have every head already
+  bool keeps_score_buffer = false;      // attention that keeps its scores holds one more square throughout
   double saved_mask = 0;  // a mask of numbers that attention keeps, in tensors of the hidden state's size
   bool copies_values = false;    // values are copied out of the fused projection, which can then be freed
   bool pads_values = false;      // a fused kernel takes only values that are as wide as the keys
@@ -58,6 +59,7 @@ struct Implementation {
   bool softmax_in_fp32 = false;  // attention that keeps its scores widens them for the softmax
   std::int64_t longest_fused_softmax = 1 << 30;  // in tokens
 
+  bool builds_mtp_layers = false;    // it trains the prediction modules that a config.json names
   bool mamba_norm_in_kernel = true;  // Mamba-2's fused kernel runs its gated norm again in the backward
 
   // The loss.
@@ -82,6 +84,7 @@ struct Implementation {
   double extra_saved_routed = 0;    // tensors of the routed tokens' size that a layer keeps beyond its ops'
 
   bool fp8_activation_input = false;   // under fp8, a fused gated activation saves its input in fp8
+  bool shards_scales = false;          // ZeRO 3 shards a quantized weight's scales with it
   bool placeholder_gradients = false;  // there is a dummy gradient for each distinct shape of weight
 
   bool borrows_towers =
