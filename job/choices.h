@@ -13,7 +13,20 @@ namespace rankcast {
 
 enum class Engine : std::uint8_t { Ddp, Fsdp, DeepSpeed, Megatron };
 enum class Fp8Recipe : std::uint8_t { Tensorwise, Rowwise, Blockwise, Mx };
-enum class Method : std::uint8_t { Lm, Dpo, Orpo, Kto, Reward, Distill, Grpo, Ppo };
+enum class Method : std::uint8_t {
+  Lm,
+  Dpo,
+  Orpo,
+  Kto,
+  Reward,
+  Distill,
+  Grpo,
+  Ppo,
+  OnlineDpo,
+  Classify,
+  Embed,
+  Rerank
+};
 /// How samples of different lengths become a microbatch.
 enum class Packing : std::uint8_t {
   None,         // rows are padded to the microbatch's longest
@@ -57,6 +70,10 @@ constexpr auto names_of(Method /*tag*/) {
                                        {"distill", Distill},
                                        {"grpo", Grpo},
                                        {"ppo", Ppo},
+                                       {"online_dpo", OnlineDpo},
+                                       {"classify", Classify},
+                                       {"embed", Embed},
+                                       {"rerank", Rerank},
                                        {"sft", Lm},
                                        {"pretrain", Lm},
                                        {"cpo", Orpo},
@@ -88,6 +105,8 @@ constexpr auto names_of(Save /*tag*/) {
 }
 
 /// Whether a step starts by generating its samples.
-constexpr bool generates(Method method) { return method == Method::Grpo || method == Method::Ppo; }
+constexpr bool generates(Method method) {
+  return method == Method::Grpo || method == Method::Ppo || method == Method::OnlineDpo;
+}
 
 }  // namespace rankcast

@@ -86,6 +86,12 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .framework = job.behaviour,
           .inputs = tower_inputs(t),
           .frozen = t.frozen,
+          .trained_layers = t.trained_layers,
+          .input_gradient = !t.trained_layers || !t.frozen.contains(ModelPart::Embedding) ||
+                            t.input_gradient.value_or(t.recompute != Recompute::None),
+          .returns_logits =
+              t.device_map && p.pp > 1 && t.fused_loss != FusedLoss::On && job.pass.scoring < Scoring::Score,
+          .fake_quant = t.fake_quant,
           .pass = job.pass};
 }
 
@@ -110,15 +116,16 @@ ProgramUse program_use(const Job& job, const LoweringOptions& lowering) {
 Strategy strategy_of(const Job& job) {
   const Training& t = job.training;
   const Parallel& p = job.parallel;
-  return {.mode = t.mode,
-          .sharding = {p.zero, p.shard_unit, p.reshard_after_forward, t.startup, t.startup_dtype},
-          .optimization = {t.optimizer, t.grad_dtype, t.grad_reduce_dtype, t.optimizer_state_dtype,
-                           t.master_weights, t.optimizer_in_backward, t.paged_optimizer, t.nvme},
-          .recompute = {t.recompute, static_cast<Regions>(t.recompute_modules.bits)},
-          .offload = t.offload,
-          .offloaded_share = offloaded_share(job),
-          .overlap = p.overlap,
-          .partition = {p.layers_per_stage, t.recompute_layers}};
+  return {
+      .mode = t.mode,
+      .sharding = {p.zero, p.shard_unit, p.reshard_after_forward, t.startup, t.startup_dtype},
+      .optimization = {t.optimizer, t.grad_dtype, t.grad_reduce_dtype, t.optimizer_state_dtype,
+                       t.master_weights, t.optimizer_in_backward, t.paged_optimizer, t.offload_share, t.nvme},
+      .recompute = {t.recompute, static_cast<Regions>(t.recompute_modules.bits)},
+      .offload = t.offload,
+      .offloaded_share = offloaded_share(job),
+      .overlap = p.overlap,
+      .partition = {p.layers_per_stage, t.recompute_layers}};
 }
 
 Runtime runtime_of(const Job& job) {
@@ -132,6 +139,16 @@ Runtime runtime_of(const Job& job) {
     runtime.policy.replays_whole_layer = runtime.policy.holds_replay_ends = *job.training.reentrant;
   runtime.measured_kernels = job.kernel_times.get();
   return runtime;
+}
+
+/// Each microbatch goes through all stages and back before the next starts.
+std::string one_at_a_time(const PipelineShape& shape) {
+  std::string csv;
+  for (int stage = 0; stage < shape.stages; ++stage) {
+    for (int batch = 0; batch < shape.microbatches; ++batch)
+      csv += fmt::format("{0}F{1},{0}B{1}{2}", stage, batch, batch + 1 < shape.microbatches ? ',' : '\n');
+  }
+  return csv;
 }
 
 std::shared_ptr<const Lowered> lowered_anew(const Job& job, const GraphRecipe& recipe) {
@@ -169,6 +186,7 @@ Schedule schedule_of(const Job& job, Listing listing) {
       .forward_only = !trains(job),
       .overlap_passes = parallel.overlap.ep && parallel.ep > 1,
       .backward_first = parallel.overlap.ep && parallel.ep > 1 && job.behaviour.interleaves_pairs};
+  if (job.training.device_map && parallel.pp > 1) return read_schedule(one_at_a_time(shape), {}, shape);
   if (parallel.schedule == ScheduleKind::File)
     return read_schedule(*parallel.schedule_csv, parallel.schedule_place, shape);
   return (listing == Listing::Periodic ? generate_periodic_schedule : generate_schedule)(parallel.schedule,

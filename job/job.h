@@ -31,6 +31,7 @@ struct Training {
   Method method = Method::Lm;
   std::int64_t seq_len = 0;  // the longest sequence
   std::optional<std::int64_t> mean_seq_len;
+  std::optional<std::int64_t> sequences_per_sample;  // none: the method's
   Packing packing = Packing::None;
   std::int64_t document_len = 0;
   std::optional<std::int64_t> source_len;  // tokens that an encoder reads
@@ -78,11 +79,17 @@ struct Training {
   int mlp_chunks = 1;  // the same for each MLP, whose slices are replayed in the backward
   EnumSet<Offload> offload;
   EnumSet<Offload> nvme;              // of that, what goes on to disks
+  double offload_share = 1;           // of the optimizer's state, where `offload` has that
   std::optional<int> offload_layers;  // whose activations `offload` covers; none: all
   EnumSet<Offload> offload_idle;      // what waits on the host while other phases run
   std::optional<int> fsdp_version;
   std::optional<Lora> lora;
   EnumSet<ModelPart> frozen;
+  std::optional<int> trained_layers;   // the last of the decoder; none: all
+  std::optional<bool> input_gradient;  // the backward reaches the embedding even if that is frozen
+  FakeQuant fake_quant;
+  bool device_map = false;  // one process spreads the layers over the stages, and runs a microbatch at a time
+  EnumSet<Axis> added_axes;                 // that the training script adds to its framework
   std::optional<double> moe_imbalance = 1;  // none: that of a learned router
   std::optional<double> moe_capacity_factor;
   bool expandable_segments = false;

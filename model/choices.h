@@ -17,7 +17,9 @@ enum class FusedLoss : std::uint8_t {
 enum class Module : std::uint8_t { Attention, Mlp, Moe, MoeAct, Norm, MlaUp };
 enum class LoraTarget : std::uint8_t { Q, K, V, O, Gate, Up, Down, Head };
 /// What PEFT can train whole beside its adapters.
-enum class SavedModule : std::uint8_t { Embedding, Head, Norms };
+enum class SavedModule : std::uint8_t { Embedding, Head, Norms, Towers };
+/// torchao's fake quantizers. `Int4Range` takes a gradient through each group's extremes too.
+enum class Quantizer : std::uint8_t { Int8, Int4, Int4Range, Fp8, Fp4 };
 enum class CpComm : std::uint8_t { Ring, AllGather, AllToAll };
 enum class MoeDispatcher : std::uint8_t { AllToAll, AllGather, DeepEp, HybridEp };
 /// What runs in low precision beyond the matmuls of the layers.
@@ -68,9 +70,16 @@ constexpr auto names_of(SavedModule /*tag*/) {
   return std::to_array<Named<SavedModule>>({{"embedding", Embedding},
                                             {"head", Head},
                                             {"norms", Norms},
+                                            {"towers", Towers},
                                             {"embed_tokens", Embedding},
                                             {"lm_head", Head},
                                             {"norm", Norms}});
+}
+
+constexpr auto names_of(Quantizer /*tag*/) {
+  using enum Quantizer;
+  return std::to_array<Named<Quantizer>>(
+      {{"int8", Int8}, {"int4", Int4}, {"int4_range", Int4Range}, {"fp8", Fp8}, {"fp4", Fp4}});
 }
 
 constexpr auto names_of(CpComm /*tag*/) {

@@ -107,8 +107,17 @@ struct Lora {
   bool quantize_experts = false;   // the experts are linear modules, which bitsandbytes converts
   bool dropout = false;            // each adapter's input passes through dropout
   bool upcast = false;  // what is not quantized becomes fp32, as by PEFT's prepare_model_for_kbit_training
+  bool dora = false;    // each adapted matrix also learns the length of its columns
   EnumSet<SavedModule> modules_to_save;
   friend auto operator<=>(const Lora&, const Lora&) = default;
+};
+
+/// Quantization-aware training: what a linear layer rounds before it multiplies.
+struct FakeQuant {
+  std::optional<Quantizer> weights;
+  std::optional<Quantizer> inputs;
+  int head_copies = 1;  // how often a pass rounds the head: once for each chunk of the loss that calls it
+  friend auto operator<=>(const FakeQuant&, const FakeQuant&) = default;
 };
 
 /// Kernels that each stand for several of PyTorch's. None: as the framework writes that part.
@@ -172,9 +181,12 @@ enum class Scoring : std::uint8_t {
   Entropy,       // the same, and the entropy of each position
   EntropyBonus,  // the same, where the entropy is part of the loss and a compiled kernel
   EagerEntropyBonus,
-  Preference,  // the same, beside a reference's
-  Divergence,  // the Jensen-Shannon divergence from a teacher's logits
-  Score,       // one number for each token, and no logits: a reward model or a critic
+  Preference,        // the same, beside a reference's
+  OnlinePreference,  // the same, with no entropy to log
+  Divergence,        // the Jensen-Shannon divergence from a teacher's logits
+  Score,             // one number for each token, and no logits: a reward model or a critic
+  Embedding,         // the hidden state itself; the head is held, and does not run
+  TwoTokens,         // the logits of "yes" and "no" alone, as in a generative reranker
 };
 
 /// Memory that other phases of a step leave on each GPU.
@@ -225,6 +237,10 @@ struct BuildOptions {
   Implementation framework;
   TowerInputs inputs;
   EnumSet<ModelPart> frozen;
+  std::optional<int> trained_layers;  // the last; none: all
+  bool input_gradient = true;         // false: the backward ends at the first of them
+  bool returns_logits = false;        // to the first stage, as under a device map
+  FakeQuant fake_quant;
   PassContext pass;
   friend auto operator<=>(const BuildOptions&, const BuildOptions&) = default;
 };

@@ -22,8 +22,8 @@ struct Towers {
 /// Compares the towers themselves, and not their addresses.
 bool operator==(const Towers& a, const Towers& b);
 
-/// The parts of a model that a job can freeze. `Language` includes `Embedding` and `Encoder`.
-enum class ModelPart : std::uint8_t { Vision, Audio, Projector, Language, Embedding, Encoder };
+/// The parts of a model that a job can freeze. `Language` includes those after it.
+enum class ModelPart : std::uint8_t { Vision, Audio, Projector, Language, Embedding, Encoder, Head };
 
 constexpr auto names_of(ModelPart /*tag*/) {
   using enum ModelPart;
@@ -32,7 +32,8 @@ constexpr auto names_of(ModelPart /*tag*/) {
                                           {"projector", Projector},
                                           {"language", Language},
                                           {"embedding", Embedding},
-                                          {"encoder", Encoder}});
+                                          {"encoder", Encoder},
+                                          {"head", Head}});
 }
 
 /// In pixels, before the model's processor resizes the image.

@@ -30,6 +30,7 @@ struct Optimization {
   bool master_weights = true;
   bool in_backward = false;  // each weight is updated as soon as it has its gradient
   bool paged = false;        // the state lies in unified memory
+  double host_share = 1;     // of the state, where that is offloaded
   EnumSet<Offload> nvme;     // what is offloaded to disks
   friend auto operator<=>(const Optimization&, const Optimization&) = default;
 };

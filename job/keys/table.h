@@ -88,6 +88,8 @@ inline constexpr auto kUsualPlace<Lora> = &Training::lora;
 template <>
 inline constexpr auto kUsualPlace<FusedKernels> = &Training::fused;
 template <>
+inline constexpr auto kUsualPlace<FakeQuant> = &Training::fake_quant;
+template <>
 inline constexpr auto kUsualPlace<Rollout> = &Job::rollout;
 
 namespace key_path {

@@ -23,8 +23,8 @@ class Batcher {
         t_(training),
         p_(parallel),
         lengths_(mean_length(job), real(t_.seq_len), job.behaviour.length_spread),
-        sequences_(ceil_div(items, p_.dp) * sequences_in_item(job.training.method)),
-        rows_(std::min(sequences_, t_.micro_batch * sequences_in_item(job.training.method))) {}
+        sequences_(ceil_div(items, p_.dp) * sequences_in_item(job.training)),
+        rows_(std::min(sequences_, t_.micro_batch * sequences_in_item(job.training))) {}
 
   [[nodiscard]] ShapeBuckets shapes() const {
     if (counts_full_rows(t_)) {
@@ -126,14 +126,15 @@ bool lengths_vary(const Job& job) {
 
 std::int64_t length_unit(const Parallel& parallel) { return std::lcm(8, 2 * parallel.cp * parallel.tp); }
 
-int sequences_in_item(Method method) {
+int sequences_in_item(const Training& training) {
+  if (training.sequences_per_sample) return static_cast<int>(*training.sequences_per_sample);
+  const Method method = training.method;
   return method == Method::Dpo || method == Method::Orpo || method == Method::Reward ? 2 : 1;
 }
 
 double item_tokens(const Job& job) {
   const Training& training = job.training;
-  return counts_full_rows(training) ? real(training.seq_len)
-                                    : mean_length(job) * sequences_in_item(training.method);
+  return counts_full_rows(training) ? real(training.seq_len) : mean_length(job) * sequences_in_item(training);
 }
 
 double item_samples(const Job& job) {

@@ -19,7 +19,7 @@ bool lengths_vary(const Job& job);
 std::int64_t length_unit(const Parallel& parallel);
 
 /// Sequences in one item of a batch: two under the methods that train on pairs.
-int sequences_in_item(Method method);
+int sequences_in_item(const Training& training);
 
 /// The tokens of one item of a batch, without padding. Under `packing: packed` an item is a full row.
 double item_tokens(const Job& job);

@@ -31,6 +31,7 @@ struct StatedCompanion {
   Place place;
   bool removed = false;                      // by `false`
   std::shared_ptr<const Transformer> model;  // null: the job's
+  std::int64_t gpus = 0;                     // of its own, beyond the cluster's
   std::vector<std::pair<JobKey, Node>>
       keys;  // of `training` and `parallel`, in which it differs from the job
 };
@@ -41,8 +42,9 @@ struct Companion {
   std::shared_ptr<const Transformer> model;
   Training training;
   Parallel parallel;
-  bool shares_weights = false;  // it is the trained model's base, with the adapters off
-  bool shares_layout = false;   // its layers lie on the same stages as the trained model's
+  bool shares_weights = false;             // it is the trained model's base, with the adapters off
+  bool shares_layout = false;              // its layers lie on the same stages as the trained model's
+  std::shared_ptr<const Cluster> cluster;  // null: it shares the trained model's GPUs
 };
 
 struct Companions {
@@ -51,6 +53,11 @@ struct Companions {
 };
 
 std::span<const KeyInfo> companion_keys();
+
+/// The job's cluster, cut down or widened to this many healthy GPUs.
+std::shared_ptr<const Cluster> cluster_of(const Job& job, std::int64_t gpus);
+/// Those of the cluster, with those that the engine and the further models have to themselves.
+std::int64_t all_gpus(const Job& job);
 
 /// Of a resolved job; null where the role is empty.
 const Companion* companion_of(const Job& job, ModelRole role);

@@ -15,16 +15,6 @@
 namespace rankcast {
 namespace {
 
-/// The job's cluster, cut down or widened to this many healthy GPUs.
-std::shared_ptr<const Cluster> cluster_of(const Job& job, std::int64_t gpus) {
-  Cluster cluster = *job.cluster;
-  cluster.gpus_per_node = std::min(gpus, cluster.gpus_per_node);
-  cluster.nodes = ceil_div(gpus, cluster.gpus_per_node);
-  cluster.odd_ranks.clear();
-  connect(cluster);
-  return std::make_shared<const Cluster>(std::move(cluster));
-}
-
 /// Decoding waits for memory and leaves the GPU far below its power limit, so kernels run as in a benchmark.
 std::shared_ptr<const Cluster> unthrottled(Cluster cluster) {
   for (Gpu& gpu : cluster.gpus) gpu.sustained = {};

@@ -42,6 +42,7 @@ class Builder {
   const StageMesh axes;
   Program program;
   TensorId memory = kNone;  // what cross-attention reads in the layer that is being built
+  bool freezes = false;     // the weights that are added now stay as they were loaded, and get no gradient
 
   BlockId open_block(std::string name);
 
@@ -57,6 +58,8 @@ class Builder {
   TensorId annotate(TensorId x, const DimsMapping& dims);
   /// Makes the latest op run so that its output has this layout.
   TensorId place_latest(const DimsMapping& dims);
+  /// A kernel's temporary with the shape and layout of `x`. It lives until it is held.
+  TensorId scratch_like(TensorId x, std::string_view name, double bytes_an_element);
   /// Keeps a tensor alive up to here.
   void hold(TensorId x);
   /// The same tensor, which then lives until its gradient is known.
@@ -77,6 +80,11 @@ class Builder {
   TensorId linear(TensorId x, const Linear& linear);
   /// Adds an adapter's update to `base`, the frozen layer's result, if the layer is a target.
   TensorId adapt(TensorId x, TensorId base, const Linear& linear);
+  /// Under quantization-aware training: a matmul's operands as it reads them, and then its product, which
+  /// bears the backward of the weight's rounding. `calls` counts how often a pass rounds the weight.
+  TensorId fake_quantized_input(TensorId x);
+  TensorId fake_quantized_weight(TensorId weight, int calls);
+  TensorId unrounding(TensorId product, TensorId weight, int calls);
   TensorId add_bias(TensorId x, const Linear& linear);
   /// The input of column-split layers, gathered here if the framework keeps it so.
   TensorId column_input(TensorId x, bool quantizable = true);
@@ -139,6 +147,8 @@ class Builder {
   TensorId matmul(TensorId x, const Linear& linear, bool adapter);
   TensorId matmul_input(TensorId x, DType dtype);
   TensorId adapter_input(TensorId x, const Linear& linear);
+  TensorId rescaled(TensorId x, TensorId base, TensorId update, const Linear& linear);
+  [[nodiscard]] bool is_adapted(const Linear& linear) const;
   TensorId eager_layer_norm(TensorId x, std::string_view name, TensorId scale, TensorId shift);
   TensorId eager_rms_norm(TensorId x, std::string_view name, TensorId scale);
   Op& normalise(std::string_view name, std::initializer_list<TensorId> inputs);

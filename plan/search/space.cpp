@@ -66,9 +66,8 @@ Degrees micro_batches(const Job& job, bool splits) {
   if (training.micro_batch_tokens) return {};
   const std::int64_t tokens = job.parallel.pp > 1 ? kMostPipelinedTokens : kMostMicrobatchTokens;
   return divisors(training.global_batch / job.parallel.dp,
-                  splits
-                      ? kLargestSplitMicrobatch
-                      : tokens * job.parallel.cp / (training.seq_len * sequences_in_item(training.method)));
+                  splits ? kLargestSplitMicrobatch
+                         : tokens * job.parallel.cp / (training.seq_len * sequences_in_item(training)));
 }
 
 /// All ranks, or those of 1, 2, 4 and so on nodes or NVLink domains.
