@@ -1,4 +1,4 @@
-# Google's Gemma 4. From model_configs/ in ai-dynamo/aiconfigurator.
+# Google's Gemma 4, from gemma/gm/nn/gemma4/_gemma4.py in google-deepmind/gemma.
 gemma-4-31b:
   base: gemma-3-1b
   layers: 60
@@ -39,7 +39,7 @@ gemma-4-26b-a4b:
   ffn_hidden: 2112
   attention: {full_kv_heads: 2}
   moe: {experts: 128, top_k: 8, ffn_hidden: 704, beside_mlp: true}
-# From examples/models/gemma4/config/ in pytorch/executorch, with the tower of transformers' Gemma4VisionConfig.
+# Its towers are transformers' Gemma4VisionConfig and Gemma4AudioConfig.
 gemma-4-e2b:
   base: gemma-4-31b
   layers: 35
@@ -68,7 +68,6 @@ gemma-4-e2b:
     attention_chunk: 12
     projector: [{biased_linear: 1536}, weightless_rmsnorm, linear]
     projector_bias: false
-# With the unused keys and values of its shared layers, these sizes add up to the 15.99 GB of its checkpoint.
 gemma-4-e4b:
   base: gemma-4-e2b
   layers: 42

@@ -1,4 +1,4 @@
-# Google's first Gemma, from litgpt/config.py in Lightning-AI/litgpt.
+# Google's first Gemma, from gemma/config.py in google/gemma_pytorch.
 gemma-2b:
   base: llama-3-8b
   layers: 18

@@ -1,4 +1,5 @@
-# Moonshot's Kimi K2, from model_configs/ in ai-dynamo/aiconfigurator.
+# Moonshot's Kimi K2, from the README of MoonshotAI/Kimi-K2. Its ranks, groups and tower are from model_configs/ in
+# ai-dynamo/aiconfigurator.
 kimi-k2: {base: deepseek-v3, heads: 64, vocab: 163840, moe: {experts: 384, dense_layers: 1, groups: 1, top_groups: 1}}
 kimi-k2.5:
   base: kimi-k2

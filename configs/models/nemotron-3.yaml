@@ -15,7 +15,8 @@ nemotron-3-super-120b-a12b:
   pattern: MEMEMEM*EMEMEMEM*EMEMEMEM*EMEMEMEMEM*EMEMEMEMEM*EMEMEMEMEM*EMEMEMEMEM*EMEMEMEM*EMEMEMEME
   mamba: {width: 8192, heads: 128, groups: 8, chunk: 128}
   moe: {experts: 512, top_k: 22, ffn_hidden: 2688, shared_ffn_hidden: 5376, latent: 1024}
-# From model_configs/ in ai-dynamo/aiconfigurator.
+# From recipes/nemotronh/ in NVIDIA-NeMo/Megatron-Bridge. Lightning, Ultra and the vocabulary are from model_configs/ in
+# ai-dynamo/aiconfigurator.
 nemotron-3-nano-30b-a3b:
   layers: 52
   hidden: 2688

@@ -59,6 +59,26 @@ std::vector<BlockId> add_layers(Builder& b, TensorId& x, TensorId& memory) {
   return layers;
 }
 
+/// Every length that a side of a layer's weight can have, but for the experts' own.
+double sum_of_widths(const Transformer& model) {
+  const Mla mla = model.mla.value_or(Mla{});
+  const Mamba& mamba = model.mamba;
+  const DeltaNet& net = model.delta_net;
+  const auto& pooled = model.compressed;
+  const std::int64_t streams = model.hyper_connections.streams;
+  const std::int64_t head =
+      model.head_dim + mla.v_dim + model.attention.value_dim + model.attention.full_head_dim;
+  return real(streams * (model.hidden + streams) + model.embedding_dim + model.layer_inputs.width) +
+         real(model.ffn_hidden + model.shared_kv.ffn_hidden) +
+         real(model.moe ? model.moe->shared_ffn_hidden + model.moe->latent : 0) +
+         real(model.heads * head + mla.q_rank + mla.kv_rank + model.indexer.heads * model.indexer.head_dim) +
+         real(pooled.q_rank + pooled.out_groups * pooled.out_rank + pooled.sparse_ratio +
+              pooled.pooled_ratio) +
+         real(mamba.width + mamba.groups * mamba.state + mamba.step_rank + mamba.conv +
+              model.short_conv.conv) +
+         real(net.value_heads * (net.key_dim + net.value_dim) + net.conv);
+}
+
 ParameterCount parameters_of(const Transformer& model) { return count_parameters(build_program(model, {})); }
 
 }  // namespace
@@ -92,21 +112,14 @@ std::int64_t active_parameter_count(const Transformer& model) {
 }
 
 bool is_countable(const Transformer& model) {
-  // No layer is wider than all of its widths together, and real models lie so far below the limit that this
-  // spares them the graph.
-  const double experts =
-      model.moe ? real(model.moe->experts * model.moe->ffn_hidden + model.moe->shared_ffn_hidden) : 0;
-  const double latents = model.mla ? real(model.mla->q_rank + model.mla->kv_rank) : 0;
-  const double width =
-      real(model.ffn_hidden + model.heads * (model.head_dim + (model.mla ? model.mla->v_dim : 0))) + experts;
+  // A layer has a few matrices for each pair of its widths. Real models lie so far below the limit that this
+  // bound spares them the graph.
+  const double width = sum_of_widths(model);
+  const double experts = model.moe ? real(model.moe->experts * model.moe->ffn_hidden) : 0;
   const double rows = real(model.vocab + model.max_positions + model.token_types + model.class_labels);
-  const double bound = 8 * (real(model.hidden + model.embedding_dim) + latents) *
-                       (rows + (model.layers + model.mtp_layers) * (width + latents + real(model.hidden)));
-  const bool is_plain = model.pattern == "*" && model.attention == AttentionDetails{} &&
-                        model.shared_kv.layers == 0 && model.compressed.q_rank == 0 &&
-                        model.layer_inputs.width == 0 && model.hyper_connections.streams == 1 &&
-                        !(model.moe && model.moe->latent > 0);
-  return (is_plain && bound <= real(kMostParameters)) || parameters_of(model).stored <= real(kMostParameters);
+  const double layer = width + experts + real(model.layer_inputs.vocab);
+  return 8 * width * (rows + (model.layers + model.mtp_layers) * layer) <= real(kMostParameters) ||
+         parameters_of(model).stored <= real(kMostParameters);
 }
 
 FlopCount forward_flops(const Transformer& model, const AttentionSpan& span) {
