@@ -16,19 +16,18 @@ const EmbeddedFile* find_embedded(std::string_view path) {
   return found != files.end() && found->path == path ? &*found : nullptr;
 }
 
-/// Removes the first node, with its children and their words, from `rest`.
-Node take_node(EmbeddedFile& rest, const Place& file) {
-  const EmbeddedNode row = rest.nodes.front();
-  Node node(static_cast<Node::Kind>(row.kind), std::string(rest.words.substr(row.key_size, row.scalar_size)),
-            file.at_line(row.line));
-  rest.nodes = rest.nodes.subspan(1);
-  rest.words.remove_prefix(row.key_size + row.scalar_size);
-  node.reserve(row.children);
-  for (std::uint32_t i = 0; i < row.children; ++i) {
-    const std::string_view key = rest.words.substr(0, rest.nodes.front().key_size);
-    node.is_map() ? node.append(key, take_node(rest, file)) : node.push(take_node(rest, file));
+/// Moves as many nodes from the front of `rest` into `parent`, each with its children and their words.
+void take_children(EmbeddedFile& rest, std::uint32_t count, Node& parent) {
+  parent.reserve(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const EmbeddedNode row = rest.nodes.front();
+    Node& child =
+        parent.emplace(rest.words.substr(0, row.key_size), static_cast<Node::Kind>(row.kind),
+                       rest.words.substr(row.key_size, row.scalar_size), parent.place().at_line(row.line));
+    rest.nodes = rest.nodes.subspan(1);
+    rest.words.remove_prefix(row.key_size + row.scalar_size);
+    if (row.children > 0) take_children(rest, row.children, child);
   }
-  return node;
 }
 
 }  // namespace
@@ -44,9 +43,11 @@ const Node* embedded_document(std::string_view path) {
   static std::mutex mutex;
   static auto& built = *new std::map<const EmbeddedFile*, Node>;  // never freed, which would slow every exit
   const std::scoped_lock lock(mutex);
-  if (const auto found = built.find(file); found != built.end()) return &found->second;
+  if (const auto found = built.find(file); found != built.end()) return &found->second.children().front();
   EmbeddedFile rest = *file;
-  return &built.emplace(file, take_node(rest, Place::in(std::string(path)))).first->second;
+  Node& holder = built.emplace(file, Node::list(Place::in(std::string(path)))).first->second;
+  take_children(rest, 1, holder);
+  return &holder.children().front();
 }
 
 std::vector<std::string> embedded_names(std::string_view folder) {

@@ -32,6 +32,13 @@ char* JsonWriter::room_for(std::size_t bytes) {
   return output_->text.Push(bytes);
 }
 
+JsonWriter& JsonWriter::quoted(std::string_view plain) {
+  char* json = room_for(plain.size() + 2);
+  json[0] = json[plain.size() + 1] = '"';
+  std::ranges::copy(plain, json + 1);
+  return *this;
+}
+
 JsonWriter::JsonWriter(Style style) : style_(style), output_(std::make_unique<Output>()) {
   output_->indented.SetIndent(' ', 2);
 }
@@ -81,12 +88,10 @@ JsonWriter& JsonWriter::value(std::string_view text) {
     for (unsigned char c = ' '; c <= '~'; ++c) table[c] = c != '"' && c != '\\';
     return table;
   }();
-  if (std::ranges::all_of(text, [](unsigned char c) { return kNeedsNoEscape[c]; })) {
-    char* json = room_for(text.size() + 2);
-    json[0] = json[text.size() + 1] = '"';
-    std::ranges::copy(text, json + 1);
-    return *this;
-  }
+  bool is_plain = true;
+#pragma GCC unroll 4
+  for (const unsigned char c : text) is_plain &= kNeedsNoEscape[c];
+  if (is_plain) return quoted(text);
   const bool only_ascii = std::ranges::all_of(text, is_ascii);
   const std::string valid = only_ascii ? std::string(text) : repaired_utf8(text);
   const auto size = static_cast<unsigned>(valid.size());
@@ -116,9 +121,10 @@ JsonWriter& JsonWriter::value(const Node& node) {
   if (node.kind() == Node::Kind::Text) return value(scalar);
   if (same_word(scalar, "true")) return value(true);
   if (same_word(scalar, "false")) return value(false);
-  if (const auto integer = parse_integer(scalar)) return value(*integer);
-  if (const auto number = parse_number(scalar)) return value(*number);
-  return value(scalar);
+  const std::optional<double> number = parse_number(scalar);
+  if (!number) return value(scalar);
+  const std::optional<std::int64_t> integer = parse_integer(scalar);
+  return integer ? value(*integer) : value(*number);
 }
 
 }  // namespace rankcast

@@ -26,6 +26,11 @@ class JsonWriter {
   JsonWriter& begin_array();
   JsonWriter& end_array();
   JsonWriter& key(std::string_view name);
+  /// A literal needs no escapes.
+  template <std::size_t Size>
+  JsonWriter& key(const char (&name)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+    return quoted({name, Size - 1});
+  }
 
   JsonWriter& null();
   JsonWriter& value(bool flag);
@@ -46,8 +51,8 @@ class JsonWriter {
   JsonWriter& value(const std::optional<T>& maybe) {
     return maybe ? value(*maybe) : null();
   }
-  template <class T>
-  JsonWriter& field(std::string_view name, const T& content) {
+  template <class Name, class T>
+  JsonWriter& field(const Name& name, const T& content) {
     return key(name).value(content);
   }
 
@@ -60,6 +65,7 @@ class JsonWriter {
   template <class Event>
   JsonWriter& write(Event event);
   char* room_for(std::size_t bytes);
+  JsonWriter& quoted(std::string_view plain);
 
   Style style_;
   std::unique_ptr<Output> output_;

@@ -47,7 +47,16 @@ Node& Node::push(Node item) {
   return children_.emplace_back(std::move(item));
 }
 
-Node& Node::append(std::string_view key, Node value) {
+Node& Node::emplace(std::string_view key, Kind kind, std::string_view scalar, Place place) {
+  Node& child = children_.emplace_back();
+  child.kind_ = kind;
+  child.place_ = std::move(place);
+  child.key_.append(is_map() ? key : key_);
+  child.scalar_.append(scalar);
+  return child;
+}
+
+Node& Node::adopt(std::string_view key, Node&& value) {
   if (is_null()) kind_ = Kind::Map;
   if (!is_map()) {
     fail(value.place_.file ? value.place_ : place_, "cannot set {} in {}, which is not a map", excerpt(key),
@@ -57,23 +66,33 @@ Node& Node::append(std::string_view key, Node value) {
   return children_.emplace_back(std::move(value));
 }
 
-Node& Node::set(std::string_view key, Node value) {
+Node& Node::assign(std::string_view key, Node&& value) {
+  constexpr std::size_t kUsualKeys = 8;
+  if (children_.empty()) children_.reserve(kUsualKeys);
   const auto found = std::ranges::find(children_, key, &Node::key_);
-  if (!is_map() || found == children_.end()) return append(key, std::move(value));
+  if (!is_map() || found == children_.end()) return adopt(key, std::move(value));
   value.rename(key);
   return *found = std::move(value);
 }
+
+Node& Node::append(std::string_view key, Node value) { return adopt(key, std::move(value)); }
+Node& Node::set(std::string_view key, Node value) { return assign(key, std::move(value)); }
 
 Node& Node::set_path(std::string_view dotted, Node value) {
   if (std::ranges::count(dotted, '.') >= kDeepestNesting) {
     fail(value.place_, "{} nests deeper than the limit of {} levels", excerpt(dotted), kDeepestNesting);
   }
+  const std::size_t dot = dotted.rfind('.');
+  Node& parent = dot == std::string_view::npos ? *this : map_at(dotted.substr(0, dot), value.place_);
+  return parent.assign(dotted.substr(dot + 1), std::move(value));
+}
+
+Node& Node::map_at(std::string_view dotted, const Place& place) {
   const std::size_t dot = dotted.find('.');
-  if (dot == std::string_view::npos) return set(dotted, std::move(value));
   const std::string_view head = dotted.substr(0, dot);
   const auto found = std::ranges::find(children_, head, &Node::key_);
-  Node& child = is_map() && found != children_.end() ? *found : append(head, map(value.place_));
-  return child.set_path(dotted.substr(dot + 1), std::move(value));
+  Node& child = is_map() && found != children_.end() ? *found : adopt(head, map(place));
+  return dot == std::string_view::npos ? child : child.map_at(dotted.substr(dot + 1), place);
 }
 
 void Node::erase(std::string_view key) {

@@ -59,10 +59,14 @@ class Node {
   Node& push(Node item);
   /// Adds a key that the map does not hold yet, without the search that `set` makes.
   Node& append(std::string_view key, Node value);
+  /// Makes a child where it will stand, which is how a parser fills a map or a list. A list ignores `key`.
+  Node& emplace(std::string_view key, Kind kind, std::string_view scalar, Place place);
   /// Adds a key, or replaces its value.
   Node& set(std::string_view key, Node value);
   /// The same through nested maps, which it makes where they are missing.
   Node& set_path(std::string_view dotted, Node value);
+  /// The map at a dotted path, made where it is missing.
+  Node& map_at(std::string_view dotted, const Place& place = {});
   void erase(std::string_view key);
 
   friend Node called(std::string_view key, Node value);
@@ -71,6 +75,8 @@ class Node {
 
  private:
   void rename(std::string_view key);
+  Node& adopt(std::string_view key, Node&& value);
+  Node& assign(std::string_view key, Node&& value);
 
   Kind kind_ = Kind::Null;
   Place place_;

@@ -15,7 +15,6 @@ namespace rankcast {
 namespace {
 
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-constexpr char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 constexpr char folded(char c) { return c == '-' ? '_' : lower_letter(c); }
 
 template <class Number>
@@ -143,10 +142,6 @@ void replace_no_break_spaces(std::string& text) {
     text[kept++] = text[at];
   }
   text.resize(kept);
-}
-
-bool same_word(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return folded(x) == folded(y); });
 }
 
 std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.h"
 #include "base/units.h"
 
 namespace rankcast {
@@ -23,7 +24,14 @@ void strip_escape_codes(std::string& text);
 /// Text that was copied from a web page holds no-break spaces in place of plain ones.
 void replace_no_break_spaces(std::string& text);
 /// Equal but for letter case and "-" against "_".
-bool same_word(std::string_view a, std::string_view b);
+inline bool same_word(std::string_view a, std::string_view b) {
+  const auto folded = [](char c) { return c == '-' ? '_' : lower_letter(c); };
+  if (a.size() != b.size()) return false;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (a[i] != b[i] && folded(a[i]) != folded(b[i])) return false;
+  }
+  return true;
+}
 
 /// The whole of `text` as a number; "nan" and "inf" are numbers. +8 and 1_000 are read, and 1e3 and 8.0
 /// are integers.

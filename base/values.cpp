@@ -2,6 +2,7 @@
 #include "base/values.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/text.h"
@@ -146,10 +147,11 @@ const Node* Fields::optional(std::string_view key) {
   asked_.push_back(key);
   const Node* found = nullptr;
   for (const Node& value : map_->children()) {
-    if (value.key().size() != key.size() || !same_word(value.key(), key)) continue;
+    if (!same_word(value.key(), key)) continue;
     if (found != nullptr)
       fail(value.place(), "the key {} repeats {}; keep one of them", value.key(), found->key());
     found = &value;
+    if (const auto index = found - map_->children().data(); index < 64) found_ |= std::uint64_t{1} << index;
   }
   return found == nullptr || found->is_null() ? nullptr : found;
 }
@@ -169,6 +171,7 @@ const Node& Fields::required(std::string_view key) {
 }
 
 void Fields::finish() const {
+  if (std::popcount(found_) == std::ssize(map_->children())) return;
   for (const Node& value : map_->children()) {
     if (has_word(value.key(), asked_)) continue;
     std::vector<std::string_view> known;

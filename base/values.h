@@ -77,6 +77,7 @@ class Fields {
  private:
   const Node* map_;
   std::vector<std::string_view> asked_;
+  std::uint64_t found_ = 0;  // a bit for each of the first keys, which spares `finish` its search
 };
 
 }  // namespace rankcast

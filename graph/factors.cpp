@@ -3,19 +3,24 @@
 namespace rankcast {
 namespace {
 
-AxisSet axes_of(const Placement& placement, const Operands& operands) {
-  AxisSet axes = placement.flat.set();
+/// A bit for each letter from a on.
+std::uint32_t letters_of(const Operands& operands) {
+  std::uint32_t letters = 0;
   for (const Operand& operand : operands) {
-    for (int dim = 0; dim < kMostDims && operand.letters[dim] != 0; ++dim)
-      axes |= placement[operand.letters[dim]].set();
+    for (int dim = 0; dim < kMostDims && operand.letters[dim] != 0; ++dim) {
+      if (operand.letters[dim] >= 'a') letters |= 1U << (operand.letters[dim] - 'a');
+    }
   }
-  return axes;
+  return letters;
 }
 
 }  // namespace
 
 AxisSet axes_of(const Placement& placement, const Op& op) {
-  return axes_of(placement, op.inputs) | axes_of(placement, op.outputs);
+  AxisSet axes = placement.flat.set();
+  for (std::uint32_t left = letters_of(op.inputs) | letters_of(op.outputs); left != 0; left &= left - 1)
+    axes |= placement.by_letter[std::countr_zero(left)].set();
+  return axes;
 }
 
 bool can_split(const Program& program, const Op& op, char letter, std::int64_t parts) {

@@ -7,12 +7,6 @@
 
 namespace rankcast {
 
-std::int64_t elements_of(const Shape& shape) {
-  std::int64_t elements = 1;
-  for (const std::int64_t length : shape) elements *= length;
-  return elements;
-}
-
 AxisSet Layout::split() const {
   AxisSet axes = flat.set();
   for (const AxisList list : dims) axes |= list.set();

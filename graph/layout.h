@@ -14,7 +14,11 @@ namespace rankcast {
 inline constexpr int kMostDims = 8;
 using Shape = boost::container::static_vector<std::int64_t, kMostDims>;
 
-std::int64_t elements_of(const Shape& shape);
+inline std::int64_t elements_of(const Shape& shape) {
+  std::int64_t elements = 1;
+  for (const std::int64_t length : shape) elements *= length;
+  return elements;
+}
 
 /// One bit for each axis of a mesh.
 using AxisSet = std::uint32_t;

@@ -2,6 +2,7 @@
 #include "graph/ops.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <stdexcept>
 
 #include "graph/signatures.h"
@@ -120,9 +121,15 @@ constexpr auto kKinds = std::to_array<OpKind>({
 std::span<const OpKind> op_kinds() { return kKinds; }
 
 const OpKind& op_kind(std::string_view name) {
-  const auto* const found = std::ranges::find(kKinds, name, &OpKind::name);
-  if (found == kKinds.end()) throw std::logic_error("no op is called " + std::string(name));
-  return *found;
+  static const auto kByInitial = [] {
+    std::array<boost::container::small_vector<const OpKind*, 8>, 32> lists;
+    for (const OpKind& kind : kKinds) lists[kind.name.front() % lists.size()].push_back(&kind);
+    return lists;
+  }();
+  for (const OpKind* kind : kByInitial[name.front() % kByInitial.size()]) {
+    if (kind->name == name) return *kind;
+  }
+  throw std::logic_error("no op is called " + std::string(name));
 }
 
 }  // namespace rankcast

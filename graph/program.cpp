@@ -16,6 +16,16 @@ Letters take_letters(std::string_view& rule) {
   return letters;
 }
 
+Op& started(Op& blank, const OpKind& kind, std::string_view name, BlockId block, Phase phase) {
+  blank.kind = &kind;
+  blank.name = name;
+  blank.block = block;
+  blank.phase = phase;
+  blank.kernel = kind.kernel;
+  blank.saves = kind.saves;
+  return blank;
+}
+
 }  // namespace
 
 Layout Placement::layout_of(const Operand& operand) const {
@@ -58,20 +68,32 @@ TensorId Program::add(const Tensor& tensor) {
 }
 
 TensorId Program::derive(TensorId source, Role role) {
+  Tensor& derived = tensors.emplace_back();
   const Tensor& from = tensors[source];
-  return add({from.name, from.shape, from.dtype, role, from.block, from.layout});
+  derived.name = from.name;
+  derived.shape = from.shape;
+  derived.dtype = from.dtype;
+  derived.role = role;
+  derived.block = from.block;
+  derived.layout = from.layout;
+  return static_cast<TensorId>(tensors.size()) - 1;
 }
 
-OpId Program::add(Op op) {
+OpId Program::add(Op&& op) {
   order.push_back(static_cast<OpId>(ops.size()));
   ops.push_back(std::move(op));
   return order.back();
 }
 
+Op& Program::add(const OpKind& kind, std::string_view name, BlockId block, Phase phase) {
+  order.push_back(static_cast<OpId>(ops.size()));
+  return started(ops.emplace_back(), kind, name, block, phase);
+}
+
 Op& Program::add(const OpKind& kind, std::string_view name, std::span<const TensorId> inputs,
                  const Signature& signature) {
   const auto block = static_cast<BlockId>(blocks.size()) - 1;
-  Op& op = ops[add(make_op(kind, name, block, Phase::Forward))];
+  Op& op = add(kind, name, block, Phase::Forward);
   op.groups = signature.groups;
   op.scored_share = signature.scored_share;
   const std::size_t arrow = signature.rule.find('-');
@@ -85,12 +107,9 @@ Op& Program::add(const OpKind& kind, std::string_view name, std::span<const Tens
 }
 
 Op make_op(const OpKind& kind, std::string_view name, BlockId block, Phase phase) {
-  return {.kind = &kind,
-          .name = name,
-          .block = block,
-          .phase = phase,
-          .kernel = kind.kernel,
-          .saves = kind.saves};
+  Op op;
+  started(op, kind, name, block, phase);
+  return op;
 }
 
 Operand whole_operand(const Program& program, TensorId tensor) {

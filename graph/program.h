@@ -307,8 +307,10 @@ struct Program {
   /// A tensor of the same name, type and layout as `source`, in another role.
   TensorId derive(TensorId source, Role role);
   /// Appends an op to the order. References to ops do not survive it.
-  OpId add(Op op);
-  /// The same, for an op in the last block with new tensors as its outputs.
+  OpId add(Op&& op);
+  /// The same, for an op of `kind` with no operands yet.
+  Op& add(const OpKind& kind, std::string_view name, BlockId block, Phase phase);
+  /// The same, for one in the last block with new tensors as its outputs.
   Op& add(const OpKind& kind, std::string_view name, std::span<const TensorId> inputs,
           const Signature& signature);
 

@@ -16,7 +16,8 @@ class Planner {
 
   ReshardPlan plan() && {
     if (!now_.flat.empty() && (now_.flat != to_.flat || now_.dims != to_.dims)) unflatten();
-    while (refine() || exchange() || flatten() || reduce() || gather()) {
+    while (now_ != to_ &&
+           (now_.dims == to_.dims ? flatten() || reduce() : refine() || exchange() || reduce() || gather())) {
     }
     return std::move(steps_);
   }
@@ -58,10 +59,9 @@ class Planner {
   }
 
   bool refine() {
-    const AxisSet taken = now_.split();
     for (int dim = 0; dim < kMostDims; ++dim) {
       const int axis = next_axis(dim);
-      if (axis < 0 || (taken & axis_bit(axis)) != 0) continue;
+      if (axis < 0 || (now_.split() & axis_bit(axis)) != 0) continue;
       now_.dims[dim].push_back(axis);
       scatter(axis_bit(axis));
       return true;
@@ -93,7 +93,7 @@ class Planner {
   }
 
   bool flatten() {
-    if (now_.flat == to_.flat || now_.dims != to_.dims) return false;
+    if (now_.flat == to_.flat) return false;
     now_.flat = to_.flat;
     scatter(to_.flat.set());
     return true;

@@ -187,12 +187,12 @@ Estimate estimate(Job job, const Workload& workload, Schedule schedule, const Es
   return concluded(std::move(estimate));
 }
 
-Estimate estimate(const Job& job, const EstimateOptions& options, LoweringCache* cache) {
+Estimate estimate(Job job, const EstimateOptions& options, LoweringCache* cache) {
   if (!is_one_pass(job)) return estimate_phases(job, options, cache);
   Schedule schedule = schedule_of(job, options.fold && !options.record ? Listing::Periodic : Listing::Whole);
   // A recording has a row for each class of equal ranks, which only folding finds.
   const Workload workload = prepare(job, traits_of(schedule), options.fold || options.record, cache);
-  return estimate(job, workload, std::move(schedule), options);
+  return estimate(std::move(job), workload, std::move(schedule), options);
 }
 
 }  // namespace rankcast

@@ -70,7 +70,7 @@ std::vector<LiveTensors> lumped(const RankMemory& memory, std::string_view tempo
 
 /// With a cache, jobs that differ only in their hardware, their costs or their schedule's length share one
 /// graph.
-Estimate estimate(const Job& job, const EstimateOptions& options = {}, LoweringCache* cache = nullptr);
+Estimate estimate(Job job, const EstimateOptions& options = {}, LoweringCache* cache = nullptr);
 
 /// The middle values on the way to an estimate.
 enum class Dump : std::uint8_t { Program, Completed, Differentiated, Lowered, Schedule, Dot };

@@ -9,17 +9,24 @@
 namespace rankcast {
 
 Node to_node(const Job& job) {
+  constexpr std::size_t kUsualKeys = 20;
   Node document = Node::map();
+  document.reserve(kUsualKeys);
   document.set("format", Node::integer(kJobFormat));
   if (job.model) document.set("model", to_node(*job.model));
   if (job.program) document.set("program", *job.program);
   document.set("cluster", to_node(*job.cluster));
-  for (const std::string_view section : {"training", "parallel"})
-    document.set(section, Node::map()).reserve(settings().size());
+  document.map_at("training").reserve(settings().size());
+  document.map_at("parallel").reserve(kUsualKeys);
+  std::string_view path;  // of the map that the last setting went into
+  Node* map = nullptr;
   for (const Setting& setting : settings()) {
-    if (!setting.applies_to(job)) continue;
-    if (Node value = setting.write(job); !value.is_null())
-      document.set_path(setting.info.name, std::move(value));
+    Node value = setting.applies_to(job) ? setting.write(job) : Node();
+    if (value.is_null()) continue;
+    const std::string_view name = setting.info.name;
+    const std::size_t dot = name.rfind('.');
+    if (std::exchange(path, name.substr(0, dot)) != name.substr(0, dot)) map = &document.map_at(path);
+    map->append(name.substr(dot + 1), std::move(value));
   }
   if (Node models = job.models ? to_node(*job.models) : Node(); !models.is_null())
     document.set("models", std::move(models));

@@ -17,7 +17,8 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <tuple>
+
+#include "sim/grouped.h"
 
 namespace rankcast {
 namespace {
@@ -73,6 +74,8 @@ class Liveness {
   }
 
   std::vector<MemoryEvent> events() && {
+    timed_.reserve(2 * program_.tensors.size());
+    events_.reserve(2 * program_.tensors.size());
     find_uses();
     for (int loop = 1; loop < std::ssize(loops_); ++loop) {
       for (const Interval& pass : loops_[loop].passes) find_carries(loop, pass);
@@ -81,10 +84,12 @@ class Liveness {
     for (TensorId tensor = 0; tensor < std::ssize(program_.tensors); ++tensor) {
       if (storages_.of[tensor] == tensor && !is_context_[tensor]) add_lifetime(tensor);
     }
-    std::ranges::stable_sort(timed_, {}, [](const Timed& each) {
-      return std::tuple(each.position, each.takes_over, each.change == Change::Free);
-    });
-    for (const Timed& each : timed_) {
+    // An op's outputs are allocated before its inputs are freed, unless they take that memory over.
+    const auto moment = [](const Timed& each) {
+      return 3 * each.position + (each.takes_over ? 2 : static_cast<int>(each.change == Change::Free));
+    };
+    for (const Timed& each :
+         sorted_into_groups(timed_, 3 * static_cast<int>(program_.order.size()), moment).values) {
       const Op& op = op_at(each.position);
       events_.push_back({op.block, op.phase, each.change, each.storage, program_.order[each.position]});
     }

@@ -1,21 +1,11 @@
 #include "sim/lowered.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "sim/passes/passes.h"
 
 namespace rankcast {
 namespace {
-
-template <class T, class SectionOf>
-BySection<T> by_section(const std::vector<T>& values, int sections, SectionOf section) {
-  BySection<T> sorted{std::vector<T>(values.size()), std::vector<int>(sections + 2)};
-  for (const T& value : values) ++sorted.starts[section(value) + 2];
-  std::partial_sum(sorted.starts.begin(), sorted.starts.end(), sorted.starts.begin());
-  for (const T& value : values) sorted.values[sorted.starts[section(value) + 1]++] = value;
-  return sorted;
-}
 
 Grid grid_of(const Program& program, int stages) {
   std::int64_t ranks_per_stage = 0;
@@ -70,9 +60,11 @@ void find_communicators(Lowered& lowered) {
       return known.mesh == mesh && known.axes == op.axes;
     });
     lowered.communicator_of[id] = static_cast<int>(found - lowered.communicators.begin());
-    if (found != lowered.communicators.end()) continue;
-    const std::string& name = program.meshes[mesh].axes[std::countr_zero(op.axes)].name;
-    lowered.communicators.push_back({mesh, op.axes, label_for(name, lowered.labels)});
+    if (found == lowered.communicators.end()) {
+      const std::string& name = program.meshes[mesh].axes[std::countr_zero(op.axes)].name;
+      lowered.communicators.push_back({mesh, op.axes, label_for(name, lowered.labels)});
+    }
+    if (op.move == Move::AllToAll) lowered.communicators[lowered.communicator_of[id]].has_all_to_all = true;
   }
 }
 
@@ -80,11 +72,12 @@ void cut_into_sections(Lowered& lowered) {
   const Program& program = lowered.program;
   lowered.storages = find_storages(program);
   if (lowered.grid.stages > 1) lowered.contexts = find_contexts(program, lowered.storages);
-  lowered.ops = by_section(program.order, lowered.sections(),
-                           [&](OpId id) { return section_of(program.ops[id].block, program.ops[id].phase); });
+  lowered.ops = sorted_into_groups(program.order, lowered.sections(), [&](OpId id) {
+    return section_of(program.ops[id].block, program.ops[id].phase);
+  });
   lowered.events =
-      by_section(find_memory_events(program, lowered.storages, lowered.contexts), lowered.sections(),
-                 [](const MemoryEvent& event) { return section_of(event.block, event.phase); });
+      sorted_into_groups(find_memory_events(program, lowered.storages, lowered.contexts), lowered.sections(),
+                         [](const MemoryEvent& event) { return section_of(event.block, event.phase); });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "graph/program.h"
 #include "graph/totals.h"
 #include "sim/grid.h"
+#include "sim/grouped.h"
 #include "sim/liveness.h"
 #include "sim/passes/options.h"
 #include "sim/setup.h"
@@ -24,22 +25,12 @@ constexpr SectionId section_of(BlockId block, Phase phase) {
 constexpr BlockId block_of(SectionId section) { return section / kPhases; }
 constexpr Phase phase_of(SectionId section) { return static_cast<Phase>(section % kPhases); }
 
-/// Values sorted by section, in one flat list.
-template <class T>
-struct BySection {
-  std::vector<T> values;
-  std::vector<int> starts;
-
-  std::span<const T> operator[](SectionId section) const {
-    return std::span(values).subspan(starts[section], starts[section + 1] - starts[section]);
-  }
-};
-
 /// The sibling groups along some axes of a mesh.
 struct Communicator {
   MeshId mesh = 0;
   AxisSet axes = 0;
   int label = 0;  // index into `Lowered::labels`
+  bool has_all_to_all = false;
 };
 
 struct Lowered {
@@ -55,8 +46,8 @@ struct Lowered {
   FlopCount flops;  // of one microbatch
   std::vector<Context> contexts;
   Storages storages;
-  BySection<OpId> ops;
-  BySection<MemoryEvent> events;
+  Grouped<OpId> ops;  // these two by section
+  Grouped<MemoryEvent> events;
   std::vector<Communicator> communicators;
   std::vector<int> communicator_of;  // by op; none unless it is a collective
   std::vector<std::string> labels;   // the axes under which communication is reported

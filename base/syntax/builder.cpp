@@ -38,13 +38,9 @@ void Builder::key(std::string_view name, int offset) {
 }
 
 Node& Builder::add(Node::Kind kind, std::string_view scalar, int offset) {
-  Node node(kind, std::string(scalar), place(has_key_ ? key_offset_ : offset));
-  Node* added = &root_;
-  if (open_.empty()) {
-    root_ = std::move(node);
-  } else {
-    added = has_key_ ? &open_.back()->append(key_, std::move(node)) : &open_.back()->push(std::move(node));
-  }
+  Place at = place(has_key_ ? key_offset_ : offset);
+  Node* const added = open_.empty() ? &(root_ = Node(kind, std::string(scalar), std::move(at)))
+                                    : &open_.back()->emplace(key_, kind, scalar, std::move(at));
   has_key_ = false;
 
   size_ += Bytes{static_cast<std::int64_t>(sizeof(Node) + added->key().size() + scalar.size())};

@@ -25,9 +25,11 @@ void write_time(JsonWriter& json, const RankTime& time, const std::vector<std::s
 
 void write_memory(JsonWriter& json, const RankMemory& memory) {
   json.key("memory").begin_object();
-  for (const auto& [name, kind] : names_of(MemoryKind{})) {
-    json.field(std::string(name) + "_bytes", memory.at_peak[kind]);
-  }
+  using enum MemoryKind;
+  const BytesByKind& held = memory.at_peak;
+  json.field("parameters_bytes", held[Parameters]).field("gradients_bytes", held[Gradients]);
+  json.field("optimizer_bytes", held[Optimizer]).field("activations_bytes", held[Activations]);
+  json.field("temporary_bytes", held[Temporary]);
   json.field("peak_allocated_bytes", memory.allocated).field("peak_reserved_bytes", memory.reserved);
   json.field("peak_device_bytes", memory.device).field("capacity_bytes", memory.capacity);
   json.field("host_bytes", memory.host).field("peak_phase", memory.peak_phase).end_object();

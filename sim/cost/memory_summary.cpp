@@ -65,31 +65,29 @@ void add_to_pool(MemorySummary& summary, Pool pool, Bytes change) {
 
 }  // namespace
 
-bool MemorySummary::append(const MemorySummary& next) {
-  const bool higher = net_total + next.peak > peak;
+bool MemorySummary::append(const MemorySummary& next, std::int64_t times) {
+  if (times == 0) return false;
+  const Bytes growth = std::max(next.net_total, *std::ranges::max_element(next.pool_net));
+  if (net_total.real() + growth.real() * real(times - 1) + next.peak.real() > kMostBytes)
+    fail({}, "a rank would hold more than 2^61 bytes; use a smaller job");
+  const std::int64_t before_peak = next.net_total > Bytes{} ? times - 1 : 0;
+  const Bytes next_peak = net_total + next.net_total * before_peak + next.peak;
+  const bool higher = next_peak > peak;
   if (higher) {
-    peak = net_total + next.peak;
+    peak = next_peak;
     at_peak = net;
-    at_peak.add(next.at_peak);
+    at_peak.add(next.net, before_peak).add(next.at_peak);
     peak_section = next.peak_section;
-    if (peak.real() > kMostBytes) fail({}, "a rank would hold more than 2^61 bytes; use a smaller job");
   }
-  net.add(next.net);
-  net_total += next.net_total;
+  net.add(next.net, times);
+  net_total += next.net_total * times;
   for (std::size_t pool = 0; pool < kPools; ++pool) {
-    pool_peak[pool] = std::max(pool_peak[pool], pool_net[pool] + next.pool_peak[pool]);
-    pool_net[pool] += next.pool_net[pool];
+    if (next.pool_net[pool] == Bytes{} && next.pool_peak[pool] == Bytes{}) continue;
+    const Bytes highest_start = pool_net[pool] + std::max(next.pool_net[pool], Bytes{}) * (times - 1);
+    pool_peak[pool] = std::max(pool_peak[pool], highest_start + next.pool_peak[pool]);
+    pool_net[pool] += next.pool_net[pool] * times;
   }
   return higher;
-}
-
-MemorySummary MemorySummary::times(std::int64_t count) const {
-  if (count <= 1) return count == 1 ? *this : MemorySummary{};
-  const MemorySummary half = times(count / 2);
-  MemorySummary result = half;
-  result.append(half);
-  if (count % 2 == 1) result.append(*this);
-  return result;
 }
 
 MemoryLedger::MemoryLedger(const Lowered& lowered, const Counts& counts, std::int64_t rounding)

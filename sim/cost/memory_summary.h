@@ -35,9 +35,9 @@ struct MemorySummary {
   SectionId peak_section = kNone;
 
   [[nodiscard]] Bytes peak_of(Pool pool) const { return pool_peak[static_cast<std::size_t>(pool)]; }
-  /// Whether the peak now lies in `next`.
-  bool append(const MemorySummary& next);
-  [[nodiscard]] MemorySummary times(std::int64_t count) const;
+  /// Appends `next` some times. Returns whether the peak now lies in one of them: in the last if `next`
+  /// grows, and else in the first.
+  bool append(const MemorySummary& next, std::int64_t times = 1);
 };
 
 /// How each storage of one rank counts.

@@ -76,12 +76,12 @@ class Differentiator {
 
   /// An elementwise op on gradients of `of`, in its layout.
   Op& add_like(std::string_view kind, TensorId of, std::initializer_list<TensorId> inputs) {
-    Op op = make_op(op_kind(kind), program_.tensors[of].name, block_, Phase::Backward);
+    Op& op = program_.add(op_kind(kind), program_.tensors[of].name, block_, Phase::Backward);
     op.backward = true;
     op.layout_from = of;
     for (const TensorId input : inputs) op.inputs.push_back(whole_operand(program_, input));
     op.outputs.push_back(whole_operand(program_, new_gradient(of)));
-    return program_.ops[program_.add(std::move(op))];
+    return op;
   }
 
   void seed(TensorId tensor) { contribute(tensor, add_like("fill", tensor, {}).output(), Phase::Backward); }
@@ -91,9 +91,8 @@ class Differentiator {
   }
 
   void add_marker(std::string_view kind, std::span<const TensorId> tensors) {
-    Op marker = make_op(op_kind(kind), kind, block_, Phase::Backward);
+    Op& marker = program_.add(op_kind(kind), kind, block_, Phase::Backward);
     for (const TensorId tensor : tensors) marker.inputs.push_back({gradients_[tensor]});
-    program_.add(std::move(marker));
   }
 
   /// A gradient leaves its block in the layout of its tensor, and the next block takes it over, used or not.
@@ -130,13 +129,13 @@ class Differentiator {
 
   void contribute(TensorId tensor, TensorId gradient, Phase phase) {
     if (const TensorId parameter = program_.tensors[tensor].parameter; parameter != kNone) {
-      Op op = make_op(op_kind("accumulate"), program_.tensors[parameter].name, block_, phase);
+      const bool is_latest = std::ranges::count(program_.ops.back().outputs, gradient, &Operand::tensor) > 0;
+      const OpId cause = is_latest ? program_.order.back() : kNone;
+      Op& op = program_.add(op_kind("accumulate"), program_.tensors[parameter].name, block_, phase);
       op.backward = true;
       op.layout_from = parameter;
-      const Operands& latest = program_.ops.back().outputs;
-      if (std::ranges::count(latest, gradient, &Operand::tensor) > 0) op.cause = program_.order.back();
+      op.cause = cause;
       op.inputs.push_back(whole_operand(program_, gradient));
-      program_.add(std::move(op));
     } else if (gradients_[tensor] != kNone) {
       gradients_[tensor] = add_like("add", tensor, {gradients_[tensor], gradient}).output();
     } else {
@@ -204,13 +203,13 @@ class Differentiator {
 
   /// An fp8 or fp4 matmul takes its output's gradient in that type too.
   TensorId quantized(TensorId gradient, const Op& matmul) {
-    Op op = make_op(op_kind("cast"), matmul.name, block_, Phase::Backward);
+    Op& op = program_.add(op_kind("cast"), matmul.name, block_, Phase::Backward);
     op.backward = true;
     op.passes = matmul.backward_passes;
     op.inputs.push_back(whole_operand(program_, gradient));
     op.outputs.push_back(whole_operand(program_, program_.derive(gradient, Role::Gradient)));
     program_.tensors[op.output()].dtype = program_.tensors[matmul.input()].dtype;
-    return program_.ops[program_.add(std::move(op))].output();
+    return op.output();
   }
 
   void per_input(const Op& forward) {

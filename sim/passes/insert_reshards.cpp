@@ -1,6 +1,7 @@
 // The pass that makes every collective.
 #include <algorithm>
 
+#include "sim/grouped.h"
 #include "sim/passes/passes.h"
 #include "sim/passes/placement.h"
 
@@ -33,8 +34,10 @@ class Resharder {
   }
 
   Program run() && {
-    std::vector<OpId> order = std::exchange(program_.order, {});
-    std::ranges::stable_sort(order, {}, [&](OpId id) { return program_.ops[id].phase; });
+    const std::vector<OpId> order =
+        sorted_into_groups(std::exchange(program_.order, {}), kPhases, [&](OpId id) {
+          return static_cast<int>(program_.ops[id].phase);
+        }).values;
     program_.order.reserve(order.size() * 2);
     for (const OpId id : order) {
       if (program_.ops[id].has_layouts()) {
@@ -81,8 +84,9 @@ class Resharder {
   }
 
   TensorId add_step(TensorId source, const ReshardStep& step, OpId reader) {
+    Op& op = program_.add(op_kind("reshard"), program_.tensors[source].name, program_.ops[reader].block,
+                          program_.ops[reader].phase);
     const Op& cause = program_.ops[reader];
-    Op op = make_op(op_kind("reshard"), program_.tensors[source].name, cause.block, cause.phase);
     op.move = step.move;
     op.axes = step.axes;
     op.cause = reader;
@@ -97,7 +101,6 @@ class Resharder {
     program_.tensors[result].size_factor = program_.tensors[source].size_factor;
     op.inputs.push_back({source});
     op.outputs.push_back({result});
-    program_.add(std::move(op));
     return result;
   }
 

@@ -165,12 +165,12 @@ BlockId unit_of(const Program& program, BlockId reader, TensorId parameter) {
 Op& append_op(Program& program, std::string_view kind, BlockId block, Phase phase,
               std::initializer_list<TensorId> inputs, TensorId output) {
   const Tensor& subject = program.tensors[output != kNone ? output : *inputs.begin()];
-  Op op = make_op(op_kind(kind), subject.name, block, phase);
+  Op& op = program.add(op_kind(kind), subject.name, block, phase);
   op.placement.mesh = subject.layout.mesh;
   op.layout_from = output;
   for (const TensorId input : inputs) op.inputs.push_back(whole_operand(program, input));
   if (output != kNone) op.outputs.push_back(whole_operand(program, output));
-  return program.ops[program.add(std::move(op))];
+  return op;
 }
 
 Program shard_parameters(Program program, const LoweringOptions& options) {

@@ -39,7 +39,10 @@ std::vector<Action> alternate(const Passes& passes, int rank, int warmup, bool o
   std::vector<Action> actions(2 * count);
   auto next = actions.begin();
   const auto append = [&](const Action& pass, bool overlaps_next) {
-    *next++ = {pass.microbatch, static_cast<std::int16_t>(pass.chunk + rank), pass.work, overlaps_next};
+    *next = pass;
+    next->chunk = static_cast<std::int16_t>(pass.chunk + rank);
+    if (overlaps_next) next->overlaps_next = true;
+    ++next;
   };
   for (std::size_t i = 0; i < ahead; ++i) append(passes.forwards[i], false);
   for (std::size_t i = ahead; i < count; ++i) {

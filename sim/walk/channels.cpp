@@ -11,7 +11,8 @@ namespace rankcast {
 Channels::Channels(const Setup& setup, const Workload& workload, const ExecutionPlan& execution)
     : classes_(workload.classes.size()),
       places_(static_cast<int>(std::bit_ceil(static_cast<unsigned>(execution.schedule.microbatches)))),
-      channels_(2 * execution.schedule.stage_of.size() + 2) {
+      channels_(2 * execution.schedule.stage_of.size() + 2),
+      ports_(execution.schedule.stage_of.size()) {
   const Schedule& schedule = execution.schedule;
   if (schedule.actions.size() == 1) return;
   std::map<std::tuple<int, int, Bytes>, std::size_t> priced;  // most cuts between two stages carry the same
@@ -31,15 +32,24 @@ Channels::Channels(const Setup& setup, const Workload& workload, const Execution
     if (workload.lowered->options.trains)
       channels_[2 * chunk + 3] = {to, from, hops_of(cut.gradients, from, to)};
   }
-  for (std::size_t i = 0; i < channels_.size(); ++i) channels_[i].ready = i * places_ * classes_;
   ready_.assign(channels_.size() * places_ * classes_, kEmpty);
+  for (std::size_t i = 0; i < channels_.size(); ++i) channels_[i].ready = &ready_[i * places_ * classes_];
+  const auto open = [&](std::size_t index) {
+    return channels_[index].from != kNone ? &channels_[index] : nullptr;
+  };
+  for (std::size_t chunk = 0; chunk < ports_.size(); ++chunk) {
+    const Ports backward{open(2 * chunk + 3), open(2 * chunk + 1)};
+    ports_[chunk] = {Ports{open(2 * chunk), open(2 * chunk + 2)}, backward, backward, Ports{}};
+  }
 }
 
 std::vector<Channels::InFlight> Channels::in_flight(int first) {
   std::vector<InFlight> found;
+  found.reserve(channels_.size() * classes_);
   for (const Channel& channel : channels_) {
-    for (int later = 0, left = channel.in_flight; left > 0; ++later) {
-      const Seconds* const ready = message(channel, first + later);
+    std::int64_t left = channel.in_flight;
+    for (int later = 0; left > 0; ++later) {
+      const Seconds* const ready = message(channel, first + later, classes_);
       if (ready[0] == kEmpty) continue;
       --left;
       for (int rank_class = 0; rank_class < classes_; ++rank_class)

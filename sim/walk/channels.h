@@ -1,7 +1,7 @@
 // The tensors on their way between pipeline stages.
 #pragma once
 
-#include <span>
+#include <array>
 #include <vector>
 
 #include "sim/walk/execution_plan.h"
@@ -12,9 +12,15 @@ namespace rankcast {
 struct Channel {
   int from = kNone;  // stages; none at the model's ends, and where the next chunk lies on the same stage
   int to = kNone;
-  std::size_t hops = 0;   // where its transfer times start
-  std::size_t ready = 0;  // where its messages start
-  int in_flight = 0;      // messages that are sent and not yet received
+  std::size_t hops = 0;        // where its transfer times start
+  Seconds* ready = nullptr;    // its messages, by place and rank class
+  std::int64_t in_flight = 0;  // messages that are sent and not yet received
+};
+
+/// Each is null where an action has no input from, or no output for, another stage.
+struct Ports {
+  Channel* in = nullptr;
+  Channel* out = nullptr;
 };
 
 class Channels {
@@ -22,13 +28,11 @@ class Channels {
   static constexpr Seconds kEmpty{-1};
 
   Channels(const Setup& setup, const Workload& workload, const ExecutionPlan& execution);
+  Channels(const Channels&) = delete;
+  Channels& operator=(const Channels&) = delete;
 
-  /// Null where the action has no input from, or no output for, another stage.
-  Channel* incoming(const Action& action) {
-    return open(action.work == Work::Forward ? 2 * action.chunk : 2 * action.chunk + 3, action);
-  }
-  Channel* outgoing(const Action& action) {
-    return open(action.work == Work::Forward ? 2 * action.chunk + 2 : 2 * action.chunk + 1, action);
+  [[nodiscard]] Ports ports(const Action& action) const {
+    return ports_[action.chunk][static_cast<std::size_t>(action.work)];
   }
   [[nodiscard]] Seconds time(const Channel& channel, int rank_class) const {
     return hops_[channel.hops + rank_class];
@@ -36,8 +40,8 @@ class Channels {
 
   /// When each class can start sending this microbatch. Entry 0 is `kEmpty` while nothing is in flight. Only
   /// the listed microbatches can be in flight at once, so later ones reuse their entries.
-  Seconds* message(const Channel& channel, int microbatch) {
-    return &ready_[channel.ready + static_cast<std::size_t>(microbatch & (places_ - 1)) * classes_];
+  [[nodiscard]] Seconds* message(const Channel& channel, int microbatch, int classes) const {
+    return channel.ready + static_cast<std::ptrdiff_t>(microbatch & (places_ - 1)) * classes;
   }
 
   struct InFlight {
@@ -49,16 +53,12 @@ class Channels {
   std::vector<InFlight> in_flight(int first);
 
  private:
-  Channel* open(std::size_t index, const Action& action) {
-    return channels_[index].from != kNone && action.work != Work::BackwardWeight ? &channels_[index]
-                                                                                 : nullptr;
-  }
-
   int classes_;
   int places_;  // for messages in a channel: a power of two
   /// Channel 2c + 2 carries the output of chunk c forward, and channel 2c + 3 its gradient back. The two
   /// before the first chunk are closed.
   std::vector<Channel> channels_;
+  std::vector<std::array<Ports, 4>> ports_;  // by chunk and work
   std::vector<Seconds> hops_;
   std::vector<Seconds> ready_;  // by channel, place and rank class
 };

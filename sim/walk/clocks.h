@@ -42,9 +42,9 @@ struct Clocks {
   }
 
   void wait_until(Seconds time) {
-    if (time <= gpu) return;
-    bubble += time - gpu;
-    gpu = time;
+    const Seconds end = std::max(gpu, time);
+    bubble += end - gpu;
+    gpu = end;
   }
 };
 

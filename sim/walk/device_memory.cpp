@@ -7,12 +7,11 @@ namespace rankcast {
 namespace {
 
 /// An all-to-all connects every pair, where a ring connects two neighbours.
-Bytes all_to_all_buffers(const Allocator& allocator, const Lowered& lowered, const Counts& counts) {
+Bytes all_to_all_buffers(const Allocator& allocator, const Lowered& lowered, const RankClass& rank_class) {
   std::int64_t peers = 0;
-  for (OpId id = 0; id < std::ssize(counts.instructions); ++id) {
-    if (counts.instructions[id].collective != CollectiveOp::AllToAll) continue;
-    const Op& op = lowered.program.ops[id];
-    peers = std::max(peers, lowered.program.meshes[op.placement.mesh].group_size(op.axes));
+  for (const Communicator& each : lowered.communicators) {
+    if (each.has_all_to_all && rank_class.places[each.mesh] != kNone)
+      peers = std::max(peers, lowered.program.meshes[each.mesh].group_size(each.axes));
   }
   return allocator.all_to_all_peer * std::min(peers, allocator.most_all_to_all_peers);
 }
@@ -24,7 +23,7 @@ Bytes outside_allocator(const Allocator& allocator, const Workload& workload, in
   if (used == 0) return allocator.context;
   return allocator.context + allocator.first_communicator + allocator.further_communicator * (used - 1) +
          scaled(allocator.further_communicator, allocator.idle_communicators) +
-         all_to_all_buffers(allocator, lowered, workload.counts_of(rank_class));
+         all_to_all_buffers(allocator, lowered, workload.classes.all[rank_class]);
 }
 
 /// The forwards that a host issues without waiting for its GPU. In a pipeline that is the warm-up.

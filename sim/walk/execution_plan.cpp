@@ -97,6 +97,7 @@ class PipelineWriter {
       : lowered_(lowered),
         routines_(setup, lowered),
         chunks_(cut_into_chunks(lowered, setup.strategy.partition, schedule.chunks)),
+        last_microbatch_(static_cast<int>(ceil_div(schedule.microbatches, schedule.copies)) - 1),
         execution_{std::move(schedule)} {
     execution_.borders = connect_chunks(lowered, chunks_);
     progress_.resize(execution_.schedule.stage_of.size());
@@ -121,8 +122,7 @@ class PipelineWriter {
   struct Progress {
     Progress() { routines.fill(kNone); }
 
-    int forwards = 0;
-    int backwards = 0;
+    std::array<int, 3> done{};  // forwards, backwards that end with the weights, and those that do not
     BlockId following = kNone;  // the first block of the chunk that the stage starts next
     int first_alike = 0;        // of the equal chunks that end with this one. They share its `routines`
     std::array<RoutineId, 32> routines{};  // by work and occasion
@@ -184,25 +184,34 @@ class PipelineWriter {
 
   RoutineId routine_for(const Action& action, bool paired) {
     Progress& progress = progress_[action.chunk];
-    Occasion occasion{.pairing = paired ? Pairing::Paired : Pairing::Alone};
-    if (action.work != Work::BackwardInput) {
-      const int done = (action.work == Work::Forward ? progress.forwards : progress.backwards)++;
-      occasion.first = done == 0;
-      occasion.last = action.work != Work::Forward &&
-                      (done + 1) * execution_.schedule.copies >= execution_.schedule.microbatches;
+    const int done =
+        progress.done[action.work == Work::BackwardWeight ? 1 : static_cast<std::size_t>(action.work)]++;
+    const Pairing pairing = paired ? Pairing::Paired : Pairing::Alone;
+    if (done > 0 && done < last_microbatch_) {
+      const RoutineId usual = progress.routines[key_of(action.work, {.pairing = pairing})];
+      if (usual != kNone) return usual;
     }
-    const unsigned key = static_cast<unsigned>(action.work) * 8 + (occasion.first ? 1 : 0) +
-                         (occasion.last ? 2 : 0) + (paired ? 4 : 0);
+    return write_routine(action, {.first = done == 0 && action.work != Work::BackwardInput,
+                                  .last = done >= last_microbatch_ && action.work != Work::BackwardInput &&
+                                          action.work != Work::Forward,
+                                  .pairing = pairing,
+                                  .following = progress.following});
+  }
+
+  static unsigned key_of(Work work, const Occasion& occasion) {
+    return static_cast<unsigned>(work) * 8 + (occasion.first ? 1 : 0) + (occasion.last ? 2 : 0) +
+           (occasion.pairing == Pairing::Paired ? 4 : 0);
+  }
+
+  [[gnu::noinline]] RoutineId write_routine(const Action& action, const Occasion& occasion) {
+    Progress& own = progress_[action.chunk];
+    Progress& shared = progress_[own.first_alike];
     // A first forward prefetches for the chunk that follows it, so it is shared only where that is alike too.
-    Progress& shared = progress_[progress.first_alike];
-    const bool is_own =
-        action.work == Work::Forward && occasion.first && progress.following != shared.following;
-    RoutineId& id = (is_own ? progress : shared).routines[key];
-    if (id == kNone) {
-      occasion.following = progress.following;
-      id = intern(execution_, routines_.action(chunk_at(action.chunk), action.work, occasion));
-    }
-    return id;
+    const bool is_own = action.work == Work::Forward && occasion.first && own.following != shared.following;
+    const unsigned key = key_of(action.work, occasion);
+    RoutineId& id = (is_own ? own : shared).routines[key];
+    if (id == kNone) id = intern(execution_, routines_.action(chunk_at(action.chunk), action.work, occasion));
+    return own.routines[key] = id;
   }
 
   void add_ties() {
@@ -220,6 +229,7 @@ class PipelineWriter {
   const Lowered& lowered_;
   Routines routines_;
   std::vector<Chunk> chunks_;
+  int last_microbatch_;  // of those that pass through one copy
   ExecutionPlan execution_;
   std::vector<Progress> progress_;
 };

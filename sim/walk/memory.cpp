@@ -53,7 +53,7 @@ class MemoryReplay {
     if (window.begin < window.end && keeps_results_) {
       MemorySummary round;
       for (std::size_t i = window.begin; i < window.end; ++i) round.append(routine(own.actions[i]));
-      if (step.append(round.times(execution_.schedule.period.extra_rounds))) peak = window.end;
+      if (step.append(round, execution_.schedule.period.extra_rounds)) peak = window.end;
     }
     replay(own, {window.end, own.actions.size()}, step, peak);
     for (const RoutineId id : {own.sync, own.update}) {
@@ -63,21 +63,23 @@ class MemoryReplay {
   }
 
  private:
-  /// The actions are taken two at a time, as a full pipeline alternates a forward and a backward. If two
-  /// leave memory as they found it, the same two again can change nothing.
+  /// A pipeline fills and drains with runs of equal actions, and in between alternates a forward and a
+  /// backward. If those two leave memory as they found it, the same two again can change nothing.
   void replay(const StagePlan& own, Window part, MemorySummary& step, std::optional<std::size_t>& peak) {
-    std::span<const RoutineId> steady;
-    for (std::size_t first = part.begin; first < part.end; first += 2) {
-      const auto actions = std::span(own.actions).subspan(first, std::min<std::size_t>(2, part.end - first));
-      if (actions.size() == steady.size() && actions.front() == steady.front() &&
-          actions.back() == steady.back())
+    const std::vector<RoutineId>& ids = own.actions;
+    for (std::size_t first = part.begin, end = first; first < part.end; first = end) {
+      ++end;
+      while (workload_.folded && end < part.end && ids[end] == ids[first]) ++end;
+      const MemorySummary& each = routine(ids[first]);
+      if (step.append(each, static_cast<std::int64_t>(end - first)))
+        peak = each.net_total > Bytes{} ? end - 1 : first;
+      const auto repeats_pair = [&] {
+        return end + 1 < part.end && ids[end] == ids[first - 1] && ids[end + 1] == ids[first];
+      };
+      if (!workload_.folded || first == part.begin || end > first + 1 || !repeats_pair() ||
+          !cancel(routine(ids[first - 1]), each))
         continue;
-      for (std::size_t i = 0; i < actions.size(); ++i) {
-        if (step.append(routine(actions[i]))) peak = first + i;
-      }
-      steady = workload_.folded && cancel(routine(actions.front()), routine(actions.back()))
-                   ? actions
-                   : std::span<const RoutineId>();
+      while (repeats_pair()) end += 2;
     }
   }
 
@@ -108,7 +110,7 @@ class MemoryReplay {
 
   void repeat(std::span<const Item> body, std::int64_t count, MemorySummary& summary) {
     if (workload_.folded) {
-      summary.append(summarise(body).times(count));
+      summary.append(summarise(body), count);
       return;
     }
     for (std::int64_t round = 0; round < count; ++round) summary.append(summarise(body));

@@ -26,6 +26,13 @@ constexpr double kMostMessages = 6e7;
 struct Cursor {
   std::size_t next = 0;
   int round = 0;  // of the schedule's period
+  Window window;
+};
+
+/// A routine, for the stages on one hardware.
+struct Compiled {
+  const CompiledRoutine* routine = nullptr;
+  const Span* only_span = nullptr;  // where it merged whole, as nearly always on a uniform cluster
 };
 
 /// The state of the walk when no stage can go on without entering the next round.
@@ -36,6 +43,9 @@ struct Snapshot {
   std::vector<Channels::InFlight> in_flight;
 };
 
+/// Nearly every walk has one rank class a stage and keeps no journal. `kPlain` says so at compile time, which
+/// halves its cost.
+template <bool kPlain>
 class Walker {
  public:
   Walker(const Setup& setup, const Workload& workload, const ExecutionPlan& execution, Merging merging,
@@ -53,6 +63,7 @@ class Walker {
         channels_(setup, workload, execution),
         cursors_(execution.stages.size()),
         clocks_(workload.stage_classes()) {
+    for (int stage = 0; stage < stages(); ++stage) cursors_[stage].window = schedule_.window(stage);
     if (journal != nullptr) journal->classes.resize(workload.stage_classes());
   }
 
@@ -71,10 +82,12 @@ class Walker {
 
  private:
   [[nodiscard]] int stages() const { return static_cast<int>(execution_.stages.size()); }
-  Clocks& clocks(int stage, int rank_class) { return clocks_[stage * classes_ + rank_class]; }
+  [[nodiscard]] int classes() const { return kPlain ? 1 : classes_; }
+  [[nodiscard]] bool has_journal() const { return !kPlain && journal_ != nullptr; }
+  Clocks& clocks(int stage, int rank_class) { return clocks_[stage * classes() + rank_class]; }
 
   void note(int stage, int rank_class, const Entry& entry) {
-    if (journal_ != nullptr) journal_->note(stage * classes_ + rank_class, entry);
+    if (has_journal()) journal_->note(stage * classes_ + rank_class, entry);
   }
 
   /// Stages on the same hardware share their compiled routines.
@@ -85,67 +98,68 @@ class Walker {
     for (int stage = 0; stage < stages(); ++stage) {
       const bool like_previous = stage > 0 && std::ranges::equal(prices_of(stage), prices_of(stage - 1));
       if (!like_previous) tables_.emplace_back(execution_.routines.size());
-      std::vector<const CompiledRoutine*>& table = tables_.back();
+      std::vector<Compiled>& table = tables_.back();
       table_of_.push_back(&table);
       const std::vector<std::int64_t> calls = routine_calls(execution_, stage);
       tallies_.resize(tallies_.size() + classes_);
       for (std::size_t id = 0; id < calls.size(); ++id) {
         if (calls[id] == 0) continue;
-        if (table[id] == nullptr)
-          table[id] =
-              &compiled_.emplace_back(compile(setup_, workload_, stage, execution_.routines[id], merging_));
+        if (table[id].routine == nullptr) {
+          const CompiledRoutine& routine =
+              compiled_.emplace_back(compile(setup_, workload_, stage, execution_.routines[id], merging_));
+          const bool is_span = routine.steps.size() == 1 && routine.steps[0].kind == ClockOp::Kind::Run;
+          table[id] = {&routine, is_span ? &routine.steps[0].span : nullptr};
+        }
         for (int rank_class = 0; rank_class < classes_; ++rank_class)
-          tallies_[stage * classes_ + rank_class].add(table[id]->tallies[rank_class],
+          tallies_[stage * classes_ + rank_class].add(table[id].routine->tallies[rank_class],
                                                       static_cast<double>(calls[id]));
       }
     }
   }
 
-  bool is_ready(const Action& action, int offset) {
-    const Channel* const channel = channels_.incoming(action);
-    return channel == nullptr || *channels_.message(*channel, action.microbatch + offset) != Channels::kEmpty;
+  [[nodiscard]] bool is_ready(const Channel* channel, int microbatch) const {
+    return channel == nullptr || *channels_.message(*channel, microbatch, classes()) != Channels::kEmpty;
   }
 
   /// An overlapped transfer starts as soon as its link is free. Any other waits for its receiver, who pays
   /// for it.
-  [[gnu::always_inline]] void send(int stage, const Action& action, int offset) {
-    Channel* const channel = channels_.outgoing(action);
+  [[gnu::always_inline]] void send(int stage, std::span<Clocks> of_stage, Channel* channel, int microbatch) {
     if (channel == nullptr) return;
     ++channel->in_flight;
-    Seconds* const ready = channels_.message(*channel, action.microbatch + offset);
-    Clocks* const of_stage = &clocks(stage, 0);
-    for (int rank_class = 0; rank_class < classes_; ++rank_class) {
+    Seconds* const ready = channels_.message(*channel, microbatch, classes());
+    for (int rank_class = 0; rank_class < classes(); ++rank_class) {
       Clocks& own = of_stage[rank_class];
-      ready[rank_class] = own.gpu;
-      if (!overlaps_) continue;
+      if (!overlaps_) {
+        ready[rank_class] = own.gpu;
+        continue;
+      }
       const Seconds time = channels_.time(*channel, rank_class);
+      const Seconds lost = time * overlap_slowdown_;  // its kernel takes multiprocessors from the next action
       Burst& link = own.sends[channel->to > stage ? 1 : 0];
-      ready[rank_class] = std::max(own.gpu, link.end);
-      link = {ready[rank_class], ready[rank_class] + time};
-      if (journal_ != nullptr) note(stage, rank_class, {Entry::Kind::Sent, link.start, link.end});
-      // Its kernel takes multiprocessors from the sender's next action.
-      const Seconds lost = time * overlap_slowdown_;
+      const Seconds start = std::max(own.gpu, link.end);
       own.gpu += lost;
       own.slowed += lost;
+      link = {start, start + time};
+      ready[rank_class] = start;
+      note(stage, rank_class, {Entry::Kind::Sent, link.start, link.end});
     }
   }
 
-  [[gnu::always_inline]] void receive(int stage, const Action& action, int offset) {
-    Channel* const channel = channels_.incoming(action);
+  [[gnu::always_inline]] void receive(std::span<Clocks> of_stage, Channel* channel, int microbatch) {
     if (channel == nullptr) return;
     --channel->in_flight;
-    Seconds* const ready = channels_.message(*channel, action.microbatch + offset);
-    Clocks* const of_stage = &clocks(stage, 0);
-    for (int rank_class = 0; rank_class < classes_; ++rank_class) {
+    Seconds* const ready = channels_.message(*channel, microbatch, classes());
+    for (int rank_class = 0; rank_class < classes(); ++rank_class) {
       Clocks& own = of_stage[rank_class];
       const Seconds arrival = own.gpu;
-      own.wait_until(ready[rank_class]);
+      const Seconds sent = ready[rank_class];
+      const Seconds time = channels_.time(*channel, rank_class);
+      own.wait_until(sent);
       const Seconds start = own.gpu;
-      own.gpu =
-          std::max(start, (overlaps_ ? ready[rank_class] : start) + channels_.time(*channel, rank_class));
+      own.gpu = std::max(start, (overlaps_ ? sent : start) + time);
       own.receiving += own.gpu - start;
       if (!overlaps_) own.host = std::max(own.host, own.gpu);
-      if (journal_ != nullptr) note_receive(*channel, rank_class, ready[rank_class], {arrival, start});
+      if (has_journal()) note_receive(*channel, rank_class, sent, {arrival, start});
     }
     ready[0] = Channels::kEmpty;
   }
@@ -161,53 +175,63 @@ class Walker {
   }
 
   void run_routine(int stage, RoutineId id, const Action* action) {
-    for (int rank_class = 0; journal_ != nullptr && rank_class < classes_; ++rank_class)
+    for (int rank_class = 0; has_journal() && rank_class < classes_; ++rank_class)
       note(stage, rank_class,
            {.kind = Entry::Kind::Begin, .start = clocks(stage, rank_class).gpu, .action = action});
-    runner_.run((*table_of_[stage])[id]->steps, std::span(clocks_).subspan(stage * classes_, classes_),
-                stage * classes_);
+    runner_.run((*table_of_[stage])[id].routine->steps,
+                std::span(clocks_).subspan(stage * classes_, classes_), stage * classes_);
   }
 
-  /// A forward and a backward that overlap are one block: it starts when both inputs are there.
-  void run_pair(int stage, std::size_t first, int offset) {
-    const std::vector<Action>& actions = schedule_.actions[stage];
-    for (const std::size_t i : {first, first + 1}) receive(stage, actions[i], offset);
-    for (const std::size_t i : {first, first + 1})
-      run_routine(stage, execution_.stages[stage].actions[i], &actions[i]);
-    for (const std::size_t i : {first, first + 1}) send(stage, actions[i], offset);
+  /// A forward and a backward that overlap are one block: it starts when both inputs are there. Returns
+  /// whether it ran.
+  [[gnu::noinline]] bool run_pair(int stage, std::size_t first, int offset) {
+    const auto pair = std::span(schedule_.actions[stage]).subspan(first, 2);
+    const auto of_stage = std::span(clocks_).subspan(stage * classes(), classes());
+    if (!is_ready(channels_.ports(pair[1]).in, pair[1].microbatch + offset)) return false;
+    for (const Action& each : pair) receive(of_stage, channels_.ports(each).in, each.microbatch + offset);
+    for (const std::size_t i : {0, 1})
+      run_routine(stage, execution_.stages[stage].actions[first + i], &pair[i]);
+    for (const Action& each : pair)
+      send(stage, of_stage, channels_.ports(each).out, each.microbatch + offset);
+    return true;
+  }
+
+  /// Runs a stage's actions from `next` up to `end`, or until one lacks its input. Returns where it stopped.
+  [[gnu::always_inline]] std::size_t run_stretch(int stage, std::size_t next, std::size_t end, int offset) {
+    const Action* const actions = schedule_.actions[stage].data();
+    const RoutineId* const routines = execution_.stages[stage].actions.data();
+    const Compiled* const table = table_of_[stage]->data();
+    const auto of_stage = std::span(clocks_).subspan(stage * classes(), classes());
+    for (; next < end; ++next) {
+      const Action& action = actions[next];
+      const Ports ports = channels_.ports(action);
+      const int microbatch = action.microbatch + offset;
+      if (!is_ready(ports.in, microbatch)) break;
+      if (action.overlaps_next) {
+        if (!run_pair(stage, next, offset)) break;
+        ++next;
+        continue;
+      }
+      receive(of_stage, ports.in, microbatch);
+      if (const Span* const span = table[routines[next]].only_span; kPlain && span != nullptr) {
+        of_stage[0].run(*span);
+      } else {
+        run_routine(stage, routines[next], &action);
+      }
+      send(stage, of_stage, ports.out, microbatch);
+    }
+    return next;
   }
 
   /// Runs a stage's actions until one lacks its input, or until round `last` of the period is over and the
   /// stage may not drain. Returns whether it ran any.
   bool advance(int stage, int last, bool drains) {
-    const std::vector<Action>& actions = schedule_.actions[stage];
-    const std::vector<RoutineId>& routines = execution_.stages[stage].actions;
-    const std::vector<const CompiledRoutine*>& table = *table_of_[stage];
-    const Window window = schedule_.window(stage);
-    auto& [next, round] = cursors_[stage];
-    for (bool moved = false;; moved = true) {
-      if (next == window.end && round < last) {
-        next = window.begin;
-        ++round;
-      }
-      if (next == (drains ? actions.size() : window.end)) return moved;
-      const int offset = round * schedule_.period.shift;
-      const Action& action = actions[next];
-      if (!is_ready(action, offset)) return moved;
-      if (action.overlaps_next) {
-        if (!is_ready(actions[next + 1], offset)) return moved;
-        run_pair(stage, next++, offset);
-      } else {
-        receive(stage, action, offset);
-        const std::vector<ClockOp>& ops = table[routines[next]]->steps;
-        if (journal_ == nullptr && ops.size() == 1 && ops[0].kind == ClockOp::Kind::Run) {
-          clocks(stage, ops[0].rank_class).run(ops[0].span);  // as nearly always on a uniform cluster
-        } else {
-          run_routine(stage, routines[next], &action);
-        }
-        send(stage, action, offset);
-      }
-      ++next;
+    auto& [next, round, window] = cursors_[stage];
+    for (bool moved = false;; next = window.begin, ++round) {
+      const std::size_t end = drains && round == last ? schedule_.actions[stage].size() : window.end;
+      const std::size_t stop = run_stretch(stage, next, end, round * schedule_.period.shift);
+      moved |= std::exchange(next, stop) != stop;
+      if (next != window.end || round == last) return moved;
     }
   }
 
@@ -244,14 +268,15 @@ class Walker {
   }
 
   [[nodiscard]] bool stage_repeats(int stage, const Snapshot& before, const Snapshot& now) const {
-    const Window window = schedule_.window(stage);
+    const Window window = cursors_[stage].window;
     const auto of_stage = [&](const Snapshot& snapshot) {
       return std::span(snapshot.clocks).subspan(stage * classes_, classes_);
     };
     std::vector<bool> checked(execution_.routines.size());
     for (std::size_t i = window.begin; i < window.end; ++i) {
       const RoutineId id = execution_.stages[stage].actions[i];
-      if (!checked[id] && !is_periodic((*table_of_[stage])[id]->steps, of_stage(before), of_stage(now)))
+      if (!checked[id] &&
+          !is_periodic((*table_of_[stage])[id].routine->steps, of_stage(before), of_stage(now)))
         return false;
       checked[id] = true;
     }
@@ -263,9 +288,8 @@ class Walker {
     for (std::size_t id = 0; id < clocks_.size(); ++id) extrapolate(clocks_[id], before.clocks[id], times);
     for (std::size_t i = 0; i < now.in_flight.size(); ++i) {
       const Channels::InFlight& sent = now.in_flight[i];
-      channels_.message(*sent.channel,
-                        now.round * schedule_.period.shift + sent.microbatch)[sent.rank_class] +=
-          (sent.ready - before.in_flight[i].ready) * real(times);
+      channels_.message(*sent.channel, now.round * schedule_.period.shift + sent.microbatch,
+                        classes_)[sent.rank_class] += (sent.ready - before.in_flight[i].ready) * real(times);
     }
   }
 
@@ -362,8 +386,8 @@ class Walker {
   ClockRunner runner_;
 
   std::deque<CompiledRoutine> compiled_;
-  std::deque<std::vector<const CompiledRoutine*>> tables_;            // by routine
-  std::vector<const std::vector<const CompiledRoutine*>*> table_of_;  // by stage
+  std::deque<std::vector<Compiled>> tables_;            // by routine
+  std::vector<const std::vector<Compiled>*> table_of_;  // by stage
 
   Channels channels_;
   std::vector<Cursor> cursors_;  // by stage
@@ -385,7 +409,9 @@ void check_walkable(const Workload& workload, const Schedule& schedule) {
 
 Timeline walk(const Setup& setup, const Workload& workload, const ExecutionPlan& execution, Merging merging,
               Journal* journal) {
-  return Walker(setup, workload, execution, merging, journal).run();
+  if (workload.classes.size() == 1 && journal == nullptr)
+    return Walker<true>(setup, workload, execution, merging, journal).run();
+  return Walker<false>(setup, workload, execution, merging, journal).run();
 }
 
 }  // namespace rankcast
