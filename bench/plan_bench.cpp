@@ -45,7 +45,7 @@ Seconds wall_time(const JobSpec& spec, int threads) {
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
-  keep_freed_memory();
+  tune_heap();
   fmt::print("{:<30} {:>10} {:>10} {:>8} {:>8} {:>12} {:>14}\n", "", "layouts", "simulated", "CPU", "memory",
              "two threads", "one estimate");
   for (const auto& [name, job] : kCases) {

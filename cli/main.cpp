@@ -1,5 +1,6 @@
 // The program's entry: the one place where an exception becomes a message and a status.
 #include <csignal>
+#include <cstdlib>
 #include <new>
 #include <system_error>
 
@@ -12,13 +13,13 @@ int main(int argc, char** argv) {
   // Each would otherwise kill the program in mid-write; ignored, they become errors that a write reports.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  rankcast::keep_freed_memory();
+  rankcast::tune_heap();
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     const Status status = run_command_line(words);
     // A shell leaves its loop or its script only for a program that died of the signal.
     if (status == Status::Interrupted) std::raise(SIGINT);
-    return static_cast<int>(status);
+    std::quick_exit(static_cast<int>(status));  // all output is flushed, and no table need be taken apart
   } catch (const rankcast::InputError& error) {
     print_error(error.what());
   } catch (const std::bad_alloc&) {

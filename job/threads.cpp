@@ -3,8 +3,12 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <cstdint>
+#include <cstdlib>
+
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 namespace rankcast {
@@ -18,10 +22,16 @@ void on_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(threads > 0 && threads < cores ? threads : cores).execute(work);
 }
 
-void keep_freed_memory() {
+void tune_heap() {
 #ifdef __GLIBC__
   constexpr int kKept = 32 << 20;
   for (const int setting : {M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_TOP_PAD}) mallopt(setting, kKept);
+  // A huge page must be untouched. So a block is laid over one, and then cut back to end where that begins.
+  constexpr std::size_t kHugePage = 2 << 20;
+  auto* const block = static_cast<char*>(std::malloc(3 * kHugePage));
+  const std::size_t gap = kHugePage - reinterpret_cast<std::uintptr_t>(block) % kHugePage;
+  madvise(block + gap, kHugePage, MADV_HUGEPAGE);
+  [[maybe_unused]] static void* const volatile kUnused = std::realloc(block, gap);
 #endif
 }
 

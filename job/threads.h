@@ -12,8 +12,8 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& b
 /// Runs `work` with its loops on at most this many threads; 0 is one for each core.
 void on_threads(int threads, const std::function<void()>& work);
 
-/// Each estimate takes and frees megabytes, which glibc would otherwise return to the kernel and fault in
-/// again: a third of a search's time. For programs only: a library leaves its host's allocator alone.
-void keep_freed_memory();
+/// Spares page faults, which are a third of a search's time and a sixth of a single estimate's: freed memory
+/// is kept, and the first 2 MiB are one huge page. For programs only: a library leaves its host's heap alone.
+void tune_heap();
 
 }  // namespace rankcast

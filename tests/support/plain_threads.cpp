@@ -35,6 +35,6 @@ void on_threads(int threads, const std::function<void()>& work) {
   }).get();
 }
 
-void keep_freed_memory() {}
+void tune_heap() {}
 
 }  // namespace rankcast
