@@ -47,11 +47,12 @@ rankcast_embed(configs/* data/* reports/page/*.html reports/page/*.css reports/p
 target_compile_definitions(rankcast_api PUBLIC RANKCAST_VERSION="${PROJECT_VERSION}")
 
 rankcast_unity(base graph model cluster sim job runs launch plan calibrate reports api cli)
-rankcast_optimise_less(launch calibrate reports api cli)
+rankcast_optimise_less(-O1 reports)
+rankcast_optimise_less(-Og launch calibrate api cli)
 # When it optimises, GCC 12 takes the move of a small_vector on the heap for a read past its inline storage.
 target_compile_options(rankcast_cluster PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 # toml++ is configured by macros, which must not reach other files, and is the slowest library to optimise.
-set_source_files_properties(base/syntax/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS ${less_optimised})
+set_source_files_properties(base/syntax/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<${optimised}:-O1>)
 
 add_executable(rankcast cli/main.cpp)
 target_link_libraries(rankcast PRIVATE rankcast_cli rankcast_warnings)

@@ -7,6 +7,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(rankcast_warnings INTERFACE $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-Wno-restrict>)
 endif()
 
+# GCC collects its own garbage from 128 MB on, which is an eighth of a layer's compile time.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
+
 # rankcast_layer(FOLDER [INCLUDES layer...] [LIBRARIES target...])
 #
 # One library a folder. Its include path holds a link to the folder and nothing else, so a source file can
@@ -39,10 +42,10 @@ function(rankcast_unity)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${RANKCAST_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# rankcast_optimise_less(FOLDER...) is for layers whose code runs once in a command. Checked is the build type of CI.
-set(less_optimised $<$<CONFIG:Release,Checked>:-O1>)
-function(rankcast_optimise_less)
+# rankcast_optimise_less(LEVEL FOLDER...) is for layers whose code runs once in a command. Checked is CI's build type.
+set(optimised $<CONFIG:Release,Checked>)
+function(rankcast_optimise_less level)
   foreach(folder IN LISTS ARGN)
-    target_compile_options(rankcast_${folder} PRIVATE ${less_optimised})
+    target_compile_options(rankcast_${folder} PRIVATE $<${optimised}:${level}>)
   endforeach()
 endfunction()
