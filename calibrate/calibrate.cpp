@@ -155,7 +155,11 @@ void fit_from_scratch(std::span<const MeasuredRun> runs, const FitSettings& sett
   if (!fit.has_several_sources()) return;
   LeftOut& left_out =
       result.left_out.emplace(LeftOut{fit.left_out(HeldOut::Source), fit.left_out(HeldOut::Suite)});
-  left_out.sites = gains_at_new_sites(fit, left_out.sources.outcomes);
+  SiteGains gains = gains_at_new_sites(fit, left_out.sources.outcomes, settings.weights);
+  left_out.sites = std::move(gains.suites);
+  Calibration narrowing = *result.calibration;
+  narrowing.errors.emplace(fit.calibration()->error_sizes()).time[Term::OwnRun] = gains.own_run;
+  result.calibration = std::make_shared<const Calibration>(std::move(narrowing));
 }
 
 void adapt_to_runs(std::span<const MeasuredRun> all, const FitSettings& settings, CalibrationResult& result) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "calibrate/calibrate.h"
+#include "calibrate/error_fit.h"
 #include "job/calibration/file.h"
 #include "job/threads.h"
 
@@ -53,8 +54,9 @@ std::shared_ptr<const Calibration> adapted_to(const Runs& few,
   return calibrate(measurements, {.defaults = defaults}).calibration;
 }
 
-/// Adds sums, not yet means.
-void add_site(const SiteRuns& site, const std::shared_ptr<const Calibration>& defaults, SiteGain& gain) {
+/// Adds sums, not yet means, and the size of `Term::OwnRun` that each prediction needs.
+void add_site(const SiteRuns& site, const std::shared_ptr<const Calibration>& defaults, SiteGain& gain,
+              std::vector<double>& needed) {
   const Runs few = evenly(site.on_one_node, kFewRuns);
   Runs scored = gain.across_nodes ? site.across_nodes : site.on_one_node;
   std::erase_if(scored, [&](const MeasuredRun* run) { return std::ranges::count(few, run) > 0; });
@@ -63,13 +65,26 @@ void add_site(const SiteRuns& site, const std::shared_ptr<const Calibration>& de
   const auto on_few = adapted_to(few, defaults);
   const auto size = [](const Outcome& outcome) { return std::abs(outcome.time_error().value_or(0)); };
   for (const MeasuredRun* run : evenly(std::move(scored), kMostRunsAtASite)) {
-    const Outcome outcome = predict(*run, on_few);
     ++gain.runs;
     gain.before += size(predict(*run, defaults));
-    gain.after_one += size(predict(*run, on_one));
-    gain.after_few += size(outcome);
-    gain.in_range += outcome.in_range().value_or(false) ? 1 : 0;
+    for (const auto& [sum, calibration] : {std::pair(&gain.after_one, on_one), {&gain.after_few, on_few}}) {
+      const Outcome outcome = predict(*run, calibration);
+      *sum += size(outcome);
+      needed.push_back(own_run_size_needed(outcome, calibration->error_sizes()));
+    }
   }
+}
+
+/// What the suites need of `Term::OwnRun`, but for those of one source.
+double own_run_size(const std::map<std::string_view, std::vector<double>>& needed,
+                    const SuiteWeights& weights, std::string_view without_source) {
+  std::vector<Weighed> all;
+  for (const auto& [suite, sizes] : needed) {
+    if (source_of(suite) == without_source) continue;
+    for (const double size : sizes)
+      all.push_back({size, std::min(weight_of(weights, suite), 1.0) / real(std::ssize(sizes))});
+  }
+  return fit_own_run_size(std::move(all));
 }
 
 }  // namespace
@@ -81,7 +96,8 @@ Validation cross_validate(std::span<const MeasuredRun> runs, HeldOut held_out, F
   return ScratchFit(runs, base, settings).left_out(held_out);
 }
 
-std::vector<SiteGain> gains_at_new_sites(const ScratchFit& fit, std::span<const Outcome> unseen) {
+SiteGains gains_at_new_sites(const ScratchFit& fit, std::span<const Outcome> unseen,
+                             const SuiteWeights& weights) {
   std::map<std::string_view, std::map<std::string, SiteRuns>> suites;
   for (const auto& [run, prediction, refusal] : unseen) {
     if (!prediction || !run->measured.step_time) continue;
@@ -90,18 +106,26 @@ std::vector<SiteGain> gains_at_new_sites(const ScratchFit& fit, std::span<const 
     (prediction->nodes > 1 ? site.across_nodes : site.on_one_node).push_back(run);
   }
   std::vector<SiteGain> gains;
+  std::map<std::string_view, std::vector<double>> needed;
   for (const auto& [suite, sites] : suites) {
     const auto has_both = [](const auto& site) {
       return !site.second.on_one_node.empty() && !site.second.across_nodes.empty();
     };
     SiteGain gain{std::string(suite), std::ranges::any_of(sites, has_both)};
-    for (const auto& [name, site] : sites) add_site(site, fit.without_source(source_of(suite)), gain);
+    for (const auto& [name, site] : sites)
+      add_site(site, fit.without_source(source_of(suite)), gain, needed[suite]);
     if (gain.runs == 0) continue;
-    for (double* sum : {&gain.before, &gain.after_one, &gain.after_few, &gain.in_range})
+    for (double* sum : {&gain.before, &gain.after_one, &gain.after_few})
       *sum /= static_cast<double>(gain.runs);
     gains.push_back(std::move(gain));
   }
-  return gains;
+  for (SiteGain& gain : gains) {
+    const double size = own_run_size(needed, weights, source_of(gain.suite));
+    const std::vector<double>& own = needed.at(gain.suite);
+    gain.in_range =
+        real(std::ranges::count_if(own, [&](double each) { return each <= size; })) / real(std::ssize(own));
+  }
+  return {std::move(gains), own_run_size(needed, weights, {})};
 }
 
 std::vector<FewRunsGain> gains_from_few_runs(std::span<const MeasuredRun> runs, FitSettings settings) {

@@ -29,15 +29,20 @@ std::vector<FewRunsGain> gains_from_few_runs(std::span<const MeasuredRun> runs, 
 /// A suite as a new site: predicted without its source, and then calibrated on some of its single-node runs.
 struct SiteGain {
   std::string suite;
-  bool across_nodes =
-      false;  // the runs that are scored; otherwise the suite has only one node, and they are the rest
+  bool across_nodes = false;  // the runs that are scored; otherwise they are its other runs on one node
   std::size_t runs = 0;
   double before = 0;  // mean time errors
   double after_one = 0;
-  double after_few = 0;
-  double in_range = 0;  // after `kFewRuns`, or as many as there are
+  double after_few = 0;  // `kFewRuns`, or as many as there are
+  double in_range = 0;   // after one and after a few, with a narrowing that has not seen the source
 };
 
-std::vector<SiteGain> gains_at_new_sites(const ScratchFit& fit, std::span<const Outcome> unseen);
+struct SiteGains {
+  std::vector<SiteGain> suites;
+  double own_run = 0;  // the size of `Term::OwnRun` that they support
+};
+
+SiteGains gains_at_new_sites(const ScratchFit& fit, std::span<const Outcome> unseen,
+                             const SuiteWeights& weights);
 
 }  // namespace rankcast

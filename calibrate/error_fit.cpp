@@ -89,22 +89,26 @@ double variance_of(const Miss& miss, const ByTerm& sizes) {
   return variance;
 }
 
+/// The least of some values, each with a weight, that `held` of them do not exceed. `unfitted` counts as one.
+double value_that_holds(std::vector<Weighed> values, double held, double unfitted) {
+  values.push_back({unfitted, kUnfittedSizeWeight});
+  std::ranges::sort(values, {}, &Weighed::value);
+  double left = 0;
+  for (const Weighed& each : values) left += held * each.weight;
+  for (const auto& [value, weight] : values) {
+    left -= weight;
+    if (left <= 0) return value;
+  }
+  return values.back().value;
+}
+
 /// The factor on all sizes at which they hold `held` of the misses.
 double stretch_to_hold(std::span<const Miss> misses, const ByTerm& sizes, double held) {
-  std::vector<std::pair<double, double>> ratios;
-  double total = 0;
-  for (const Miss& miss : misses) {
-    ratios.emplace_back(miss.gap / std::sqrt(variance_of(miss, sizes)), miss.weight);
-    total += miss.weight;
-  }
-  ratios.emplace_back(1, kUnfittedSizeWeight);
-  std::ranges::sort(ratios);
-  double below = 0;
-  for (const auto& [ratio, weight] : ratios) {
-    below += weight;
-    if (below >= held * (total + kUnfittedSizeWeight)) return ratio;
-  }
-  return 1;
+  std::vector<Weighed> ratios;
+  ratios.reserve(misses.size());
+  for (const Miss& miss : misses)
+    ratios.push_back({miss.gap / std::sqrt(variance_of(miss, sizes)), miss.weight});
+  return value_that_holds(std::move(ratios), held, 1);
 }
 
 ByTerm fitted_sizes(std::span<const Miss> misses, const ByTerm& unfitted, double held) {
@@ -130,6 +134,7 @@ ByTerm fitted_sizes(std::span<const Miss> misses, const ByTerm& unfitted, double
   }
   const double stretch = stretch_to_hold(misses, sizes, held);
   for (double& size : sizes.values) size = rounded_for_file(size * stretch);
+  sizes[Term::OwnRun] = unfitted[Term::OwnRun];  // it is a share of the others
   return sizes;
 }
 
@@ -145,6 +150,23 @@ ErrorSizes fit_error_sizes(std::span<const Outcome> left_out, const SuiteWeights
   return {
       fitted_sizes(weighed_misses(left_out, weights, counts, time_miss), unfitted.time, kTimesHeld),
       fitted_sizes(weighed_misses(left_out, weights, is_exact, memory_miss), unfitted.memory, kPeaksHeld)};
+}
+
+double own_run_size_needed(const Outcome& outcome, const ErrorSizes& sizes) {
+  const std::optional<Prediction>& prediction = outcome.prediction;
+  const auto busy = prediction ? outcome.run->measured.busy_time(prediction->step_time) : std::nullopt;
+  if (!prediction || !busy) return 0;
+  const double time = prediction->step_time.value;
+  const double gap = gap_between(time, busy->value);
+  const double bound = gap_between(time, prediction->step_time_range.at(busy->value < time ? 0 : 1).value);
+  const double exposure = prediction->time_exposure[Term::OwnRun];
+  const double others = (bound * bound) - std::pow(sizes.time[Term::OwnRun] * exposure, 2);
+  return gap * gap <= others ? 0 : std::min(std::sqrt((gap * gap) - others) / exposure, kWildRatio);
+}
+
+double fit_own_run_size(std::vector<Weighed> needed) {
+  const double unfitted = unfitted_error_sizes().time[Term::OwnRun];
+  return rounded_for_file(value_that_holds(std::move(needed), kTimesHeld, unfitted));
 }
 
 void restate(Prediction& prediction, const ErrorSizes& sizes) {

@@ -189,7 +189,8 @@ class Solver {
     return slopes;
   }
 
-  /// Judges each unknown on its own prior: does the data say enough about it?
+  /// Judges each unknown on its own prior: does the data say enough about it? One that no error depends on is
+  /// determined through its children.
   void judge_unknowns() {
     std::vector<bool> is_felt(unknowns_.size());
     for (std::size_t i = 0; i < observations().size(); ++i) {
@@ -211,6 +212,10 @@ class Solver {
       scale_[u] = is_felt[u] ? system.curvature(row, row) : 0;
       now_.spread.push_back(is_felt[u] ? std::sqrt(covariance(row, row)) : width);
       now_.determined.push_back(1 - std::pow(now_.spread[u] / width, 2) >= effort_.least_determined);
+    }
+    for (std::size_t u = 0; u < unknowns_.size(); ++u) {
+      const std::optional<std::size_t>& parent = unknowns_[u].parent;
+      if (parent && now_.determined[u] && !is_felt[*parent]) now_.determined[*parent] = true;
     }
   }
 

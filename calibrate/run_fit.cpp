@@ -20,10 +20,8 @@ constexpr double kSuiteWeight = 10 * kRunWeight;
 constexpr double kVerdictWeight = 0.5;
 constexpr double kNearCapacity = 0.2;  // further off, a verdict says nothing about a parameter
 constexpr double kFewRunsDetermined = 0.1;
-/// A framework's code is the same at every site, so there its values are held closer than the hardware's.
-constexpr double kFrameworkWidthAtASite = 0.5;
-constexpr double kClearlyOff = 0.12;
-constexpr double kStrongestPull = 16;
+/// A site's first runs stand for its other jobs, from which they scatter twice as far.
+constexpr double kOwnRunWeight = kRunWeight / 2;
 
 /// Whose value of a parameter a job takes, and that value.
 struct Holding {
@@ -47,6 +45,11 @@ Holding gpu_holding(const FittedParameter& parameter, const Gpu& gpu, const Cali
   return holding;
 }
 
+/// Where all profiles start from one value, each framework's fit is pulled toward that of the others.
+bool is_pooled(const FittedParameter& parameter) {
+  return common_profile().find("behaviour")->find(parameter.name) != nullptr;
+}
+
 Holding holding_of(const FittedParameter& parameter, const JobSpec& spec, const Job& job, bool from_scratch) {
   const Cluster& cluster = *job.cluster;
   Holding holding;
@@ -62,6 +65,8 @@ Holding holding_of(const FittedParameter& parameter, const JobSpec& spec, const 
     holding = {profile.chain,
                parameter.get(spec.calibration->applied(profile, profile.plain_behaviours.front())),
                parameter.get(job.behaviour)};
+    if (holding.own == parameter.off) holding.own = 0;
+    if (is_pooled(parameter)) holding.owners.emplace_back(kAllOwners);
   }
   if (parameter.shared() && from_scratch) holding.owners = {std::string(kAllOwners)};
   if (!from_scratch && holding.owners.size() > 1) holding.owners.resize(1);
@@ -90,18 +95,17 @@ std::vector<double> shares_of(const Measured& measured, const Prediction& predic
   return shares;
 }
 
-/// The priors are as wide as a site is off: a few runs that are predicted well already would only teach their
-/// scatter.
-double pull_on_site(const Runs& runs, const std::shared_ptr<const Calibration>& base) {
+/// The median of the errors in the step time, as the size of a logarithm.
+double typical_miss(const Runs& runs, const std::shared_ptr<const Calibration>& base) {
   std::vector<double> errors;
   for (const MeasuredRun* run : evenly(runs, kMostRunsOfASuite)) {
     const Outcome outcome = predict(*run, base);
     if (const std::optional<double> error = outcome.time_error(); error && outcome.prediction)
-      errors.push_back(std::abs(*error));
+      errors.push_back(std::log1p(*error));
   }
-  if (errors.empty()) return 1;
+  if (errors.empty()) return 0;
   std::ranges::sort(errors);
-  return std::clamp(std::pow(kClearlyOff / errors[errors.size() / 2], 2), 1.0, kStrongestPull);
+  return std::abs(errors[errors.size() / 2]);
 }
 
 }  // namespace
@@ -118,12 +122,8 @@ RunFit::RunFit(const Runs& runs, Evidence evidence, const std::shared_ptr<const 
       if ((figure <= PhaseTime) == (evidence == Evidence::RunTime)) add_suite(suite, figure, base);
     }
   }
-  const bool adapts_times = !settings.from_scratch && evidence == Evidence::RunTime;
-  problem_.unknowns = unknowns_.for_solver(settings.pull * (adapts_times ? pull_on_site(runs, base) : 1));
-  for (std::size_t u = 0; adapts_times && u < problem_.unknowns.size(); ++u) {
-    if (unknowns_.parameter(u).component() == Component::Framework)
-      problem_.unknowns[u].width *= kFrameworkWidthAtASite;
-  }
+  problem_.unknowns = adapts_times() ? unknowns_.at_a_site(settings.pull, typical_miss(runs, base))
+                                     : unknowns_.for_solver(settings.pull);
   problem_.probe = [this](std::size_t sample) { return probe(sample); };
   if (!settings.from_scratch) effort_.least_determined = kFewRunsDetermined;
   if (evidence == Evidence::RunMemory) effort_.jacobians = effort_.steps_each = 2;  // it is nearly linear
@@ -145,8 +145,8 @@ void RunFit::add_suite(const Runs& runs, RunFigure figure, const std::shared_ptr
   });
 
   const double even_share = kSuiteWeight / static_cast<double>(outcomes.size());
-  const double weight =
-      suite_weight * (settings_.from_scratch ? std::min(even_share, kRunWeight) : kRunWeight);
+  const double each = adapts_times() ? kOwnRunWeight : kRunWeight;
+  const double weight = suite_weight * (settings_.from_scratch ? std::min(even_share, each) : each);
   Parameters felt;
   for (const auto& [run, prediction, refusal] : outcomes) {
     const JobSpec spec = spec_of(*run, base);
@@ -180,6 +180,9 @@ void RunFit::add_sample(RunSample sample, double weight, const JobSpec& spec, Pa
     if (std::ranges::count(idle, parameter) > 0) continue;
     if (std::ranges::count(felt, parameter) == 0) felt.push_back(parameter);
     const std::size_t unknown = unknowns_.add(*parameter, owners, reference > 0 ? reference : own);
+    if (owners.size() > 1 && owners.back() == kAllOwners)
+      unknowns_.add(*parameter, std::span(owners).last(1),
+                    parameter->get(spec.profile->plain_behaviours.back()));
     observation.unknowns.push_back(unknown);
     starts.push_back(parameter->shared() || reference == 0 ? unknowns_.start(unknown) : own);
   }

@@ -40,6 +40,9 @@ class RunFit {
  private:
   using Parameters = std::vector<const FittedParameter*>;
 
+  [[nodiscard]] bool adapts_times() const {
+    return !settings_.from_scratch && evidence_ == Evidence::RunTime;
+  }
   void add_suite(const Runs& runs, RunFigure figure, const std::shared_ptr<const Calibration>& base);
   /// `felt` are the parameters that bore on an earlier run of the suite, and are not tried again.
   void add_sample(RunSample sample, double weight, const JobSpec& spec, Parameters& felt);

@@ -2,12 +2,39 @@
 #include "calibrate/unknowns.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "cluster/gpu_reader.h"
 #include "job/calibration/file.h"
 
 namespace rankcast {
+namespace {
+
+/// How far one site's value lies from what all other sites suggest: a standard deviation of the logarithm.
+struct SiteSpread {
+  std::string_view parameter;
+  double width = 0;
+  std::string_view follows;  // the parameter whose move this one shares, where `width` is what it adds
+};
+
+constexpr std::string_view kMatmulSpeed = "sustained.matmul";
+/// Rounded from the likeliest spreads of the published suites, each with its source left out. Hosts differ
+/// most. Matmuls differ by only 3%, as all sites call one library; they get more room, since sites with slow
+/// GPUs seldom publish. Other parameters keep their `prior_width`.
+constexpr auto kSiteSpreads = std::to_array<SiteSpread>({
+    {kMatmulSpeed, 0.07},
+    {"sustained.fp8_matmul", 0.12, kMatmulSpeed},
+    {"sustained.fp4_matmul", 0.12, kMatmulSpeed},
+    {"sustained.attention", 0.2, kMatmulSpeed},
+    {"sustained.host", 0.5},
+    {"step_host_us", 2},
+    {"link.sustained_bandwidth", 0.25},
+});
+/// A site that is far off is unlike the published ones, and its GPUs may be slow by this share of the miss.
+constexpr double kMissLaidOnGpus = 0.4;
+
+}  // namespace
 
 std::size_t Unknowns::add(const FittedParameter& parameter, std::span<const std::string> owners,
                           double value) {
@@ -31,6 +58,20 @@ std::vector<Unknown> Unknowns::for_solver(double pull) const {
   return unknowns;
 }
 
+std::vector<Unknown> Unknowns::at_a_site(double pull, double miss) const {
+  std::vector<Unknown> unknowns = for_solver(pull);
+  for (const auto& [key, u] : index_) {
+    const auto& [parameter, owner] = key;
+    const auto row = std::ranges::find(kSiteSpreads, parameter->name, &SiteSpread::parameter);
+    if (row == kSiteSpreads.end()) continue;
+    const double least = row->parameter == kMatmulSpeed ? kMissLaidOnGpus * miss : 0;
+    unknowns[u].width = std::max(row->width, least) / std::sqrt(pull);
+    const auto leader = index_.find({find_fitted(parameter->component(), row->follows), owner});
+    if (leader != index_.end()) unknowns[u].parent = leader->second;
+  }
+  return unknowns;
+}
+
 double Unknowns::moved(std::size_t unknown, double value, std::span<const double> point) const {
   return std::clamp(value * std::exp(point[unknown]), parameter(unknown).least, parameter(unknown).most);
 }
@@ -45,7 +86,9 @@ std::vector<Change> Unknowns::changes(const Problem& problem, const Solution& so
   }
   std::vector<Change> changes;
   for (const auto& [key, u] : index_) {
-    if (!solution.determined[u]) continue;
+    const std::optional<std::size_t>& parent = problem.unknowns[u].parent;
+    const bool follows = parent && &parameter(*parent) != key.first && solution.determined[*parent];
+    if (!solution.determined[u] && !(follows && counts[u] > 0)) continue;
     changes.push_back({key.first, key.second, start(u), rounded_for_file(moved(u, start(u), solution.point)),
                        solution.spread[u], counts[u]});
   }

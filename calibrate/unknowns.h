@@ -29,8 +29,10 @@ class Unknowns {
   /// far.
   std::size_t add(const FittedParameter& parameter, std::span<const std::string> owners, double value);
 
-  /// `pull` divides the variance of every prior.
+  /// Each prior is centred on the nearest relative. `pull` divides the variance of every prior.
   [[nodiscard]] std::vector<Unknown> for_solver(double pull) const;
+  /// The same for adapting shipped values to a site, whose typical run they miss by `miss`, as a logarithm.
+  [[nodiscard]] std::vector<Unknown> at_a_site(double pull, double miss) const;
 
   [[nodiscard]] const FittedParameter& parameter(std::size_t unknown) const {
     return *entries_[unknown].parameter;
@@ -39,7 +41,7 @@ class Unknowns {
   /// `value` moved as the unknown is at `point`, within the parameter's bounds.
   [[nodiscard]] double moved(std::size_t unknown, double value, std::span<const double> point) const;
 
-  /// Of the unknowns that the data determined.
+  /// Of the unknowns that the data determined, and of those that it met and that follow another parameter.
   [[nodiscard]] std::vector<Change> changes(const Problem& problem, const Solution& solution) const;
 
  private:

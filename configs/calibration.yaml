@@ -3,14 +3,14 @@ format: 3
 complete: true  # takes the place of the shipped values
 gpus:
   a100:
-    sustained.matmul: 0.9528             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 1.192                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 1.021           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9148          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8604     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.even_rows: 0.1222               # ratio: matmul speed left where rows are even but not 16-byte aligned
-    gemm.ragged_rows: 0.8139             # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.3215              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.9691             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 1.141                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 1.031           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9428          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7872     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.even_rows: 0.118                # ratio: matmul speed left where rows are even but not 16-byte aligned
+    gemm.ragged_rows: 0.8254             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.3171              # ratio: share of the peak in a long backward pass of a first-generation kernel
   a100-sxm-80gb:
     gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
@@ -24,13 +24,13 @@ gpus:
     link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
     link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
   b200:
-    sustained.matmul: 0.7202             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9193         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9114         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 1.023                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7741          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9493          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7641     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.719              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9219         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9488         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9891               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7966          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9371          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7988     # ratio: bandwidth inside a node in training over that in nccl-tests
   b200-sxm-180gb:
     flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
     cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
@@ -42,13 +42,13 @@ gpus:
     cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
     cudnn.launch_us: 50                  # us: time of the smallest attention kernel
   gb200:
-    sustained.matmul: 0.8575             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.8978         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 1.001          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.7463               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7169          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.906           # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7958     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.867              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.8822         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9907         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.7646               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7629          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.893           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8669     # ratio: bandwidth inside a node in training over that in nccl-tests
     link.launch_us: 8.809                # us: time to start a collective inside a node
     link.hop_us: 0.9633                  # us: latency of one hop inside a node
     link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
@@ -56,41 +56,41 @@ gpus:
     link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
     link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
   gb300:
-    sustained.matmul: 1.14               # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.229          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.8967         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 1.021                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.6983          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9095          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7786     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 1.159              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.215          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.892          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9677               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7865          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.882           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7799     # ratio: bandwidth inside a node in training over that in nccl-tests
   geforce:
-    sustained.matmul: 0.9641             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.995           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9699          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 1.056      # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 1.017              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 1.001           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9861          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 1.25       # ratio: bandwidth inside a node in training over that in nccl-tests
   gh200:
-    sustained.matmul: 0.8066             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 0.8393               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.power_exponent: 0.4228     # exponent: of the clock in the power that a cap leaves to the cores
-    sustained.attention: 0.9507          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8694          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7635     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7989             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 0.6818               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.power_exponent: 0.4069     # exponent: of the clock in the power that a cap leaves to the cores
+    sustained.attention: 0.9224          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9517          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.856      # ratio: bandwidth inside a node in training over that in nccl-tests
   h100:
-    sustained.matmul: 0.8592             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.8359         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 1.184                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.938           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8729          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.979      # ratio: bandwidth inside a node in training over that in nccl-tests
-    flash1.backward: 0.2083              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.8521             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.8396         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 1.071                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.935           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9583          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 1.025      # ratio: bandwidth inside a node in training over that in nccl-tests
+    flash1.backward: 0.2098              # ratio: share of the peak in a long backward pass of a first-generation kernel
   h100-500w:
-    sustained.matmul: 0.854              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.7252         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.6305          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8927          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7509     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8838             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.7696         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.6252          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 1.027           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7683     # ratio: bandwidth inside a node in training over that in nccl-tests
   h20:
-    sustained.matmul: 0.9096             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.9076             # ratio: 16-bit matmul speed in training over that in a benchmark
   h200-sxm-141gb:
     gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
@@ -98,37 +98,37 @@ gpus:
     gemm.bandwidth_share: 0.8333         # ratio: share of the memory bandwidth that a matmul reaches
     gemm.launch_us: 2.925                # us: time of the smallest matmul
   mi300x:
-    sustained.matmul: 0.7409             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.061          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 1.108           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9587          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7994     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7654             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.187          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.9947          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.954           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8198     # ratio: bandwidth inside a node in training over that in nccl-tests
     gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
     gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
     gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
     gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   mi355x:
-    sustained.matmul: 0.8358             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.036          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 0.6562               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 1.041           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9536          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7663     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8457             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.154          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 0.5862               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9179          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9496          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8161     # ratio: bandwidth inside a node in training over that in nccl-tests
   t4:
-    sustained.matmul: 0.3768             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.5451          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 1.034           # ratio: memory bandwidth in training over that in a benchmark
+    sustained.matmul: 0.4268             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 0.527           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 1.051           # ratio: memory bandwidth in training over that in a benchmark
   v100:
-    sustained.matmul: 0.6845             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.streaming: 0.9927          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9672     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.6953             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.streaming: 1.001           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9602     # ratio: bandwidth inside a node in training over that in nccl-tests
 networks:
   efa:
-    sustained_send: 0.795                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 10.45        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.7175          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.147             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 0.7818               # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 10.69        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.7772          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.12              # ratio: network latency in training over that in nccl-tests
   ethernet:
     launch_us: 17.82                     # us: time to start a collective across nodes
     local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
@@ -136,11 +136,11 @@ networks:
     ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
     ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
   infiniband:
-    sustained_send: 1.775                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.677        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.7965          # ratio: network bandwidth in training over that in nccl-tests
-    staged_share: 0.6979                 # ratio: bandwidth that is left without GPUDirect
-    sustained_latency: 0.5362            # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.781                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 0.8378       # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.8278          # ratio: network bandwidth in training over that in nccl-tests
+    staged_share: 0.7055                 # ratio: bandwidth that is left without GPUDirect
+    sustained_latency: 0.4798            # ratio: network latency in training over that in nccl-tests
     launch_us: 3.402                     # us: time to start a collective across nodes
     local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
     ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
@@ -151,13 +151,13 @@ networks:
     all_to_all_share: 0.832              # ratio: share of the NICs' rate that an all-to-all reaches
     send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
   omnipath:
-    sustained_send: 1.051                # ratio: rate of a send in training over that in nccl-tests
-    sustained_bandwidth: 0.2214          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_send: 1.044                # ratio: rate of a send in training over that in nccl-tests
+    sustained_bandwidth: 0.228           # ratio: network bandwidth in training over that in nccl-tests
   roce:
-    sustained_send: 1.138                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 1.171        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.6618          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.309             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.072                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 1.136        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.6564          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.265             # ratio: network latency in training over that in nccl-tests
     local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
     tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
     ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
@@ -172,223 +172,232 @@ networks:
     all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
 frameworks:
   all:
-    graph_launch_us: 207.5               # us: host time to replay one CUDA graph
-    graph_gap_us: 2.722                  # us: idle time between two kernels of a CUDA graph
-    dispatch_bandwidth: 1.597            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
-    dispatch_us: 75.51                   # us: time in which they exchange the routing and meet
-    routing_spread: 0.09959              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
-    sync_tensor_us: 1093                 # us: host time to gather one weight tensor and load it into the engine
-    decode_launch_us: 50.77              # us: host time of the engine to issue one kernel without CUDA graphs
-    speed_spread: 0.01536                # ratio: standard deviation of GPUs' speeds over their mean
+    step_host_us: 14650                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.395              # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.1377               # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.7618              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 2.678               # passes: over the routed tokens, to sort them by expert and back
+    fused_router_launches: 5.363         # kernels: in a fused router, with its counts and balance loss
+    unfused_permute_passes: 1.956        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.7285                 # ratio: share of expert traffic that can run under another microbatch
+    graph_launch_us: 207                 # us: host time to replay one CUDA graph
+    graph_gap_us: 4.209                  # us: idle time between two kernels of a CUDA graph
+    dispatch_bandwidth: 1.51             # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
+    dispatch_us: 73.12                   # us: time in which they exchange the routing and meet
+    routing_spread: 0.0963               # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
+    host_update_gbps: 108.8              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 76.69                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 467.5                # us: driver's time to hand one sample to its rank in each phase
+    sync_tensor_us: 1108                 # us: host time to gather one weight tensor and load it into the engine
+    decode_launch_us: 48.56              # us: host time of the engine to issue one kernel without CUDA graphs
+    speed_spread: 0.0165                 # ratio: standard deviation of GPUs' speeds over their mean
+    pinned_cache: 0.3744                 # ratio: share of the free bytes that the allocator cannot give back
   deepspeed:
-    kernel_launch_us: 36.05              # us: host time to issue one kernel
-    step_host_us: 6066                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3196             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 1608           # us: host time to issue one collective
-    exposed_launch: 0.09247              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 2.664            # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 1                   # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    bucket: 981.4                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    host_update_gbps: 36.57              # GB/s: memory traffic of a node's optimizers on the CPU
+    kernel_launch_us: 51.94              # us: host time to issue one kernel
+    step_host_us: 27580                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 1                  # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 780.2          # us: host time to issue one collective
+    exposed_launch: 1                    # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.8982              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    bucket: 773.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    host_update_gbps: 37                 # GB/s: memory traffic of a node's optimizers on the CPU
     fragmentation_usual: 0.3             # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_expandable: 0.2669     # ratio: the first of these in expandable segments, which give it back when memory runs short
-    pinned_cache: 0.341                  # ratio: share of the free bytes that the allocator cannot give back
+    fragmentation_expandable: 0.2937     # ratio: the first of these in expandable segments, which give it back when memory runs short
+    pinned_cache: 0.3601                 # ratio: share of the free bytes that the allocator cannot give back
   fsdp:
-    step_host_us: 13630                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3737             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 0.9204           # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.6973              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_large: 0.2995          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1514          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.009385   # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.335                  # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 13730                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4289             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.07774              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.6958              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_large: 0.2994          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.152           # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.009444   # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.5232                 # ratio: share of the free bytes that the allocator cannot give back
   internevo:
-    overlap_slowdown: 0.4793             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.75             # factor: memory traffic of the layers over that of their named ops
-    bucket: 832.7                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    overlap_slowdown: 0.6188             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.69             # factor: memory traffic of the layers over that of their named ops
+    bucket: 783.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     fragmentation_usual: 0.2             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.02       # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.3                    # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.3744                 # ratio: share of the free bytes that the allocator cannot give back
   llm-foundry:
-    step_host_us: 44670                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.4148             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.337            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.389               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.6564              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_usual: 0.08075         # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.335                  # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 44380                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4368             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.427            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.409               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.6786              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_usual: 0.08109         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.5231                 # ratio: share of the free bytes that the allocator cannot give back
   megatron:
-    kernel_launch_us: 43.8               # us: host time to issue one kernel
-    step_host_us: 11770                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2208             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.8375              # ratio: share of a matmul under which its own collective can hide
-    collective_launch_us: 74.05          # us: host time to issue one collective
-    exposed_launch: 0.2021               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.337            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 0.5751              # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.6228              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    router_launches: 57.48               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 2.465               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.164           # ratio: speed of a grouped matmul over that of a batched one
-    expert_fp8_speed: 0.8164             # ratio: what is left of that in fp8, where each group is padded and cast apart
-    fused_expert_speed: 1.269            # ratio: speed of the fused grouped MLP over that of batched matmuls
-    expert_launches: 0.6652              # kernels: further launches for each local expert in each of their matmuls
-    fused_router_launches: 5.056         # kernels: in a fused router, with its counts and balance loss
-    fused_dispatch_passes: 1.023         # passes: over the routed tokens, to sort them as they arrive
-    unfused_permute_passes: 1.379        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.6678                 # ratio: share of expert traffic that can run under another microbatch
-    scan_speed: 0.4968                   # ratio: speed of chunked scans over that of published timings
-    sparse_attention_speed: 0.4598       # ratio: speed of sparse attention's backward over that of published timings
-    microbatch_host_us: 506.3            # us: host time to load a microbatch
-    extra_saved_routed: 0.5062           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
-    fragmentation_large: 0.5138          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1071          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.02648    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.2258                 # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 4.124            # count: communicators that are opened and that a step does not use
-    held_collectives: 0.04779            # ratio: share of tp buffers that stay blocked while the host is ahead
+    kernel_launch_us: 39.7               # us: host time to issue one kernel
+    step_host_us: 13960                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2231             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.8977              # ratio: share of a matmul under which its own collective can hide
+    collective_launch_us: 104.1          # us: host time to issue one collective
+    exposed_launch: 0.2071               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.279            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 0.773               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5389              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    router_launches: 52.47               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 2.755               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.146           # ratio: speed of a grouped matmul over that of a batched one
+    expert_fp8_speed: 0.8163             # ratio: what is left of that in fp8, where each group is padded and cast apart
+    fused_expert_speed: 1.3              # ratio: speed of the fused grouped MLP over that of batched matmuls
+    expert_launches: 0.681               # kernels: further launches for each local expert in each of their matmuls
+    fused_router_launches: 4.793         # kernels: in a fused router, with its counts and balance loss
+    fused_dispatch_passes: 0.9274        # passes: over the routed tokens, to sort them as they arrive
+    unfused_permute_passes: 1.913        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.5896                 # ratio: share of expert traffic that can run under another microbatch
+    scan_speed: 0.7986                   # ratio: speed of chunked scans over that of published timings
+    sparse_attention_speed: 0.5966       # ratio: speed of sparse attention's backward over that of published timings
+    microbatch_host_us: 489.9            # us: host time to load a microbatch
+    extra_saved_routed: 0.5073           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
+    fragmentation_large: 0.5128          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.09766         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.02736    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.3283                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 4.004            # count: communicators that are opened and that a step does not use
+    held_collectives: 0.04805            # ratio: share of tp buffers that stay blocked while the host is ahead
   megatron-deepspeed:
-    kernel_launch_us: 53.41              # us: host time to issue one kernel
-    step_host_us: 2440                   # us: host time each step in which the GPU idles
-    collective_launch_us: 74.78          # us: host time to issue one collective
-    exposed_launch: 0.04848              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 0.9057           # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.3887              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    publish_copy_us: 4.537               # us: host time to copy one rank's piece of one weight
-    fragmentation_usual: 0.1085          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.2891                 # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 4.87             # count: communicators that are opened and that a step does not use
+    kernel_launch_us: 49.08              # us: host time to issue one kernel
+    step_host_us: 3611                   # us: host time each step in which the GPU idles
+    collective_launch_us: 94.41          # us: host time to issue one collective
+    exposed_launch: 0.04695              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.3423              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    publish_copy_us: 3.987               # us: host time to copy one rank's piece of one weight
+    fragmentation_usual: 0.09886         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.4681                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 4.673            # count: communicators that are opened and that a step does not use
   megatron-legacy:
-    kernel_launch_us: 52.13              # us: host time to issue one kernel
-    step_host_us: 5924                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.1526             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.07106              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 0.887            # factor: memory traffic of the layers over that of their named ops
-    fragmentation_usual: 0.1078          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.2555                 # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 4.482            # count: communicators that are opened and that a step does not use
+    kernel_launch_us: 48.07              # us: host time to issue one kernel
+    step_host_us: 7623                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.1373             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.06895              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.4295              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_usual: 0.09796         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.3894                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 4.312            # count: communicators that are opened and that a step does not use
   nanotron:
-    kernel_launch_us: 101.6              # us: host time to issue one kernel
-    step_host_us: 7636                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.1988             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 101.6          # us: host time to issue one collective
-    exposed_launch: 0.03909              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.351            # factor: memory traffic of the layers over that of their named ops
-    bucket: 134.4                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    publish_copy_us: 6.436               # us: host time to copy one rank's piece of one weight
-    fragmentation_large: 0.1478          # ratio: reserved but free memory over the peak of outsized tensors
+    kernel_launch_us: 89.21              # us: host time to issue one kernel
+    step_host_us: 16470                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2565             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 101.8          # us: host time to issue one collective
+    exposed_launch: 0.07771              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.369            # factor: memory traffic of the layers over that of their named ops
+    bucket: 143.4                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    publish_copy_us: 6.232               # us: host time to copy one rank's piece of one weight
+    fragmentation_large: 0.1476          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1861          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.03349    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5483                 # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 18.64            # count: communicators that are opened and that a step does not use
-    held_collectives: 0.5243             # ratio: share of tp buffers that stay blocked while the host is ahead
+    fragmentation_persistent: 0.03411    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.3965                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 21.52            # count: communicators that are opened and that a step does not use
+    held_collectives: 0.5285             # ratio: share of tp buffers that stay blocked while the host is ahead
   nemo-rl-megatron:
-    kernel_launch_us: 40.83              # us: host time to issue one kernel
-    collective_launch_us: 99.28          # us: host time to issue one collective
-    exposed_launch: 0.8783               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.379            # factor: memory traffic of the layers over that of their named ops
-    router_launches: 20.08               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 1.807               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.297           # ratio: speed of a grouped matmul over that of a batched one
-    expert_launches: 0.441               # kernels: further launches for each local expert in each of their matmuls
-    token_host_us: 124.5                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 261.7                # us: driver's time to hand one sample to its rank in each phase
-    fragmentation_usual: 0.1071          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.02648    # ratio: reserved but free memory over the persistent state
-    idle_communicators: 4.124            # count: communicators that are opened and that a step does not use
+    kernel_launch_us: 34.36              # us: host time to issue one kernel
+    collective_launch_us: 162.1          # us: host time to issue one collective
+    exposed_launch: 0.9463               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.294            # factor: memory traffic of the layers over that of their named ops
+    router_launches: 21.42               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 2.26                # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.242           # ratio: speed of a grouped matmul over that of a batched one
+    expert_launches: 0.5183              # kernels: further launches for each local expert in each of their matmuls
+    token_host_us: 110.5                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 575.6                # us: driver's time to hand one sample to its rank in each phase
+    fragmentation_usual: 0.09766         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.02736    # ratio: reserved but free memory over the persistent state
+    idle_communicators: 4.004            # count: communicators that are opened and that a step does not use
   torchtitan:
-    step_host_us: 82840                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.303              # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.7598              # ratio: share of a matmul under which its own collective can hide
-    elementwise_passes: 0.7154           # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 2.439               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.703               # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 5.979               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8831          # ratio: speed of a grouped matmul over that of a batched one
-    fused_dispatch_passes: 1.034         # passes: over the routed tokens, to sort them as they arrive
+    step_host_us: 97670                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.286              # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.7695              # ratio: share of a matmul under which its own collective can hide
+    fp8_cast_passes: 2.614               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.8112              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 8                   # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8879          # ratio: speed of a grouped matmul over that of a batched one
+    fused_dispatch_passes: 1.043         # passes: over the routed tokens, to sort them as they arrive
     fragmentation_large: 0.1487          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.04862         # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.007401   # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.335                  # ratio: share of the free bytes that the allocator cannot give back
-    held_collectives: 0.1178             # ratio: share of tp buffers that stay blocked while the host is ahead
+    fragmentation_usual: 0.04873         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.007442   # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.5231                 # ratio: share of the free bytes that the allocator cannot give back
+    held_collectives: 0.1177             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtune:
-    step_host_us: 11060                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.6744             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 0.7797           # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.5677              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    host_update_gbps: 136.9              # GB/s: memory traffic of a node's optimizers on the CPU
-    fragmentation_usual: 0.1514          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.335                  # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 11880                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.6616             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.5925              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    host_update_gbps: 136.1              # GB/s: memory traffic of a node's optimizers on the CPU
+    pinned_cache: 0.5232                 # ratio: share of the free bytes that the allocator cannot give back
   transformers:
-    kernel_launch_us: 19.35              # us: host time to issue one kernel
-    step_host_us: 39140                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.4352             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 225.4          # us: host time to issue one collective
-    exposed_launch: 0.03175              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 0.8097           # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.5563              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 2.085               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8048          # ratio: speed of a grouped matmul over that of a batched one
+    kernel_launch_us: 18.82              # us: host time to issue one kernel
+    step_host_us: 23260                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4721             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 226.9          # us: host time to issue one collective
+    exposed_launch: 0.06131              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.6136              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 2.919               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8417          # ratio: speed of a grouped matmul over that of a batched one
     extra_saved_routed: 0.8519           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
-    fragmentation_large: 0.263           # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.164           # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01116    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5157                 # ratio: share of the free bytes that the allocator cannot give back
+    fragmentation_large: 0.2629          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1639          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.01121    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.5517                 # ratio: share of the free bytes that the allocator cannot give back
   verl:
-    kernel_launch_us: 44.06              # us: host time to issue one kernel
-    step_host_us: 9192                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2753             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 247.5          # us: host time to issue one collective
-    elementwise_passes: 0.476            # factor: memory traffic of the layers over that of their named ops
-    shard_bandwidth: 0.6753              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    token_host_us: 84.15                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 852.9                # us: driver's time to hand one sample to its rank in each phase
-    fragmentation_large: 0.2612          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1574          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.4159                 # ratio: share of the free bytes that the allocator cannot give back
+    kernel_launch_us: 40.21              # us: host time to issue one kernel
+    step_host_us: 7136                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2756             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 252.4          # us: host time to issue one collective
+    shard_bandwidth: 0.7735              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    token_host_us: 93.97                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 793.2                # us: driver's time to hand one sample to its rank in each phase
+    fragmentation_large: 0.2611          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1572          # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.4362                 # ratio: share of the free bytes that the allocator cannot give back
   verl-megatron:
-    elementwise_passes: 1.816            # factor: memory traffic of the layers over that of their named ops
-    expert_matmul_speed: 1.072           # ratio: speed of a grouped matmul over that of a batched one
-    host_update_gbps: 74.27              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 60.8                  # us: host time of the rollout for each token that it generates
-    idle_communicators: 3.82             # count: communicators that are opened and that a step does not use
+    elementwise_passes: 1.408            # factor: memory traffic of the layers over that of their named ops
+    expert_matmul_speed: 1.067           # ratio: speed of a grouped matmul over that of a batched one
+    host_update_gbps: 59.07              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 66.6                  # us: host time of the rollout for each token that it generates
+    idle_communicators: 3.715            # count: communicators that are opened and that a step does not use
 errors:  # behind the likely range and the tight margin; fitted on sources left out
   time:
-    every_job: 0.06021                   # sites and releases differ
-    new_framework: 0.08658               # few sources have runs of the framework
-    new_gpu: 0.09123                     # few sources have runs on the GPU's family
-    new_precision: 0.08986               # few sources have runs in the precision on that family
-    new_method: 0.2348                   # few sources have runs of the post-training method
-    new_setup: 0.07515                   # few sources have runs of this very kind
-    young_gpu: 0.07938                   # the GPU's software still gains from release to release
-    borrowed_kernels: 0.05337            # the GPU has its relative's kernel timings
-    low_precision: 0.03875               # fp8 or fp4
-    post_training: 0.1704                # a method other than language modelling, of which few runs are published
-    experts: 0.08037                     # routing and its kernels
-    mixers: 0.2346                       # state-space and linear attention layers
+    every_job: 0.0552                    # sites and releases differ
+    new_framework: 0.07972               # few sources have runs of the framework
+    new_gpu: 0.1279                      # few sources have runs on the GPU's family
+    new_precision: 0.1256                # few sources have runs in the precision on that family
+    new_method: 0.2191                   # few sources have runs of the post-training method
+    new_setup: 0.07                      # few sources have runs of this very kind
+    young_gpu: 0.07975                   # the GPU's software still gains from release to release
+    borrowed_kernels: 0.06263            # the GPU has its relative's kernel timings
+    low_precision: 0.03975               # fp8 or fp4
+    post_training: 0.1543                # a method other than language modelling, of which few runs are published
+    experts: 0.06719                     # the experts' kernels and traffic
+    learned_routing: 0.1023              # how well the router is balanced is not known
+    mixers: 0.1433                       # state-space and linear attention layers
     towers: 0.1                          # vision and audio towers
-    lora: 0.05959                        # adapters and quantized weights
-    offload: 0.1954                      # the host's memory and processor
-    varied_lengths: 0.08239              # only the mean of the lengths is known
+    lora: 0.06055                        # adapters and quantized weights
+    offload: 0.2032                      # the host's memory and processor
+    varied_lengths: 0.08072              # only the mean of the lengths is known
     program: 0.15                        # a program's kernels, by the share that was not measured
-    generation: 0.2642                   # by the share of the step that generates
-    host: 0.7255                         # by the share of the step that waits for the host
-    communication: 0.2462                # by the share of the step that waits for communication
-    new_network: 0.6489                  # by that share, where few sources have runs on the network
-    scale: 0.0187                        # for each doubling of GPUs beyond the largest run of the framework or the family
-    full_gpu: 0.2305                     # a full GPU's allocator gives up its cache; on the slow side only
+    generation: 0.2376                   # by the share of the step that generates
+    host: 0.9371                         # by the share of the step that waits for the host
+    communication: 0.2644                # by the share of the step that waits for communication
+    new_network: 0.642                   # by that share, where few sources have runs on the network
+    scale: 0.01834                       # for each doubling of GPUs beyond the largest run of the framework or the family
+    full_gpu: 0.2239                     # a full GPU's allocator gives up its cache; on the slow side only
+    own_run: 0.8355                      # what runs of your own leave of the terms that they reach
   memory:
-    every_job: 0.02167                   # sites and releases differ
-    new_framework: 0.04369               # few sources have runs of the framework
-    new_method: 0.08262                  # few sources have runs of the post-training method
-    new_setup: 0.02181                   # few sources have runs of this very kind
-    post_training: 0.03098               # a method other than language modelling, of which few runs are published
-    experts: 0.02973                     # routing and its kernels
-    mixers: 0.1496                       # state-space and linear attention layers
-    towers: 0.05163                      # vision and audio towers
-    lora: 0.03504                        # adapters and quantized weights
-    offload: 0.02929                     # the host's memory and processor
-    allocator: 0.09409                   # fragmentation, by the share of memory that is neither weights nor optimizer state
+    every_job: 0.02068                   # sites and releases differ
+    new_framework: 0.04042               # few sources have runs of the framework
+    new_method: 0.08                     # few sources have runs of the post-training method
+    new_setup: 0.0208                    # few sources have runs of this very kind
+    post_training: 0.03                  # a method other than language modelling, of which few runs are published
+    experts: 0.02681                     # the experts' kernels and traffic
+    learned_routing: 0.07025             # how well the router is balanced is not known
+    mixers: 0.0436                       # state-space and linear attention layers
+    towers: 0.05                         # vision and audio towers
+    lora: 0.03355                        # adapters and quantized weights
+    offload: 0.03029                     # the host's memory and processor
+    own_run: 0.8                         # what runs of your own leave of the terms that they reach
+    allocator: 0.09043                   # fragmentation, by the share of memory that is neither weights nor optimizer state
 evidence:  # the runs behind these values; timed: with a step time, sized: with memory
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", precision: fp8, gpus: 8, timed: 3}
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", with: [experts], gpus: 8, timed: 5}

@@ -1,8 +1,17 @@
 # What every framework on PyTorch and NCCL shares. Each profile starts from this, and may state any of it again.
+# Of a fitted value that stands here, each framework's is pulled toward that of the others.
 behaviour:
   cost_model: sustained
   clips_gradients: true
   blas_workspaces: true
+
+  # Starts for the fit.
+  step_host_us: 5000
+  exposed_launch: 0.03
+  speed_spread: 0.01
+  overlap_slowdown: 0.25
+  shard_bandwidth: 1
+  pinned_cache: 0.3
 
   # A short transfer may cost more than its share, as its kernel spins until its peers arrive. One that runs
   # throughout slows compute by 40% at worst, and by 19% on average (arXiv:2507.03114).

@@ -28,6 +28,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"clips_gradients", &Behaviour::clips_gradients},
     {"blas_workspaces", &Behaviour::blas_workspaces},
     {"fp8_matmul_speed", &Behaviour::fp8_matmul_speed},
+    {"untuned_fp8_speed", &Behaviour::untuned_fp8_speed},
     {"most_slowdown", &Behaviour::most_slowdown},
     {"nic_contention", &Behaviour::nic_contention},
     {"host_update_gbps", &Behaviour::host_update_gbps},

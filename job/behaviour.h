@@ -49,6 +49,10 @@ struct Saving {
 };
 
 struct Behaviour : Implementation, Fp8Casts, Policy, Costs, Allocator, Phasing, Saving, Reporting {
+  /// A further factor on `fp8_matmul_speed`, where the library's first guess at a kernel is a poor one; 0:
+  /// none.
+  double untuned_fp8_speed = 0;
+
   /// At nominal costs a result is exact by definition: nothing fitted applies to it, and it has no error.
   [[nodiscard]] bool is_nominal() const { return cost_model == CostModel::Nominal; }
 };

@@ -130,6 +130,7 @@ Strategy strategy_of(const Job& job) {
 
 Runtime runtime_of(const Job& job) {
   Runtime runtime{job.behaviour, job.behaviour, job.behaviour};
+  if (job.behaviour.untuned_fp8_speed > 0) runtime.costs.fp8_matmul_speed *= job.behaviour.untuned_fp8_speed;
   runtime.allocator.expandable_segments = job.training.expandable_segments;
   runtime.kernels = {job.training.attention, job.training.precision == DType::Tf32,
                      job.training.fused.grouped_mlp.value_or(false)};

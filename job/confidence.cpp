@@ -12,8 +12,6 @@ namespace {
 
 constexpr int kFirstYoungGeneration = 100;
 constexpr double kRunsOfAFullSource = 5;
-/// What a run of one's own leaves of a term that it reaches. See "One short run" in docs/accuracy.md.
-constexpr double kLeftByOwnRun = 0.8;
 constexpr Bytes kOutsideAllocator = kGiB;
 
 /// The runs that tell about one figure: `RunGroup::timed` or `RunGroup::sized`.
@@ -81,6 +79,9 @@ ByTerm exposure_of_kind(const Job& job, const JobKind& kind, const Witnesses& ru
                                       {Feature::Lora, Term::Lora},
                                       {Feature::Offload, Term::Offload}})
     exposure[term] = kind.has(feature) ? 1 : 0;
+  const bool loads_vary =
+      job.parallel.ep > 1 && !job.training.moe_imbalance && !job.training.moe_capacity_factor;
+  exposure[Term::LearnedRouting] = loads_vary ? 1 : 0;
   return exposure;
 }
 
@@ -138,15 +139,19 @@ OwnReach reach_of(const Job& job, const JobKind& kind, std::int64_t RunGroup::* 
   return furthest;
 }
 
-void shrink_to(OwnReach reach, ByTerm& exposure) {
+/// The terms for what is new vanish, and the others that the runs reach become the exposure to `OwnRun`.
+void shrink_to(OwnReach reach, const ByTerm& sizes, ByTerm& exposure) {
   if (reach == OwnReach::Nothing) return;
-  for (const ErrorTerm& row : error_terms()) {
-    if (row.needs <= reach) exposure[row.term] *= kLeftByOwnRun;
-  }
   for (const Term term :
        {Term::NewFramework, Term::NewGpu, Term::NewPrecision, Term::NewMethod, Term::NewSetup})
     exposure[term] = 0;
   if (reach >= OwnReach::Network) exposure[Term::NewNetwork] = 0;
+  ByTerm reached;
+  for (const ErrorTerm& row : error_terms()) {
+    if (row.needs != OwnReach::Nothing && row.needs <= reach)
+      std::swap(reached[row.term], exposure[row.term]);
+  }
+  exposure[Term::OwnRun] = combined_error(sizes, reached);
 }
 
 /// A profile may state the least error of its jobs, and a user's fit adds what it left in doubt.
@@ -181,7 +186,7 @@ ByTerm time_exposure(const Estimate& estimate, OwnReach reach) {
   }
   exposure[Term::Program] = job.program ? 1 - estimate.measured_share.value_or(0) : 0;
   exposure[Term::FullGpu] = estimate.headroom <= Bytes{} ? 1 : 0;
-  shrink_to(reach, exposure);
+  shrink_to(reach, calibration_in_force(job).error_sizes().time, exposure);
   return exposure;
 }
 
@@ -195,7 +200,8 @@ ByTerm memory_exposure(const Job& job, const RankMemory& memory) {
                         memory.reserved - memory.allocated;
   exposure[Term::Allocator] = passing > Bytes{} ? passing / memory.reserved : 0;
   // A small run says little about the peak of a large one, and a wrong "fits" is dear.
-  if (reach_of(job, kind, &RunGroup::sized) == OwnReach::Scale) shrink_to(OwnReach::Scale, exposure);
+  if (reach_of(job, kind, &RunGroup::sized) == OwnReach::Scale)
+    shrink_to(OwnReach::Scale, calibration_in_force(job).error_sizes().memory, exposure);
   return exposure;
 }
 

@@ -157,12 +157,8 @@ JobSpec read_job(const Node& document, const Path& folder) {
 
   JobSpec spec;
   Job& job = spec.job;
-  if (sections.model != nullptr) {
-    job.model = std::make_shared<const Transformer>(
-        read_transformer(*sections.model, folder_of(*sections.model, folder), origin.warnings));
-  } else {
+  if (sections.program != nullptr)
     job.program = read_program(*sections.program, folder_of(*sections.program, folder));
-  }
   if (sections.calibration != nullptr) {
     job.calibration = locate_calibration(*sections.calibration, folder_of(*sections.calibration, folder));
   }
@@ -183,11 +179,16 @@ JobSpec read_job(const Node& document, const Path& folder) {
   const Node* framework = read_settings(sections.training, "training", spec, origin);
   read_settings(sections.parallel, "parallel", spec, origin);
   read_settings(sections.rollout, "rollout", spec, origin);
+  choose_profile(spec, framework != nullptr ? load_profile(*framework, folder_of(*framework, folder))
+                                            : preset_profile(kDefaultFramework));
+  if (sections.model != nullptr) {
+    job.model = std::make_shared<const Transformer>(
+        read_transformer(*sections.model, folder_of(*sections.model, folder), origin.warnings,
+                         spec.profile->plain_behaviours.front().builds_mtp_layers));
+  }
   if (sections.models != nullptr)
     job.models =
         std::make_shared<const Companions>(read_companions(*sections.models, folder, origin.warnings));
-  choose_profile(spec, framework != nullptr ? load_profile(*framework, folder_of(*framework, folder))
-                                            : preset_profile(kDefaultFramework));
   spec.origin = std::make_shared<const SpecOrigin>(std::move(origin));
   return spec;
 }

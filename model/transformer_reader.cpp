@@ -58,13 +58,14 @@ bool is_worth_asking_hub(const std::string& name, const Path& folder) {
 
 class ModelReader {
  public:
-  explicit ModelReader(std::vector<std::string>& warnings) : warnings_(warnings) {}
+  ModelReader(std::vector<std::string>& warnings, bool builds_mtp_layers)
+      : warnings_(warnings), builds_mtp_layers_(builds_mtp_layers) {}
 
   Transformer read(const Node& model, const Path& folder) {
     if (model.is_scalar()) return read_named(model, folder);
     if (!model.is_map())
       fail(model.place(), "model must be a preset, a path to a config.json, or a map of its sizes");
-    if (is_hugging_face_config(model)) return read_hugging_face(model, warnings_);
+    if (is_hugging_face_config(model)) return read_hugging_face(model, warnings_, builds_mtp_layers_);
     const Node* base = Fields(model).optional("base");
     if (base == nullptr) return read_model_map(model, std::nullopt);
     if (++bases_ > kMostBases) {
@@ -127,19 +128,22 @@ class ModelReader {
   Transformer read_download(const std::string& bytes, const std::string& hub_name) {
     const std::string file = hub_name + "/config.json";
     Transformer model =
-        read_hugging_face(parse_document(decode_text(bytes, file), Place::in(file), Syntax::Json), warnings_);
+        read_hugging_face(parse_document(decode_text(bytes, file), Place::in(file), Syntax::Json), warnings_,
+                          builds_mtp_layers_);
     model.name = hub_name;
     return model;
   }
 
   std::vector<std::string>& warnings_;
+  bool builds_mtp_layers_;
   int bases_ = 0;
 };
 
 }  // namespace
 
-Transformer read_transformer(const Node& model, const Path& folder, std::vector<std::string>& warnings) {
-  Transformer result = ModelReader(warnings).read(model, folder);
+Transformer read_transformer(const Node& model, const Path& folder, std::vector<std::string>& warnings,
+                             bool builds_mtp_layers) {
+  Transformer result = ModelReader(warnings, builds_mtp_layers).read(model, folder);
   refuse_unread_towers(result);
   if (result.moe && expert_layer_count(result) == 0) {
     warnings.push_back(

@@ -11,8 +11,9 @@
 namespace rankcast {
 
 /// Relative paths start from `folder`. `max_positions` stays 0 where the model leaves it to the sequence
-/// length.
-Transformer read_transformer(const Node& model, const Path& folder, std::vector<std::string>& warnings);
+/// length. `builds_mtp_layers` is as for `read_hugging_face`.
+Transformer read_transformer(const Node& model, const Path& folder, std::vector<std::string>& warnings,
+                             bool builds_mtp_layers = false);
 
 /// A map that reads back as an equal model.
 Node to_node(const Transformer& model);

@@ -37,22 +37,17 @@ behaviour:
   # Beside Adam's kernel the host widens, scales and narrows whole shards, one after another (zero/stage3.py).
   host_update_gbps: 36
   keeps_stage_output: true
-  overlap_slowdown: 0.25
   syncs_each_microbatch: true
   kernel_launch_us: 25
   collective_launch_us: 300
-  step_host_us: 5000
   router_launches: 10
   expert_launches: 2
-  exposed_launch: 0.03
-  speed_spread: 0.01
   dispatch_passes: 2
   extra_saved_routed: 1
   fragmentation_large: 0.3
   fragmentation_usual: 0.3
   fragmentation_persistent: 0.01
   held_collectives: 0.1
-  pinned_cache: 0.3
   fragmentation_expandable: 0.27
 
 variants:

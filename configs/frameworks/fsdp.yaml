@@ -33,23 +33,18 @@ behaviour:
   root_unit: true
   packs_gradients: true
   keeps_stage_output: true
-  overlap_slowdown: 0.25
   pipelined_share: 0.8
   kernel_launch_us: 20
   collective_launch_us: 200
-  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
-  logs_full_attention: true
-  exposed_launch: 0.03
-  speed_spread: 0.01
   dispatch_passes: 2
+  logs_full_attention: true
   extra_saved_routed: 1
   fragmentation_large: 0.3
   fragmentation_usual: 0.15
   fragmentation_persistent: 0.01
   held_collectives: 0.1
-  pinned_cache: 0.25
 
 variants:
   # Transformers' models run plain PyTorch unless the package of a mixer's kernels is installed.

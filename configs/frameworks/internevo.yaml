@@ -16,29 +16,25 @@ behaviour:
   vocab_multiple: 128
   fused_activation: false
   rope_in_place: true
+  elementwise_passes: 1.2
   loss: half_in_place
   accumulation: separate
   scatters_gradients: false
   widens_gradients: true
   bucket: 1 GiB
   hides_tp_gradients: true
-  overlap_slowdown: 0.25
   syncs_each_microbatch: true
   kernel_launch_us: 40
   collective_launch_us: 100
-  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
-  logs_full_attention: true
-  exposed_launch: 0.03
-  speed_spread: 0.01
   dispatch_passes: 2
+  logs_full_attention: true
   extra_saved_routed: 1
   fragmentation_large: 0.4
   fragmentation_usual: 0.2
   fragmentation_persistent: 0.02
   held_collectives: 0.1
-  pinned_cache: 0.3
 
 variants:
   - when: {zero: 3}

@@ -10,6 +10,7 @@ defaults:
 behaviour:
   fused_projections: true
   repeats_kv: false
+  elementwise_passes: 1.2
   loss: half
   fragmentation_usual: 0.08
   optimizer_passes: 3

@@ -8,6 +8,7 @@ defaults:
 
 behaviour:
   accumulation: separate
+  keeps_score_buffer: false
   hides_tp_gradients: false
   scatters_gradients: false
   bucket: 1 GB

@@ -12,6 +12,8 @@ behaviour:
   widens_saved_state: false
   rope_passes: 5
   attention_copies: 1
+  elementwise_passes: 1
+  keeps_score_buffer: true
   longest_fused_softmax: 4096
   fused_loss: fp32_in_place
   placeholder_gradients: false

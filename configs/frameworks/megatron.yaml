@@ -22,6 +22,7 @@ behaviour:
   vocab_multiple: 128
   rope_in_place: false
   copies_values: true
+  elementwise_passes: 1.2  # Transformer Engine's copies between layouts have no ops of their own
   loss: fp32_in_place
   fused_loss: half_in_place
   fp8_cast_passes: 1.4
@@ -38,20 +39,16 @@ behaviour:
   overlap_scatter_buffers: 4
   interleaves_pairs: true
   hides_tp_gradients: true
-  overlap_slowdown: 0.25
   pipelined_share: 0.8
   syncs_each_microbatch: true
   kernel_launch_us: 50
   collective_launch_us: 50
-  step_host_us: 5000
   microbatch_host_us: 500
   # Beside those of the step: the world's, the one that averages the loss, and those for the gradient norm and for amax
   # or the router's statistics (core/parallel_state.py).
   idle_communicators: 4
   router_launches: 20
   expert_launches: 0.3
-  exposed_launch: 0.03
-  speed_spread: 0.01
   dispatch_passes: 2
   expert_matmul_speed: 0.9
   expert_fp8_speed: 0.9
@@ -61,7 +58,6 @@ behaviour:
   fragmentation_usual: 0.1
   fragmentation_persistent: 0.02
   held_collectives: 0.05
-  pinned_cache: 0.25
 
 variants:
   # Gradients travel in the type of their buffer, which is fp32 under bf16 unless the job narrows it.
@@ -124,6 +120,11 @@ variants:
   # cuDNN's backward of sparse attention, for Blackwell, against TileLang's for Hopper. An estimate.
   - when: {generation: {above: 99}, amd: false}
     behaviour: {sparse_attention_speed: 3}
+  # HybridEP permutes inside its dispatch and its combine (transformer/moe/fused_a2a.py), which paired passes run on the
+  # communication stream (models/common/model_chunk_schedule_plan.py). What is left is the tenth that is not paired, and
+  # the 32 of about 140 multiprocessors that the rest takes.
+  - when: {moe_dispatcher: hybridep, overlap.ep: true}
+    behaviour: {fused_dispatch_passes: 0.3}
   # The free blocks of a graph's private pool are never returned to the driver.
   - when: {cuda_graphs: {not: none}}
     behaviour: {pinned_cache: 1}

@@ -17,6 +17,7 @@ behaviour:
   rope_in_place: false
   copies_values: true
   attention_copies: 3
+  elementwise_passes: 1.2
   loss: fp32_copy
   fused_loss: fp32_copy
   holds_logits: true
@@ -28,22 +29,17 @@ behaviour:
   gather_buffers: 2
   hides_tp_gradients: true
   keeps_stage_output: true
-  overlap_slowdown: 0.25
   kernel_launch_us: 100
   collective_launch_us: 100
-  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
-  logs_full_attention: true
-  exposed_launch: 0.03
-  speed_spread: 0.01
   dispatch_passes: 2
+  logs_full_attention: true
   extra_saved_routed: 1
   fragmentation_large: 0.15
   fragmentation_usual: 0.18
   fragmentation_persistent: 0.03
   held_collectives: 0.7
-  pinned_cache: 0.75
   idle_communicators: 14
 
 variants:

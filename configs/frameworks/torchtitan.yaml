@@ -37,10 +37,10 @@ variants:
     defaults: {overlap.ep: true}
   - when: {pp: {above: 1}}
     behaviour: {defers_reduction: true}
-  # In torchao's README fp8 gains only 14% on an MI300X, far less than with Transformer Engine's tuned kernels. This
-  # rests on that one run.
+  # Without TunableOp, torch._scaled_mm takes the first kernel that hipBLASLt's heuristic names (scaled_gemm in
+  # aten/src/ATen/cuda/CUDABlas.cpp). The GPU's timings are of tuned ones.
   - when: {amd: true, precision: fp8, generation: 90}
-    behaviour: {fp8_matmul_speed: 0.5}
+    behaviour: {untuned_fp8_speed: 1}
 
 refuses:
   - when: {kv_heads: {below: tp}}

@@ -11,6 +11,7 @@ defaults:
 
 behaviour:
   fused_loss: half_in_place  # a chunk of the 16-bit logits at a time
+  shards_scales: true  # _INNER_TENSOR_NAMES_FOR_SHARDING of torchao's NF4Tensor
   root_unit: false
   unpacks_weights: true
   syncs_each_microbatch: true

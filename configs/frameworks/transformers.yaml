@@ -28,7 +28,6 @@ behaviour:
   fp32_companions: true
   logits_of_prompts: false
   prefill_tokens: 4096
-  pinned_cache: 0.35
   fragmentation_expandable: 0.27
 
 variants:

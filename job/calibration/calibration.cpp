@@ -16,7 +16,7 @@ namespace {
 double carried(const FittedValue& fitted, double own, double reference) {
   const FittedParameter& parameter = *fitted.parameter;
   if (own == reference && (own != 0 || !parameter.shared())) return fitted.value;
-  if (!parameter.from_runs() || own == 0) return own;
+  if (!parameter.from_runs() || own == 0 || own == parameter.off) return own;
   if (parameter.shared() || reference == 0) return fitted.value;
   return std::clamp(own * fitted.value / reference, parameter.least, parameter.most);
 }
@@ -129,11 +129,14 @@ Behaviour Calibration::applied(const FrameworkProfile& profile, const Behaviour&
       for (const FittedValue& fitted : layer->values(Component::Framework, owner)) {
         const FittedParameter& parameter = *fitted.parameter;
         if (states(profile, parameter) && (layer->defaults == nullptr || owner != profile.name())) continue;
-        parameter.set(behaviour, carried(fitted, parameter.get(stated), parameter.get(reference)));
+        if (layer->defaults == nullptr && parameter.get(stated) == 0) continue;  // only a user switches it on
+        // A user's value for all frameworks is that of each.
+        const Behaviour& owners = owner == kAllOwners && layer->defaults ? stated : reference;
+        parameter.set(behaviour, carried(fitted, parameter.get(stated), parameter.get(owners)));
       }
     }
   };
-  apply_framework(kAllOwners, stated);
+  apply_framework(kAllOwners, profile.plain_behaviours.back());
   for (std::size_t i = profile.chain.size(); i-- > 0;)
     apply_framework(profile.chain[i], profile.plain_behaviours[i]);
   return behaviour;

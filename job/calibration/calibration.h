@@ -20,7 +20,7 @@
 
 namespace rankcast {
 
-/// The owner of a shared parameter.
+/// The owner of a shared parameter, and of what configs/common-profile.yaml states.
 inline constexpr std::string_view kAllOwners = "all";
 
 struct FittedValue {

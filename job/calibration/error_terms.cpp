@@ -24,7 +24,8 @@ constexpr auto kErrorTerms = std::to_array<ErrorTerm>({
     {Term::BorrowedKernels, "borrowed_kernels", 0.05, 0, OwnReach::Node, "the GPU has its relative's kernel timings"},
     {Term::LowPrecision, "low_precision", 0.04, 0, OwnReach::Node, "fp8 or fp4"},
     {Term::PostTraining, "post_training", 0.15, 0.03, OwnReach::Node, "a method other than language modelling, of which few runs are published"},
-    {Term::Experts, "experts", 0.08, 0.03, OwnReach::Node, "routing and its kernels"},
+    {Term::Experts, "experts", 0.08, 0.03, OwnReach::Node, "the experts' kernels and traffic"},
+    {Term::LearnedRouting, "learned_routing", 0.1, 0.08, OwnReach::Node, "how well the router is balanced is not known"},
     {Term::Mixers, "mixers", 0.15, 0.05, OwnReach::Node, "state-space and linear attention layers"},
     {Term::Towers, "towers", 0.1, 0.05, OwnReach::Node, "vision and audio towers"},
     {Term::Lora, "lora", 0.06, 0.03, OwnReach::Node, "adapters and quantized weights"},
@@ -36,7 +37,8 @@ constexpr auto kErrorTerms = std::to_array<ErrorTerm>({
     {Term::Communication, "communication", 0.25, 0, OwnReach::Network, "by the share of the step that waits for communication"},
     {Term::NewNetwork, "new_network", 0.6, 0, OwnReach::Network, "by that share, where few sources have runs on the network"},
     {Term::Scale, "scale", 0.02, 0, OwnReach::Scale, "for each doubling of GPUs beyond the largest run of the framework or the family"},
-    {Term::FullGpu, "full_gpu", 0.2, 0, OwnReach::Scale, "a full GPU's allocator gives up its cache; on the slow side only"},
+    {Term::FullGpu, "full_gpu", 0.2, 0, OwnReach::Nothing, "a full GPU's allocator gives up its cache; on the slow side only"},
+    {Term::OwnRun, "own_run", 0.8, 0.8, OwnReach::Nothing, "what runs of your own leave of the terms that they reach"},
     {Term::Allocator, "allocator", 0, 0.06, OwnReach::Node, "fragmentation, by the share of memory that is neither weights nor optimizer state"},
 });
 // clang-format on

@@ -25,6 +25,7 @@ enum class Term : std::uint8_t {
   LowPrecision,
   PostTraining,
   Experts,
+  LearnedRouting,
   Mixers,
   Towers,
   Lora,
@@ -37,6 +38,7 @@ enum class Term : std::uint8_t {
   NewNetwork,
   Scale,
   FullGpu,
+  OwnRun,
   Allocator,
 };
 
@@ -49,7 +51,7 @@ struct ByTerm {
   friend bool operator==(const ByTerm&, const ByTerm&) = default;
 };
 
-/// How much of a job a run of the user's own has to have, for a term to shrink.
+/// How much of a job a run of the user's own has to have, for a term to shrink. `Nothing`: it never does.
 enum class OwnReach : std::uint8_t { Nothing, Node, Network, Scale };
 
 struct ErrorTerm {

@@ -46,6 +46,7 @@ struct FittedParameter {
   std::string_view unit;
   std::string_view meaning;
   Field field;          // of a framework
+  double off = 0;       // a profile with this value lacks the mechanism, and no fit gives it one
   std::size_t row = 0;  // of a GPU or a network: in its table of cluster/parameters.h
 
   [[nodiscard]] Component component() const;

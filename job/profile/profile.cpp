@@ -126,13 +126,8 @@ void read_rules(const Node* list, LaunchRule::Verdict verdict, FrameworkProfile&
 /// Notes what a calibration needs to know of the profile whose variants start at `first`.
 void note_behaviour(const Source& source, std::size_t first, FrameworkProfile& profile) {
   std::vector<Behaviour>& plain = profile.plain_behaviours;
-  Behaviour inherited = plain.empty() ? Behaviour{} : plain.front();
-  if (plain.empty()) {  // the first profile of a chain starts from the common one
-    for (const ProfileVariant& variant : std::span(profile.variants).first(first)) {
-      if (variant.always && !variant.behaviour.is_null()) apply_behaviour(variant.behaviour, inherited);
-    }
-  }
-  plain.insert(plain.begin(), inherited);
+  if (plain.empty()) apply_behaviour(profile.variants.front().behaviour, plain.emplace_back());
+  plain.insert(plain.begin(), Behaviour(plain.front()));
   for (const ProfileVariant& variant : std::span(profile.variants).subspan(first)) {
     if (variant.behaviour.is_null()) continue;
     if (variant.always) apply_behaviour(variant.behaviour, plain.front());

@@ -52,8 +52,9 @@ class FrameworkProfile {
   /// The presets that take its place under other engines.
   std::vector<std::pair<Engine, std::string>> engines;
   std::vector<ProfileVariant> variants;
-  std::vector<LaunchRule> rules;                // refusals first
-  std::vector<Behaviour> plain_behaviours;      // of each of `chain`, where no variant's condition holds
+  std::vector<LaunchRule> rules;  // refusals first
+  /// Where no variant's condition holds: of each of `chain`, and last of the common profile.
+  std::vector<Behaviour> plain_behaviours;
   std::vector<std::string> own_behaviour_keys;  // that a user's own files state
 
   [[nodiscard]] const std::string& name() const { return chain.front(); }

@@ -128,6 +128,8 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
     program.add({"weight scales", tensor.shape, DType::Uint8, Role::Buffer, tensor.block, tensor.layout});
     program.tensors.back().size_factor =
         kept_wide + (1 - parameter.unquantized) * scale_bytes(model, *options.lora, tensor.shape);
+    if (precision.gathered && framework.shards_scales)
+      program.tensors.back().size_factor /= real(split.shard_group);
   }
   return id;
 }

@@ -96,13 +96,26 @@ Transformer read_common(const Config& config) {
   return model;
 }
 
-void warn_of_parts_left_out(const Config& config) {
-  if (const std::int64_t modules = config.count("num_nextn_predict_layers", kMostMtpLayers); modules > 0) {
-    config.warn(
-        fmt::format("num_nextn_predict_layers = {0} is left out, as in transformers; set model.mtp_layers to "
-                    "{0} to train multi-token prediction",
-                    modules));
+/// Megatron-Bridge maps either key to mtp_num_layers (models/conversion/model_bridge.py). It drops the
+/// modules of GLM-5 and ERNIE, and Megatron-Core has none beside hyper-connections.
+void settle_mtp_layers(const Config& config, const Node& type, bool are_built, Transformer& model) {
+  const bool are_dropped = type.scalar() == "glm_moe_dsa" || type.scalar().starts_with("ernie") ||
+                           model.hyper_connections.streams > 1;
+  for (const char* key : {"num_nextn_predict_layers", "mtp_num_hidden_layers"}) {
+    const std::int64_t modules = config.count(key, kMostMtpLayers);
+    if (modules == 0) continue;
+    if (are_built && !are_dropped) {
+      model.mtp_layers = static_cast<int>(modules);
+    } else {
+      config.warn(
+          fmt::format("{0} = {1} is left out, as in transformers; set model.mtp_layers to {1} to train "
+                      "multi-token prediction",
+                      key, modules));
+    }
   }
+}
+
+void warn_of_parts_left_out(const Config& config) {
   if (config.flag("use_mtp")) {
     config.warn(fmt::format(
         "use_mtp is left out, as in transformers; set model.mtp_layers to {} to train multi-token prediction",
@@ -118,7 +131,8 @@ void warn_of_parts_left_out(const Config& config) {
   }
 }
 
-Transformer read_text_model(Node file, const Node& type, std::vector<std::string>& warnings) {
+Transformer read_text_model(Node file, const Node& type, std::vector<std::string>& warnings,
+                            bool builds_mtp_layers) {
   const Node family = family_of(type);
   if (family.find("encoder") != nullptr)
     fail(type.place(), "model_type {} is not supported as the text model of another; name its own config",
@@ -140,16 +154,18 @@ Transformer read_text_model(Node file, const Node& type, std::vector<std::string
   parts.optional("text_type");
   for (const std::string_view section : hugging_face::kTowerSections) parts.optional(section);
   parts.finish();
+  settle_mtp_layers(config, type, builds_mtp_layers, model);
   warn_of_parts_left_out(config);
   return model;
 }
 
-Transformer read_text_config(const Node& text, const Node& type, std::vector<std::string>& warnings) {
+Transformer read_text_config(const Node& text, const Node& type, std::vector<std::string>& warnings,
+                             bool builds_mtp_layers) {
   if (!text.is_map()) fail(text.place(), "text_config must be a map of the text model's keys");
-  if (const Node* text_type = text.find("model_type")) return read_text_model(text, *text_type, warnings);
   const Node family = family_of(type);
-  const Node* usual_type = family.find("text_type");
-  return read_text_model(text, usual_type != nullptr ? *usual_type : type, warnings);
+  const Node* text_type = text.find("model_type");
+  if (text_type == nullptr) text_type = family.find("text_type");
+  return read_text_model(text, text_type != nullptr ? *text_type : type, warnings, builds_mtp_layers);
 }
 
 /// With keys in lower case and "_" for "-", as transformers writes them.
@@ -174,7 +190,8 @@ bool is_hugging_face_config(const Node& map) {
          (map.find("num_hidden_layers") != nullptr && map.find("hidden_size") != nullptr);
 }
 
-Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warnings) {
+Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warnings,
+                              bool builds_mtp_layers) {
   const Node config = with_usual_keys(stated, /*levels=*/2);
   const Node* type = config.find("model_type");
   if (const Node* diffusers = config.find("_class_name"); diffusers != nullptr && type == nullptr) {
@@ -192,10 +209,10 @@ Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warn
   if (both_sides) {
     model = *std::move(both_sides);
   } else if (text != nullptr) {
-    model = read_text_config(*text, *type, warnings);
+    model = read_text_config(*text, *type, warnings, builds_mtp_layers);
     model.tied_embeddings = hugging_face::ties_embeddings(config, model.tied_embeddings, warnings);
   } else {
-    model = read_text_model(config, *type, warnings);
+    model = read_text_model(config, *type, warnings, builds_mtp_layers);
   }
   model.constants = constants_of_config(text != nullptr ? *text : config);
   model.quantization = hugging_face::quantization_of(config, model.layers);

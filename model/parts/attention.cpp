@@ -174,12 +174,23 @@ TensorId probabilities(Builder& b, TensorId scores) {
   return b.dropout(b.cast(softmax.output(), dtype), "attention.dropout", false);
 }
 
+/// Megatron takes the input of the scores' baddbmm from a buffer that it never frees (`CoreAttention` in
+/// megatron/model/transformer.py).
+void add_score_buffer(Builder& b, const TensorType& square) {
+  constexpr std::string_view kName = "score buffer";
+  if (!b.framework.keeps_score_buffer || std::ranges::count(b.program.tensors, kName, &Tensor::name) > 0)
+    return;
+  const Bytes whole = bytes_of(square.dtype, elements_of(square.shape));
+  b.add_workspace(kName, scaled(whole, 1 / real(b.axes.mesh.size))).block = kRuntimeBlock;
+}
+
 /// The whole square of scores is computed and kept, though only a share of it is useful.
 TensorId explicit_core(Builder& b, const Heads& heads, Scores shares) {
   const Shape shape = b.shape_of(heads.query);
   const TensorId key = repeat_heads(b, heads.key, shape[2]);
   const TensorId value = repeat_heads(b, heads.value, shape[2]);
   const TensorType square{{shape[0], shape[2], shape[1], b.shape_of(key)[1]}, b.dtype_of(heads.query)};
+  add_score_buffer(b, square);
   const auto multiply = [&](std::string_view name, TensorId left, TensorId right,
                             const Signature& signature) {
     Op& op = b.add("matmul", name, {left, right}, signature);

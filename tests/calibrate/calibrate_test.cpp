@@ -50,6 +50,12 @@ TEST(LeastSquares, WithoutDataAnUnknownFollowsItsParentOrStays) {
   EXPECT_EQ(solution.point[2], 0);
 }
 
+TEST(LeastSquares, AParentThatNothingMeasuresFollowsItsChild) {
+  // Two priors of one width lie between the data and 0, so the parent stops half way.
+  const Solution solution = solve(location({0.4}, {{-5, 5, 1, 1}, {-5, 5, 1}}));
+  EXPECT_NEAR(solution.point[1], 0.2, 0.005);
+}
+
 TEST(LeastSquares, AOneSidedObservationOnlyPushesOneWay) {
   Problem problem = location({0.5, -0.5}, {{.least = -5, .most = 5, .width = 1}});
   for (Observation& observation : problem.observations) observation.allowed = Allowed::Above;
@@ -183,6 +189,20 @@ TEST(ErrorFit, FindsWhichTermTheErrorsBelongTo) {
   const ByTerm sizes = fit_error_sizes(outcomes, {}, [](std::string_view /*suite*/) { return true; }).time;
   EXPECT_NEAR(sizes[Term::EveryJob], 0.04, 0.005);
   EXPECT_NEAR(std::hypot(sizes[Term::EveryJob], sizes[Term::Experts]), 0.32, 0.03);
+}
+
+TEST(ErrorFit, TheNarrowingIsJustEnoughToHoldARun) {
+  // 3% that no run of one's own reaches and 80% of a reached 5% make a range of 5%. To miss by 13% is to need
+  // 12.6% of the reached part, as 3 and 12.6 add up to 13.
+  const MeasuredRun run{.measured = {.step_time = Seconds{1.13}}};
+  Prediction prediction{.step_time = {1}, .step_time_range = {Seconds{1 / 1.05}, Seconds{1.05}}};
+  prediction.time_exposure[Term::OwnRun] = 0.05;
+  ErrorSizes sizes;
+  sizes.time[Term::OwnRun] = 0.8;
+  EXPECT_NEAR(own_run_size_needed({&run, prediction}, sizes), 0.1265 / 0.05, 0.01);
+  std::vector<Weighed> needed(100);
+  for (std::size_t i = 0; i < needed.size(); ++i) needed[i] = {0.005 * static_cast<double>(i), 1};
+  EXPECT_NEAR(fit_own_run_size(needed), 0.4, 0.01);
 }
 
 TEST(CrossValidate, ASourceIsLeftOutWithAllItsSuitesAndItsEvidence) {

@@ -125,6 +125,23 @@ TEST(Calibration, RelativesMoveByTheSameFactor) {
                    launch_of("megatron-legacy") * 20 / launch_of("megatron"));
 }
 
+TEST(Calibration, AFrameworkWithoutAValueMovesWithAllAndGainsNoMechanism) {
+  const auto behaviour = [](std::string_view training) {
+    return calibrated(
+               "{complete: true, frameworks: {all: {host_update_gbps: 260}, megatron: {elementwise_passes: "
+               "2},"
+               " megatron-legacy: {publish_copy_us: 7}}}",
+               kFourNodes, training)
+        .behaviour;
+  };
+  const auto stated = [](std::string_view name) { return preset_profile(name)->plain_behaviours; };
+  EXPECT_DOUBLE_EQ(
+      behaviour("framework: deepspeed").host_update_gbps,
+      stated("deepspeed").front().host_update_gbps * 260 / stated("deepspeed").back().host_update_gbps);
+  EXPECT_EQ(behaviour("framework: megatron-legacy").elementwise_passes, 1);
+  EXPECT_EQ(behaviour("framework: megatron-legacy").publish_copy_us, 0);
+}
+
 TEST(Calibration, ABenchmarksFigureReachesOnlyRelativesWithoutTheirOwn) {
   const std::string_view calibration = "{complete: true, gpus: {a100-sxm-80gb: {gemm.efficiency: 0.5}}}";
   EXPECT_EQ(calibrated(calibration, "{gpu: a800-sxm-80gb}").cluster->gpu().gemm.efficiency, 0.5);

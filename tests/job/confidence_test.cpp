@@ -87,6 +87,19 @@ TEST(Confidence, TheMarginFollowsTheStatedSizes) {
   EXPECT_NEAR(result.memory_margin / kGiB, std::hypot(0.05 * (result.peak_reserved / kGiB), 1), 1e-6);
 }
 
+TEST(Confidence, ALearnedRouterWidensTheMarginAndAStatedImbalanceDoesNot) {
+  const auto margin = [](std::string_view imbalance) {
+    const std::string job = fmt::format(
+        "model: mixtral-8x7b, cluster: {{gpu: h100}}, parallel: {{ep: 8}}, training: {{seq_len: 4096, "
+        "moe_imbalance: {}}}",
+        imbalance);
+    return memory_margin(estimate_under(job, "").job,
+                         {.allocated = 60 * kGiB, .reserved = 60 * kGiB, .capacity = 80 * kGiB});
+  };
+  EXPECT_GT(margin("learned"), margin("1.2"));
+  EXPECT_EQ(margin("1.2"), margin("1"));
+}
+
 TEST(Confidence, MemoryThatRestsNeedsLessMarginThanMemoryThatPasses) {
   const Job job = estimate_under(kDenseNode, "").job;
   const auto margin = [&](MemoryKind kind) {

@@ -1,4 +1,5 @@
 // Framework profiles: the presets' defaults and rules, and a user's own file.
+#include "job/estimate.h"
 #include "job/jobs.h"
 #include "support/errors.h"
 #include "support/scratch.h"
@@ -173,6 +174,34 @@ TEST(Presets, EachInterleavesTheCountsThatItsFrameworkDoes) {
   // 9 is 5 + 4 and 14 is 5 + 5 + 4, but 13 would be 5 + 4 + 4.
   EXPECT_THAT(counts("megatron"), ElementsAre(4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15));
   EXPECT_EQ(counts("generic").size(), 13U);
+}
+
+TEST(Presets, OnlyBridgeTrainsThePredictionModulesOfAConfig) {
+  constexpr std::string_view kConfig = "{model_type: deepseek_v3, num_nextn_predict_layers: 1}";
+  const Job bridge = load("framework: megatron-bridge", "", kConfig);
+  EXPECT_EQ(bridge.model->mtp_layers, 1);
+  EXPECT_THAT(bridge.warnings, Not(Contains(mentions("left out"))));
+  EXPECT_EQ(load("framework: megatron", "", kConfig).model->mtp_layers, 0);
+  EXPECT_EQ(
+      load("framework: nemo", "", fmt::format("{{base: {}, mtp_layers: 0}}", kConfig)).model->mtp_layers, 0);
+}
+
+Bytes resting_bytes(const Job& job) { return estimate(job).ranks.front().memory.resident.total(); }
+
+TEST(Presets, LegacyMegatronKeepsOneRanksSquareOfScores) {
+  Job job = load("framework: megatron-legacy, micro_batch: 2", "tp: 4");
+  const Bytes with_buffer = resting_bytes(job);
+  job.behaviour.keeps_score_buffer = false;
+  const std::int64_t length = job.training.seq_len;
+  EXPECT_EQ(with_buffer - resting_bytes(job), bytes_of(DType::Bf16, 2 * (32 / 4) * length * length));
+}
+
+TEST(Presets, TorchtuneShardsTheScalesOfAQuantizedBase) {
+  const auto weights_on = [](std::string_view cluster) {
+    const Job job = load("framework: torchtune, lora: {rank: 8, base_dtype: nf4}", "", kDense, cluster);
+    return estimate(job).ranks.front().memory.resident[MemoryKind::Parameters];
+  };
+  EXPECT_NEAR(weights_on("{gpu: h100, gpus: 2}") / weights_on("{gpu: h100, gpus: 8}"), 4, 0.01);
 }
 
 TEST(Presets, GoByOtherNamesToo) { EXPECT_EQ(load("framework: HF").training.framework, "transformers"); }
