@@ -82,7 +82,7 @@ PlanningReport plan(const PlanningRequest& request, const Context& context) {
   Planning planning = rankcast::plan(jobs, supervised(request.question, context));
   context.warn_of(planning.warnings);
   planning.warnings.insert(planning.warnings.begin(), warnings.begin(), warnings.end());
-  std::optional<RecipePlan> recipe = recipe_plan_of(planning, request.jobs, context);
+  std::optional<RecipePlan> recipe = put_in_own_words(planning, request.jobs, context);
   return {request.question, std::move(planning), request.command, std::move(waived), std::move(recipe)};
 }
 

@@ -11,9 +11,20 @@
 namespace rankcast::api {
 namespace {
 
-/// Returns whether the tool's settings do what the advice is for.
-bool reword(Advice& advice, const RecipeEditor& recipe, const Estimate& current) {
+/// The keys of a plan that a recipe has to follow.
+std::vector<std::string> keys_of_plan(const Job& plan, const RecipeEditor& recipe) {
   std::vector<std::string> keys;
+  for (const Setting& setting : settings()) {
+    const auto left = std::ranges::find(plan.defaults, setting.info.name, &Default::key);
+    const bool is_chosen = left == plan.defaults.end() || is_tool_source(left->source);
+    if (is_chosen || recipe.has_setting_for(setting.info.name)) keys.emplace_back(setting.info.name);
+  }
+  return keys;
+}
+
+/// Returns whether the tool's settings do what the advice is for. `keys` are to be followed beside its own.
+bool reword(Advice& advice, std::vector<std::string> keys, const RecipeEditor& recipe,
+            const Estimate& current) {
   std::ranges::transform(advice.changes, std::back_inserter(keys), &Override::key);
   std::optional<RecipeChange> change = recipe.towards(advice.estimate.job, keys);
   if (!change || change->lines.empty()) return false;
@@ -28,15 +39,25 @@ bool reword(Advice& advice, const RecipeEditor& recipe, const Estimate& current)
   return true;
 }
 
+void reword_all(std::vector<Advice>& advice, const RecipeEditor& recipe, const Estimate& current,
+                bool of_plans) {
+  std::vector<Advice> kept;
+  for (Advice one : advice) {
+    const auto keys = of_plans ? keys_of_plan(one.estimate.job, recipe) : std::vector<std::string>();
+    if (one.kind != AdviceKind::Hardware && !reword(one, keys, recipe, current)) continue;
+    if (one.in_recipe.empty() || std::ranges::count(kept, one.in_recipe, &Advice::in_recipe) == 0)
+      kept.push_back(std::move(one));
+  }
+  const auto is_reworded = [](const Advice& one) { return !one.in_recipe.empty(); };
+  if (std::ranges::none_of(kept, is_reworded)) return;
+  std::ranges::stable_sort(kept, {},
+                           [](const Advice& one) { return std::pair(one.kind, one.estimate.step_time); });
+  advice = std::move(kept);
+}
+
 /// Nothing where the lines that the tool has for the plan make no valid job.
 std::optional<RecipePlan> plan_in_own_words(const Estimate& plan, const RecipeEditor& recipe) {
-  std::vector<std::string> keys;
-  for (const Setting& setting : settings()) {
-    const auto left = std::ranges::find(plan.job.defaults, setting.info.name, &Default::key);
-    const bool is_chosen = left == plan.job.defaults.end() || is_tool_source(left->source);
-    if (is_chosen || recipe.has_setting_for(setting.info.name)) keys.emplace_back(setting.info.name);
-  }
-  std::optional<RecipeChange> change = recipe.towards(plan.job, keys);
+  std::optional<RecipeChange> change = recipe.towards(plan.job, keys_of_plan(plan.job, recipe));
   if (!change) return std::nullopt;
   std::erase_if(change->unreached, [&](const std::string& key) {
     return std::ranges::count(plan.job.defaults, key, &Default::key) != 0;
@@ -68,23 +89,17 @@ std::optional<RecipeEditor> recipe_of(const JobRequest& request, const Context& 
 }
 
 void put_in_own_words(std::vector<Advice>& advice, const RecipeEditor& recipe, const Estimate& current) {
-  std::vector<Advice> kept;
-  for (Advice one : advice) {
-    if (one.kind != AdviceKind::Hardware && !reword(one, recipe, current)) continue;
-    if (one.in_recipe.empty() || std::ranges::count(kept, one.in_recipe, &Advice::in_recipe) == 0)
-      kept.push_back(std::move(one));
-  }
-  const auto is_reworded = [](const Advice& one) { return !one.in_recipe.empty(); };
-  if (std::ranges::none_of(kept, is_reworded)) return;
-  std::ranges::stable_sort(kept, {},
-                           [](const Advice& one) { return std::pair(one.kind, one.estimate.step_time); });
-  advice = std::move(kept);
+  reword_all(advice, recipe, current, /*of_plans=*/false);
 }
 
-std::optional<RecipePlan> recipe_plan_of(const Planning& planning, const JobRequest& request,
-                                         const Context& context) {
+std::optional<RecipePlan> put_in_own_words(Planning& planning, const JobRequest& request,
+                                           const Context& context) {
   const std::optional<RecipeEditor> recipe = planning.ranks_jobs ? std::nullopt : recipe_of(request, context);
-  if (!recipe || planning.plans.empty()) return std::nullopt;
+  if (!recipe) return std::nullopt;
+  if (planning.closest_miss)
+    reword_all(planning.remedies, *recipe, *planning.closest_miss, /*of_plans=*/true);
+  if (planning.plans.empty()) return std::nullopt;
+  reword_all(planning.offers, *recipe, plan_to_run(planning).estimate, /*of_plans=*/true);
   return plan_in_own_words(plan_to_run(planning).estimate, *recipe);
 }
 

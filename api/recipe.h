@@ -18,8 +18,9 @@ std::optional<RecipeEditor> recipe_of(const JobRequest& request, const Context& 
 /// make are dropped, unless it can make none.
 void put_in_own_words(std::vector<Advice>& advice, const RecipeEditor& recipe, const Estimate& current);
 
-/// The lines of the plan to run. Nothing where there is no such plan, or it is not of one recipe.
-std::optional<RecipePlan> recipe_plan_of(const Planning& planning, const JobRequest& request,
-                                         const Context& context);
+/// The same for a search's remedies and offers, each with the lines of its whole plan. Returns the lines of
+/// the plan to run: nothing where there is no such plan, or it is not of one recipe.
+std::optional<RecipePlan> put_in_own_words(Planning& planning, const JobRequest& request,
+                                           const Context& context);
 
 }  // namespace rankcast::api

@@ -40,10 +40,9 @@ void compute_utilisation(Estimate& estimate) {
             static_cast<double>(rank.count);
     estimate.gpus += rank.count;
   }
-  if (const std::optional<Rollout>& rollout = estimate.job.rollout) {
-    peak = peak * (real(estimate.gpus + rollout->gpus) / real(estimate.gpus));
-    estimate.gpus += rollout->gpus;
-  }
+  const std::int64_t apart = all_gpus(estimate.job) - cluster.ranks();
+  peak = peak * (real(estimate.gpus + apart) / real(estimate.gpus));
+  estimate.gpus += apart;
   estimate.mfu = estimate.step_time > Seconds{} ? estimate.model_flops / peak / estimate.step_time : 0;
   if (estimate.logged_mfu) *estimate.logged_mfu *= estimate.mfu;
 }

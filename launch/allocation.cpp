@@ -166,6 +166,10 @@ void read_allocation(Sources& sources, Findings& findings) {
       findings.find("cluster.gpus_per_node") != nullptr) {
     findings.assume("cluster.nodes", Node::plain("1", per_node->place()));
   }
+  // accelerate deals its processes evenly to the machines, however many that puts on one.
+  if (const auto all = findings.integer("cluster.gpus"), machines = findings.integer("cluster.nodes");
+      total != nullptr && all && machines > 0 && *all / *machines > 8 && *all % *machines == 0)
+    findings.assume("cluster.gpus_per_node", placed(Node::integer(*all / *machines), total->place()));
   read_machine(sources.machine, findings);
   for (const auto& [value, key] :
        {std::pair{nodes, "cluster.nodes"}, std::pair{per_node, "cluster.gpus_per_node"},

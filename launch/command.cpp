@@ -101,13 +101,19 @@ Node first_difference(std::span<const Words* const> launches) {
   return {};
 }
 
+/// Hydra's `a.b=c`, which no shell takes for a variable or a program.
+bool starts_with_hydra_word(const Words& command) {
+  const std::string& word = command.front().scalar();
+  return is_assignment(command, 0) && word.find('.') < word.find('=');
+}
+
 /// The command that trains. A file may also hold the flags alone.
 Words training_command(Launch& result) {
   const shell::Script& script = result.script;
   std::vector<const Words*> launches;
   Words loose;
   for (const Words& command : script.commands) {
-    if (is_flag(command.front())) {
+    if (is_flag(command.front()) || (!launches.empty() && starts_with_hydra_word(command))) {
       loose.insert(loose.end(), command.begin(), command.end());
     } else if (tool_of_command(command, script).tool != nullptr) {
       launches.push_back(&command);

@@ -199,6 +199,12 @@ Node Findings::document(bool frees_defaults) const {
         job.set_path(key.name, *value);
     }
   }
+  // A further model's layout has the keys of the job's.
+  for (const Finding& one : found_) {
+    const std::size_t layout = one.key.find(".parallel.");
+    if (layout != std::string::npos && !is(one.key.substr(0, layout), "false"))
+      job.set_path(one.key, one.value);
+  }
   for (const Finding& more : extensions_) {
     const Node* old = job.find_path(more.key);
     const std::string items = (old != nullptr ? text_of(*old) + ',' : "") + text_of(more.value);

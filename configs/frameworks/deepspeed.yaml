@@ -108,22 +108,22 @@ needs_fork:
   - when: {precision: fp4}
     reason: it has no fp4 layers of its own
     remedy: use precision = bf16
-  - when: {tp: {above: 1}}
+  - when: {tp: {above: 1}, added_axes: {not: tp}}
     reason: ZeRO alone splits no matmul
     remedy: use tp = 1, or megatron-deepspeed
   - when: {pp: {above: 1}}
     reason: the model must be rewritten for the pipeline engine
     remedy: use pp = 1, or megatron-deepspeed
-  - when: {ep: {above: 1}}
+  - when: {ep: {above: 1}, added_axes: {not: ep}}
     reason: the model must be rewritten with DeepSpeed's expert layers
     remedy: use ep = 1
   - when: {schedule: {not: 1f1b}}
     reason: it has no such pipeline schedule
     remedy: use schedule = 1f1b
-  - when: {cp: {above: 1}}
+  - when: {cp: {above: 1}, added_axes: {not: cp}}
     reason: the model's attention and the data loader must be wrapped for Ulysses
     remedy: use cp = 1
-  - when: {cp_comm: {not: all_to_all}, cp: {above: 1}}
+  - when: {cp_comm: {not: all_to_all}, cp: {above: 1}, added_axes: {not: cp}}
     reason: it has no such form of context parallelism
     remedy: use cp_comm = all_to_all
   - when: {overlap.param_gather: true, zero: {below: 3}}

@@ -80,16 +80,16 @@ needs_fork:
   - when: {precision: fp4}
     reason: it has no fp4 layers of its own
     remedy: use precision = bf16
-  - when: {tp: {above: 1}}
+  - when: {tp: {above: 1}, added_axes: {not: tp}}
     reason: FSDP alone splits only the batch
     remedy: use tp = 1, or torchtitan
   - when: {pp: {above: 1}}
     reason: FSDP alone splits only the batch
     remedy: use pp = 1, or torchtitan
-  - when: {cp: {above: 1}}
+  - when: {cp: {above: 1}, added_axes: {not: cp}}
     reason: FSDP alone splits only the batch
     remedy: use cp = 1, or torchtitan
-  - when: {ep: {above: 1}}
+  - when: {ep: {above: 1}, added_axes: {not: ep}}
     reason: FSDP alone splits only the batch
     remedy: use ep = 1, or torchtitan
   - when: {schedule: {not: 1f1b}}

@@ -17,6 +17,9 @@ behaviour:
   syncs_each_microbatch: true
 
 variants:
+  # Uncompiled, every chunk of the loss keeps its log-softmax in fp32 (modules/loss/cross_entropy_loss.py).
+  - when: {compile: false}
+    behaviour: {fused_loss: fp32_fused}
   - when: {precision: [bf16, fp8]}
     defaults: {grad_dtype: bf16, optimizer_state_dtype: bf16}
   - when: {dp: 1, cp: 1, offload: {not: parameters}}

@@ -185,16 +185,16 @@ needs_fork:
   - when: {precision: fp4}
     reason: it has no fp4 layers of its own
     remedy: use precision = bf16
-  - when: {tp: {above: 1}}
+  - when: {tp: {above: 1}, added_axes: {not: tp}}
     reason: the Trainer splits only the batch unless the model is prepared for more
     remedy: use tp = 1, or torchtitan
-  - when: {pp: {above: 1}}
+  - when: {pp: {above: 1}, device_map: false}
     reason: the Trainer splits only the batch unless the model is prepared for more
     remedy: use pp = 1, or torchtitan
-  - when: {cp: {above: 1}}
+  - when: {cp: {above: 1}, added_axes: {not: cp}}
     reason: the Trainer splits only the batch unless the model is prepared for more
     remedy: use cp = 1, or torchtitan
-  - when: {ep: {above: 1}}
+  - when: {ep: {above: 1}, added_axes: {not: ep}}
     reason: the Trainer splits only the batch unless the model is prepared for more
     remedy: use ep = 1, or torchtitan
   - when: {schedule: {not: 1f1b}}

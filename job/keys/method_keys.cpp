@@ -12,13 +12,17 @@ SettingOptions token_count() { return {.kind = KeyInfo::Kind::Count, .most = kLo
 
 std::vector<Setting> data_settings() {
   return {
-      setting<&Training::method>(
-          "training.method",
-          "Batches count pairs under dpo, orpo and reward, and completions under grpo and ppo. Default: lm",
-          {.scope = KeyScope::Layout}),
+      setting<&Training::method>("training.method",
+                                 "Batches count pairs under dpo, orpo and reward, and completions under "
+                                 "grpo, ppo and online_dpo. Default: lm",
+                                 {.scope = KeyScope::Layout}),
       setting<&Training::mean_seq_len>(
           "training.mean_seq_len",
           "The mean length of a sample, which time and cost follow. Default: seq_len", token_count()),
+      setting<&Training::sequences_per_sample>("training.sequences_per_sample",
+                                               "Rows that one sample of a batch takes, such as a query and "
+                                               "its passages. Default: 2 for a pair, else 1",
+                                               {.most = 65'536}),
       setting<&Training::packing>("training.packing",
                                   "none pads a microbatch to its longest sample, and max_length to seq_len. "
                                   "Default: the framework's"),

@@ -88,6 +88,13 @@ std::vector<Setting> batch_settings() {
       setting<&Training::engine>(
           "training.engine", "What shards a job of transformers, verl or nemo-rl. Default: follows from zero",
           {.scope = AnyJob}),
+      setting<&Training::added_axes>(
+          "training.added_axes",
+          "Axes that the script adds to its framework, as Axolotl does to the Trainer. Default: none",
+          {.choices = {"tp", "cp", "ep", "dp"}}),
+      setting<&Training::device_map>(
+          "training.device_map",
+          "One process spreads the layers over pp GPUs, of which one works at a time. Default: false"),
       setting<&Training::mode>("training.mode",
                                "eval is forward and loss; predict is forward only. Default: train",
                                {.scope = AnyJob}),
@@ -150,6 +157,12 @@ std::vector<Setting> tower_settings() {
       setting<&Training::frozen>("training.frozen",
                                  "Parts that get neither gradients nor adapters. Default: under lora, the "
                                  "towers and their projector"),
+      setting<&Training::trained_layers>("training.trained_layers",
+                                         "Trains only the last so many layers. Default: all",
+                                         {.most = kMostLayers}),
+      setting<&Training::input_gradient>("training.input_gradient",
+                                         "The backward runs through the layers below those, even to a frozen "
+                                         "embedding. Default: true under recompute"),
   };
 }
 
@@ -196,6 +209,10 @@ std::vector<Setting> state_settings() {
                                          {.scope = AnyJob}),
       setting<&Training::offload>("training.offload", "What moves to host memory. Default: nothing",
                                   {.scope = AnyJob}),
+      setting<&Training::offload_share>(
+          "training.offload_share",
+          "The share of an offloaded optimizer's state that is on the host. Default: 1",
+          {.least = 0, .most = 1}),
       setting<&Training::offload_layers>("training.offload_layers",
                                          "Layers whose activations offload covers. Default: all",
                                          {.least = 0, .most = kMostLayers}),
@@ -220,11 +237,24 @@ std::vector<Setting> state_settings() {
           "(Transformers 4). Default: false"),
       setting<&Lora::dropout>("training.lora.dropout",
                               "Each adapter's input passes through dropout. Default: false"),
+      setting<&Lora::dora>("training.lora.dora",
+                           "The adapters are DoRA's, which also learn magnitudes. Default: false"),
       setting<&Lora::modules_to_save>("training.lora.modules_to_save",
                                       "Trained whole beside the adapters, each as a copy. Default: nothing"),
       setting<&Lora::upcast>(
           "training.lora.upcast",
           "What is not quantized becomes fp32, as by PEFT's prepare_model_for_kbit_training. Default: false"),
+      setting<&FakeQuant::weights>(
+          "training.fake_quant.weights",
+          "Quantization-aware training rounds each matrix to this type. Default: it is off",
+          {.choices = {"int4", "int4_range", "fp8", "fp4"}}),
+      setting<&FakeQuant::inputs>("training.fake_quant.inputs",
+                                  "It rounds each matrix's input too. Default: it does not",
+                                  {.choices = {"int8", "fp8", "fp4"}}),
+      setting<&FakeQuant::head_copies>(
+          "training.fake_quant.head_copies",
+          "How often a pass rounds the head, as for each chunk of a loss. Default: 1",
+          {.least = 0, .most = 1024}),
       setting<&Training::startup>(
           "training.startup", "gpu or host: every rank first holds the whole model there. Default: sharded",
           {.scope = AnyJob}),

@@ -22,6 +22,7 @@ std::vector<PassRule> pass_rules(Method method) {
   const auto update = [](Scoring scoring) { return PassRule{Update, {}, scoring, Mode::Train}; };
   const PassRule reference{Reference, ModelRole::Reference, LogProbs};
   const PassRule reward{Reward, ModelRole::Reward, Score};
+  const PassRule teacher{Teacher, ModelRole::Teacher, LogProbs};
   const PassRule old{OldLogProbs, {}, Entropy};
   switch (method) {
     case Method::Dpo:
@@ -31,11 +32,18 @@ std::vector<PassRule> pass_rules(Method method) {
               {Update, {}, LogProbs},
               update(Preference)};
     case Method::Reward:
+    case Method::Classify:
       return {update(Score)};
+    case Method::Embed:
+      return {update(Embedding)};
+    case Method::Rerank:
+      return {update(TwoTokens)};
+    case Method::OnlineDpo:
+      return {reward, reference, update(OnlinePreference)};
     case Method::Distill:
-      return {{Teacher, ModelRole::Teacher, LogProbs}, update(Divergence)};
+      return {teacher, update(Divergence)};
     case Method::Grpo:
-      return {reward, old, reference, update(LogProbs)};
+      return {reward, old, reference, teacher, update(LogProbs)};
     case Method::Ppo:
       return {reward,
               old,
@@ -47,6 +55,9 @@ std::vector<PassRule> pass_rules(Method method) {
       return {update(NextToken)};
   }
 }
+
+/// Whether all samples are scored in phases of their own. Elsewhere that is a part of each microbatch.
+bool scores_before_update(Method method) { return method == Method::Grpo || method == Method::Ppo; }
 
 /// Liger's losses for these methods run the plain form on one sample at a time, and for distillation on 1,024
 /// tokens (liger_kernel/chunked_loss/).
@@ -68,7 +79,10 @@ PassContext context_of(const Job& job, const PassRule& rule, const Job& pass, bo
     context.scoring = Scoring::LogProbs;
   if (rule.phase == StepPhase::Update && job.training.entropy_bonus)
     context.scoring = pads ? Scoring::EagerEntropyBonus : Scoring::EntropyBonus;
-  if (generates(job.training.method) && !framework.logits_of_prompts)
+  // A teacher that is elsewhere sends its likeliest tokens, which are looked up among the student's.
+  if (rule.scoring == Scoring::Divergence && companion_of(job, ModelRole::Teacher) == nullptr)
+    context.scoring = Scoring::LogProbs;
+  if (scores_before_update(job.training.method) && !framework.logits_of_prompts)
     context.scored_positions = 1 - real(job.rollout->prompt_len) / real(t.seq_len);
   const bool is_mixed = framework.fp32_weights && t.autocast;
   context.wide_logits = is_mixed && framework.selects_log_probs && rule.scoring != Scoring::NextToken;
@@ -85,7 +99,8 @@ ModelPass make_pass(const Job& job, const PassRule& rule, const Companion* compa
   Training& t = pass.job.training = own;
   if (companion != nullptr) {
     if (!companion->shares_weights) pass.owner = companion->role;
-    pass.is_inner = !generates(own.method);
+    pass.is_inner = !scores_before_update(own.method) && !companion->cluster;
+    if (companion->cluster) pass.job.cluster = companion->cluster;
     pass.job.model = companion->model;
     pass.job.parallel = companion->parallel;
     if (companion->shares_layout) pass.job.parallel.layers_per_stage = job.parallel.layers_per_stage;
@@ -126,7 +141,8 @@ Job plain_copy(const Job& job) {
             .pass = job.pass,
             .kernel_times = job.kernel_times};
   plain.training.method = Method::Lm;
-  plain.training.mean_seq_len = plain.training.micro_batch_tokens = std::nullopt;
+  plain.training.sequences_per_sample = plain.training.mean_seq_len = plain.training.micro_batch_tokens =
+      std::nullopt;
   return plain;
 }
 
@@ -146,7 +162,8 @@ bool waits_on_host(const Job& job) {
 
 bool is_one_pass(const Job& job) {
   const Training& t = job.training;
-  return t.method == Method::Lm && t.mean_seq_len.value_or(t.seq_len) == t.seq_len && !t.micro_batch_tokens;
+  return t.method == Method::Lm && !t.sequences_per_sample &&
+         t.mean_seq_len.value_or(t.seq_len) == t.seq_len && !t.micro_batch_tokens;
 }
 
 std::vector<RoleUse> roles_of(Method method) {
@@ -154,8 +171,9 @@ std::vector<RoleUse> roles_of(Method method) {
   for (const PassRule& rule : pass_rules(method)) {
     if (!rule.role || std::ranges::count(roles, *rule.role, &RoleUse::role) != 0) continue;
     // A reward is mostly a rule on the CPU, and a reference's log-probabilities can be computed beforehand.
-    roles.push_back({*rule.role, rule.role != ModelRole::Reward,
-                     rule.role == ModelRole::Teacher || rule.role == ModelRole::Critic});
+    const bool is_extra =
+        rule.role == ModelRole::Reward || (rule.role == ModelRole::Teacher && generates(method));
+    roles.push_back({*rule.role, !is_extra, rule.role == ModelRole::Critic});
   }
   return roles;
 }

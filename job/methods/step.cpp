@@ -87,8 +87,13 @@ class StepSimulator {
  private:
   /// What the GPU holds for others while `pass` runs, or while the engine does.
   [[nodiscard]] Resting resting_beside(const ModelPass* pass) const {
+    const auto is_apart = [&](std::optional<ModelRole> owner) {
+      return owner && companion_of(job_, *owner)->cluster;
+    };
     Resting resting;
+    if (pass != nullptr && is_apart(pass->owner)) return resting;
     for (const auto& [owner, state] : states_) {
+      if (is_apart(owner)) continue;
       const bool runs = pass != nullptr && pass->owner == owner;
       if (!runs) resting.weights += state.weights - state.parked(Offload::Parameters);
       if (!runs || !trains(pass->job))

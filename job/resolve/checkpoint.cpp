@@ -14,7 +14,8 @@ bool check_packed_sharding(const Draft& draft) {
   const std::optional<Lora>& lora = draft.job.training.lora;
   const Parallel& p = draft.job.parallel;
   if (!lora || (lora->base_dtype != DType::Int4 && lora->base_dtype != DType::Int8)) return true;
-  if (p.zero < 3 || (p.shard_group == 1 && !draft.job.training.offload.contains(Offload::Parameters)))
+  if (p.zero < 3 || draft.job.training.added_axes.contains(Axis::Dp) ||
+      (p.shard_group == 1 && !draft.job.training.offload.contains(Offload::Parameters)))
     return true;
   return draft.refuse<&Parallel::zero, &Lora::base_dtype>(
       "zero = 3 cannot shard or offload {} weights; use zero = 0, 1 or 2, or an nf4 base",

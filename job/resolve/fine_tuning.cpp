@@ -1,4 +1,5 @@
 // What the mechanisms of fine-tuning need of a job, and when one that it asks for does nothing.
+#include <algorithm>
 #include <array>
 
 #include "job/profile/profile.h"
@@ -47,7 +48,43 @@ constexpr auto kIdleMechanisms = std::to_array<IdleMechanism>({
      },
      "autocast = false has no effect on fp32 master weights, which are still narrowed for each matmul; state "
      "master_weights = false or precision = fp32"},
+    {[](const Job& job, const Behaviour& /*framework*/) {
+       return job.training.fake_quant != FakeQuant{} && !job.training.fake_quant.weights;
+     },
+     "fake_quant has no effect without fake_quant.weights"},
+    {[](const Job& job, const Behaviour& /*framework*/) {
+       return job.training.input_gradient && !job.training.trained_layers;
+     },
+     "input_gradient has no effect without trained_layers"},
+    {[](const Job& job, const Behaviour& /*framework*/) {
+       return job.training.offload_share < 1 && !job.training.offload.contains(Offload::Optimizer);
+     },
+     "offload_share has no effect without offload = optimizer"},
 });
+
+bool check_tuners(const Draft& draft) {
+  const Training& t = draft.job.training;
+  const Transformer& model = *draft.job.model;
+  if (t.trained_layers > model.layers)
+    return draft.refuse<&Training::trained_layers>("trained_layers = {} is above the model's {}; lower it",
+                                                   *t.trained_layers, model.layers);
+  if (t.trained_layers && t.lora)
+    return draft.refuse<&Training::trained_layers>(
+        "trained_layers trains whole layers, and lora none; leave one of them out");
+  if (t.fake_quant.weights && (is_scaled(t.precision) || (t.lora && is_low_bit(t.lora->base_dtype))))
+    return draft.refuse<&FakeQuant::weights>(
+        "fake_quant rounds weights that are not quantized yet; use a precision and a base of 16 bits or "
+        "more");
+  using enum LoraTarget;
+  const auto is_target = [&](LoraTarget matrix) { return t.lora->targets.contains(matrix); };
+  if (t.lora && t.lora->dora && model.moe && std::ranges::any_of(std::array{Gate, Up, Down}, is_target))
+    return draft.refuse<&Lora::dora>("lora.dora is not modelled on experts; use lora.targets = [q, k, v, o]");
+  return t.offload_share == 1 || draft.job.parallel.zero < 2 || !t.offload.contains(Offload::Optimizer) ||
+         draft.refuse<&Training::offload_share>(
+             "offload_share = {} is modelled for Megatron's optimizer, which shards no gradients; use zero = "
+             "0 or 1",
+             t.offload_share);
+}
 
 bool check_step_in_backward(const Draft& draft, const Behaviour& framework) {
   const Job& job = draft.job;
@@ -89,7 +126,8 @@ bool check_fine_tuning(Draft& draft) {
   for (const auto& [is_idle, warning] : kIdleMechanisms) {
     if (!draft.quiet() && is_idle(draft.job, framework)) draft.warn("{}", warning);
   }
-  return check_step_in_backward(draft, framework) && check_nvme(draft, framework);
+  return check_step_in_backward(draft, framework) && check_nvme(draft, framework) &&
+         (!draft.job.model || check_tuners(draft));
 }
 
 }  // namespace rankcast

@@ -75,8 +75,11 @@ constexpr auto kIdleKeys = std::to_array<IdleKey>({
     {"lora.double_quant", [](const Job& job) { return lacks_nf4(job) && job.training.lora->double_quant; },
      "without lora.base_dtype = nf4"},
     {"lora.quantize_experts",
-     [](const Job& job) { return lacks_nf4(job) && job.training.lora->quantize_experts; },
-     "without lora.base_dtype = nf4"},
+     [](const Job& job) {
+       return lacks_nf4(job) && job.training.lora->base_dtype != DType::Int8 &&
+              job.training.lora->quantize_experts;
+     },
+     "without lora.base_dtype = nf4 or int8"},
 });
 
 /// A job that was saved with its defaults states them, and must not be blamed for them.

@@ -70,7 +70,7 @@ bool is_offload(const std::pair<JobKey, Node>& stated) {
 }
 
 bool has_own_layout(const StatedCompanion& stated) {
-  return stated.model || std::ranges::any_of(stated.keys, [](const auto& key) {
+  return stated.model || stated.gpus > 0 || std::ranges::any_of(stated.keys, [](const auto& key) {
            return settings()[key.first].info.name.starts_with("parallel.");
          });
 }
@@ -89,7 +89,9 @@ JobSpec spec_of(const Draft& draft, const StatedCompanion& stated, bool shares_w
   forget_all<&Training::global_batch, &Training::global_batch_tokens, &Training::mini_batch,
              &Training::update_epochs, &Training::entropy_bonus, &Training::logprob_micro_batch,
              &Training::logprob_micro_batch_tokens, &Training::micro_batch_tokens, &Training::startup,
-             &Training::startup_dtype, &Training::optimizer_in_backward>(spec);
+             &Training::startup_dtype, &Training::optimizer_in_backward, &Training::sequences_per_sample,
+             &Training::trained_layers, &Training::input_gradient, &FakeQuant::weights, &FakeQuant::inputs>(
+      spec);
   spec.state<&Training::grad_accum>(2 * job.parallel.pp);  // which every schedule takes
   spec.state<&Training::micro_batch>(1);
   spec.state<&Training::offload_idle>({});
@@ -101,6 +103,11 @@ JobSpec spec_of(const Draft& draft, const StatedCompanion& stated, bool shares_w
                &Training::recompute_layers>(spec);
     if (!spec.job.model->moe) forget_all<&Parallel::ep, &Parallel::etp>(spec);
     spec.state<&Parallel::layers_per_stage>({});
+  }
+  if (stated.gpus > 0) {
+    spec.job.cluster = cluster_of(job, stated.gpus);
+    forget_all<&Parallel::tp, &Parallel::pp, &Parallel::cp, &Parallel::ep, &Parallel::etp,
+               &Parallel::sequence_parallel>(spec);
   }
   for (const auto& [key, value] : stated.keys) spec.state(key, value);
   return spec;
@@ -147,12 +154,14 @@ bool check_own_layout(Draft& draft, const StatedCompanion& stated, const Job& ow
 
 std::optional<Companion> resolve_companion(Draft& draft, const StatedCompanion& stated) {
   const Job& job = draft.job;
-  const bool shares_weights = stated.role == ModelRole::Reference && job.training.lora && !stated.model;
+  const bool shares_weights =
+      stated.role == ModelRole::Reference && job.training.lora && !stated.model && stated.gpus == 0;
   const JobSpec spec = spec_of(draft, stated, shares_weights);
   Draft own(spec, draft.quiet());
   if (!settle(own) || !check_own_layout(draft, stated, own.job)) return std::nullopt;
   Companion companion{stated.role,      own.job.model,  own.job.training,
                       own.job.parallel, shares_weights, !has_own_layout(stated)};
+  if (stated.gpus > 0) companion.cluster = spec.job.cluster;
   Training& t = companion.training;
   const auto states = [&](JobKey key) {
     return std::ranges::count(stated.keys, key, &std::pair<JobKey, Node>::first) != 0;

@@ -1,9 +1,14 @@
 // The schedule, the chunks of each rank and the layers of each chunk.
+#include <algorithm>
 #include <numeric>
 
+#include "graph/program.h"
+#include "graph/totals.h"
 #include "job/keys/notation.h"
 #include "job/limits.h"
+#include "job/methods/passes.h"
 #include "job/resolve/draft.h"
+#include "model/program.h"
 
 namespace rankcast {
 namespace {
@@ -132,6 +137,40 @@ bool split_evenly(Draft& draft, int layers) {
   return true;
 }
 
+/// Accelerate's device map gives each GPU but the last an equal share of the weights and a layer and a
+/// quarter more, and keeps room for the largest module on the first (get_balanced_memory and
+/// infer_auto_device_map in utils/modeling.py).
+bool split_by_device_map(Draft& draft) {
+  const Job& job = draft.job;
+  const Transformer& model = *job.model;
+  if (job.parallel.zero > 0 || job.parallel.tp * job.parallel.cp * job.parallel.virtual_stages > 1 ||
+      job.parallel.schedule != OneFOneB || !trains(job) || !roles_of(job.training.method).empty()) {
+    return draft.refuse<&Training::device_map>(
+        "device_map is modelled for training one model that nothing else splits or shards; leave it out");
+  }
+  if (model.tied_embeddings) {
+    return draft.refuse<&Training::device_map>(
+        "device_map puts a tied head on the first GPU, which is not modelled; use one GPU for each process");
+  }
+  // In 16-bit weights. The tables and the towers are not quantized.
+  const std::optional<Lora>& lora = job.training.lora;
+  const double share = lora && is_low_bit(lora->base_dtype) ? bytes_of(lora->base_dtype, 2).real() / 4 : 1;
+  const double table = real(model.vocab * model.hidden);
+  const ParameterCount count = count_parameters(build_program(model, {}));
+  const double layer = share * (count.stored - 2 * table) / model.layers;
+  const double towers = count.towers;
+  const double room = (layer * model.layers + 2 * table + towers) / real(job.parallel.pp) + 1.25 * layer;
+  std::vector<int> layers;
+  int left = model.layers;
+  for (int stage = 0; stage + 1 < job.parallel.pp; ++stage) {
+    const double taken = stage == 0 ? towers + table + std::max(table, layer) : 0;
+    left -= layers.emplace_back(std::clamp(static_cast<int>((room - taken) / layer), 0, left));
+  }
+  layers.push_back(left);
+  draft.fill<&Parallel::layers_per_stage>(layers, "Accelerate's device map");
+  return true;
+}
+
 bool check_split(const Draft& draft, int layers) {
   const Parallel& p = draft.job.parallel;
   const std::int64_t chunks = p.pp * p.virtual_stages;
@@ -160,6 +199,7 @@ bool check_split(const Draft& draft, int layers) {
 
 bool settle_pipeline(Draft& draft, int layers) {
   return settle_chunks(draft) && check_chunks(draft) && check_pipeline_limits(draft) &&
+         (!draft.job.training.device_map || draft.job.parallel.pp == 1 || split_by_device_map(draft)) &&
          (draft.has<&Parallel::layers_per_stage>() ? check_split(draft, layers)
                                                    : split_evenly(draft, layers)) &&
          check_microbatches(draft);

@@ -15,6 +15,7 @@
 #include "launch/table.h"
 #include "model/hugging_face/hub.h"
 #include "model/hugging_face/quantization_config.h"
+#include "model/hugging_face/reader.h"
 #include "model/transformer_presets.h"
 #include "model/transformer_reader.h"
 
@@ -85,6 +86,24 @@ Node config_of_checkpoint(const Node* name, const Path& folder) {
   return cached ? load_document(folder.with_name(*cached)) : Node();
 }
 
+/// A config that stands in the recipe itself, under the class that builds it:
+/// transformers.models.qwen3_moe.configuration_qwen3_moe.Qwen3MoeConfig has the model_type qwen3_moe.
+void read_inline_model(std::string_view section, Settings& settings, Findings& findings) {
+  const Node* builder = section.empty() ? nullptr : settings.peek(fmt::format("{}._target_", section));
+  if (builder == nullptr) return;
+  const std::vector<std::string_view> path = split(builder->scalar(), '.');
+  const auto models = std::ranges::find(path, "models");
+  if (std::distance(models, path.end()) < 2) return;
+  Node config = Node::map(builder->place());
+  config.set("model_type", Node::text(std::string(models[1]), builder->place()));
+  for (const auto& [name, entry] : settings.entries()) {
+    if (name.starts_with(fmt::format("{}.", section)))
+      config.set_path(name.substr(section.size() + 1), entry.value);
+  }
+  findings.fix_all("model", placed(to_node(read_hugging_face(config, findings.warnings)), builder->place()));
+  settings.supply("_has_own_shape", Node::boolean(true));
+}
+
 /// For a checkpoint whose config is not here.
 void read_quantization_in_name(const Node& name, Findings& findings) {
   constexpr std::string_view kBase = "training.lora.base_dtype";
@@ -113,6 +132,8 @@ Node read_trained_model(Sources& sources, Findings& findings) {
   const Settings::Entry* name = settings.read(sources.tables.text("model"));
   const Settings::Entry* shape = settings.read(sources.tables.text("config"));
   if (shape == nullptr || is_off(shape->value)) shape = name;
+  if (shape == nullptr && findings.find("model.layers") == nullptr)
+    read_inline_model(sources.tables.text("inline_config"), settings, findings);
   if (shape != nullptr && findings.find("model.layers") == nullptr) {
     if (const auto model = shape_of(shape->value, "model", sources.folder, findings))
       findings.fix_all("model", *model);

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "base/names.h"
+#include "base/one_of.h"
 #include "base/text.h"
+#include "job/limits.h"
 #include "job/tool_default.h"
 #include "launch/settings.h"
 #include "launch/shell/evaluate.h"
@@ -37,9 +39,10 @@ constexpr auto kOtherModules = std::to_array<Named<std::string_view>>({
 
 /// By patterns. A head that gives one score is too small to count.
 constexpr auto kWholeModules = std::to_array<Named<std::string_view>>({
-    {"*embed_tokens *word_embeddings *wte all-embedding embedding", "embedding"},
-    {"*lm_head *output_layer head", "head"},
+    {"*embed_tokens *word_embeddings *wte *embed_in all-embedding embedding", "embedding"},
+    {"*lm_head *output_layer *embed_out head", "head"},
     {"*norm all-norm norms", "norms"},
+    {"towers", "towers"},
     {"score classifier v_head", ""},
 });
 
@@ -87,6 +90,24 @@ bool add_matrices(const std::string& module, std::vector<std::string>& targets) 
   return !held.empty();
 }
 
+/// Marks the layers that a pattern such as "model.layers.4[4-9]+.mlp.experts" trains. False where it names
+/// no layers, or too small a part of them.
+bool mark_layers(std::string pattern, std::vector<bool>& trained) {
+  std::erase_if(pattern, [](char c) { return c == '+' || c == '\\' || c == '$'; });
+  const std::vector<std::string_view> path = split(pattern, '.');
+  const auto list = std::ranges::find_if(
+      path, [](std::string_view part) { return is_one_of(part, {"layers", "blocks", "h"}); });
+  if (std::distance(list, path.end()) < 2 || list[1].find_first_of("(|{") != std::string_view::npos)
+    return false;
+  const bool is_whole = list + 2 == path.end() || is_one_of(list[2], {"", "*"});
+  if (path.back() == "gate") return true;  // a router is too small to count
+  if (!is_whole && path.back() != "experts") return false;
+  const std::string index = fmt::format("{}{}", list[1], list + 2 == path.end() ? "*" : "");
+  for (std::size_t layer = 0; layer < trained.size(); ++layer)
+    trained[layer] = trained[layer] || shell::matches(index, std::to_string(layer));
+  return true;
+}
+
 }  // namespace
 
 void read_lora_targets(const Node& modules, Findings& findings) {
@@ -114,6 +135,34 @@ void read_lora_targets(const Node& modules, Findings& findings) {
   std::ranges::sort(targets);
   targets.erase(std::ranges::unique(targets).begin(), targets.end());
   if (!targets.empty()) findings.revise(kLoraTargets, joined(targets, ","), source);
+}
+
+void read_unfrozen(const Node& patterns, Findings& findings) {
+  std::vector<bool> trained(static_cast<std::size_t>(
+      std::clamp<std::int64_t>(findings.integer("model.layers").value_or(0), 0, kMostLayers)));
+  std::vector<std::string> frozen{"embedding", "head"};
+  for (const Node& item : patterns.children()) {
+    const std::string& pattern = item.scalar();
+    if (shell::matches("*embed_tokens*", pattern)) {
+      std::erase(frozen, "embedding");
+    } else if (shell::matches("*lm_head*", pattern)) {
+      std::erase(frozen, "head");
+    } else if (!mark_layers(pattern, trained)) {
+      return findings.unmodelled(
+          patterns.key(), patterns.place(),
+          fmt::format(
+              "{} trains {}, and only whole layers, their experts, the embedding and the head are counted so",
+              excerpt(patterns.key()), excerpt(pattern)));
+    }
+  }
+  if (trained.empty()) return;  // the model is still open
+  const auto count = std::ranges::count(trained, true);
+  if (count == 0)
+    return findings.unmodelled(patterns.key(), patterns.place(), "it trains no layer of the model");
+  findings.fix("training.trained_layers", placed(Node::integer(count), patterns.place()));
+  findings.fix("training.input_gradient", placed(Node::boolean(true), patterns.place()));
+  for (const std::string& part : frozen)
+    findings.extend("training.frozen", Node::plain(part, patterns.place()));
 }
 
 void read_saved_modules(const Node& modules, Findings& findings) {

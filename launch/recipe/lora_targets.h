@@ -16,4 +16,7 @@ void read_lora_targets(const Node& modules, Findings& findings);
 /// The modules that are trained whole beside the adapters.
 void read_saved_modules(const Node& modules, Findings& findings);
 
+/// Axolotl's patterns of the parameters that are trained, as a count of layers and the parts that are frozen.
+void read_unfrozen(const Node& patterns, Findings& findings);
+
 }  // namespace rankcast::launch

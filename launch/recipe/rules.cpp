@@ -175,6 +175,7 @@ void Rules::give(std::string_view target, std::string_view text, const Node& sou
   given_.emplace(target);
   // The last part of a path may name a model, and "$" may end a regular expression.
   const bool takes_any_text = target.ends_with(".model") ||
+                              (target == "training.trained_layers" && value.node.is_list()) ||
                               (target.starts_with(kLoraTargets) && !value.node.scalar().starts_with('$'));
   if (value.is_unset && !takes_any_text) return findings_.leave_open(bare_key(target), why_unset(value.node));
   give_key(target, value.node.key().empty() ? called(bare_key(target), value.node) : value.node);
@@ -183,8 +184,10 @@ void Rules::give(std::string_view target, std::string_view text, const Node& sou
 void Rules::give_key(std::string_view key, const Node& value) {
   if (key.ends_with(".model")) return read_companion(key, value, sources_, findings_);
   if (key.starts_with(kLoraTargets)) return read_lora_targets(value, findings_);
+  if (key == "training.trained_layers" && value.is_list()) return read_unfrozen(value, findings_);
   if (key == kSavedModules) return read_saved_modules(value, findings_);
-  if (key.starts_with("model.")) return findings_.revise(key, value.scalar(), value);
+  if (key.starts_with("model.") || (key == "cluster.gpus_per_node" && findings_.find(key) != nullptr))
+    return findings_.revise(key, value.scalar(), value);
   key.ends_with('+') ? findings_.extend(bare_key(key), value) : findings_.fix(key, value);
 }
 

@@ -38,7 +38,13 @@ const Node* Lineage::shipped_file(std::string_view setting, std::string_view nam
   for (const Node* table : tables_) {
     const Node* files = table->find("files");
     if (files != nullptr) files = files->find(setting);
-    if (files != nullptr) return files->find(name);
+    if (files == nullptr) continue;
+    // A path may start anywhere above the tool's repository.
+    const auto is_named = [&](const Node& file) {
+      return name == file.key() || (file.key().ends_with(".json") && name.ends_with('/' + file.key()));
+    };
+    const auto file = std::ranges::find_if(files->children(), is_named);
+    return file != files->children().end() ? &*file : nullptr;
   }
   return nullptr;
 }

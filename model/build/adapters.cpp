@@ -46,8 +46,52 @@ TensorId Builder::adapter_input(TensorId x, const Linear& linear) {
   return wide;
 }
 
+bool Builder::is_adapted(const Linear& linear) const {
+  return options.lora && linear.target && options.lora->targets.contains(*linear.target);
+}
+
+/// DoRA (tuners/lora/dora.py in PEFT, modules/peft/dora.py in torchtune) sends an identity matrix through the
+/// adapter, adds the result to a copy of the frozen matrix, and takes the norms of that. Both the frozen
+/// product and the update are then scaled, so both are saved. Behind dropout PEFT multiplies by the copy
+/// anew.
+TensorId Builder::rescaled(TensorId x, TensorId base, TensorId update, const Linear& linear) {
+  const bool is_wide = options.precision.fp32_masters;
+  const std::int64_t inputs = shape_of(x).back();
+  const AxisList columns = linear.split == Split::Columns ? axes.tp : AxisList{};
+  const auto filled = [&](std::string_view name, std::int64_t width, DType dtype) {
+    add("fill", name, {}, {"->kn", {{{inputs, width}, dtype}}});
+    return place_latest({linear.split == Split::Rows ? axes.tp : AxisList{}, columns});
+  };
+  const DType dtype = is_wide ? DType::Fp32 : options.precision.compute;
+  const TensorId identity = filled("DoRA's identity", inputs, dtype);
+  if (is_wide && options.autocast) program.tensors[identity].size_factor = 1.5;  // with its 16-bit cast
+  // The adapter's matrix, that times its scale, the frozen one widened and their sum take three copies. A
+  // fourth stands for the identities of the layer's other matrices, which a checkpoint's replay keeps.
+  const TensorId copies = filled("DoRA's copies of the matrix", linear.features, dtype);
+  program.tensors[copies].size_factor = 4;
+  program.ops.back().passes = 8;
+  program.ops.back().launches = 8;
+  if (options.lora->dropout && options.mode == Mode::Train && framework.transformers_modules) {
+    const TensorId copy = filled("DoRA's copies of the matrix", linear.features, dtype_of(update));
+    Op& op = add("matmul", linear.name, {cast(x, dtype_of(update)), copy},
+                 {"bsk,kn->bsn", {program.type_of(update)}});
+    op.leader = 1;
+    op.useful_share = 0;
+    base = op.output();
+  }
+  const TensorId lengths =
+      add_parameter({.name = "magnitude", .shape = {linear.features}, .dims = {columns}, .adapter = true});
+  const auto scaled_by_lengths = [&](TensorId y) {
+    return add("mul", "magnitude", {y, lengths}, {"bsn,n->bsn", {{shape_of(y), dtype_of(lengths)}}}).output();
+  };
+  const TensorId sum = map("add", linear.name, {scaled_by_lengths(base), scaled_by_lengths(update)}).output();
+  hold(identity);
+  hold(copies);
+  return sum;
+}
+
 TensorId Builder::adapt(TensorId x, TensorId base, const Linear& linear) {
-  if (!options.lora || !linear.target || !options.lora->targets.contains(*linear.target)) return base;
+  if (!is_adapted(linear)) return base;
   const AdapterNames& names = adapter_names(linear);
   const bool fused = options.fused.lora.value_or(false);
   Linear narrow = linear;
@@ -73,6 +117,7 @@ TensorId Builder::adapt(TensorId x, TensorId base, const Linear& linear) {
   }
   TensorId update = matmul(narrowed, widen, true);
   if (!fused) update = map("scale", names.widen, {update}).output();
+  if (options.lora->dora) update = rescaled(dropped, base, update, linear);
   if (has_low_bit_base(linear)) update = cast(update, dtype_of(base));
   Op& sum = map("add", linear.name, {base, update});
   sum.in_place = fused;

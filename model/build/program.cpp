@@ -38,15 +38,20 @@ BlockId open_after(Builder& b, TensorId x, std::string name) {
 /// block of every layer.
 std::vector<BlockId> add_layers(Builder& b, TensorId& x, TensorId& memory) {
   const auto add = [&](LayerKind kind, std::string_view prefix) {
-    const BlockId block = open_after(b, x, std::string(prefix) + layer_name(kind));
+    b.program.tensors[x].frozen = b.freezes && !b.options.input_gradient;
+    const BlockId block =
+        open_after(b, x, std::string(prefix) + (b.freezes ? "frozen " : "") + layer_name(kind));
     b.program.blocks[block].is_layer = true;
     x = layer_with_memory(b, x, kind, memory);
     return block;
   };
+  const int first_trained = b.model.layers - b.options.trained_layers.value_or(b.model.layers);
   std::vector<std::pair<LayerKind, BlockId>> built;
   std::vector<BlockId> layers;
   layers.reserve(b.model.layers);
   for (int index = 0; index < b.model.layers; ++index) {
+    b.freezes = index < first_trained;
+    if (index == first_trained) built.clear();
     const LayerKind kind = layer_kind(b.model, index);
     auto known = std::ranges::find(built, kind, &std::pair<LayerKind, BlockId>::first);
     if (known == built.end()) {
@@ -89,10 +94,16 @@ Program build_program(const Transformer& model, const BuildOptions& options) {
   add_buffers(b);
   add_resting(b);
   const Pattern first{.block = b.open_block("embedding")};
+  b.freezes = options.trained_layers && options.frozen.contains(ModelPart::Embedding);
   const Embedded embedded = embedding(b);
+  // A device map's hook copies the logits to the first GPU, where Accelerate widens them.
+  if (options.returns_logits)
+    b.add_workspace("returned logits",
+                    Bytes{(2 + 4) * options.micro_batch * options.span.seq_len * model.vocab});
   auto [x, memory, stacks] = add_towers(b, options, embedded);
   Pattern pattern = fold_layers(add_layers(b, x, memory));
   pattern.body.push_back({.block = open_after(b, x, "head")});
+  b.freezes = options.frozen.contains(ModelPart::Head);
   b.program.loss = head(b, drop_memory(b, x, memory), embedded.table);
   if (stacks.empty()) {
     pattern.body.insert(pattern.body.begin(), first);

@@ -30,14 +30,18 @@ BuildOptions side_options(const BuildOptions& stated, std::int64_t sequences, st
 
 TensorId build_side(Builder& outer, const Transformer& shape, BuildOptions options, bool frozen,
                     const BuildPart& build) {
-  if (frozen && options.lora) options.lora->targets = {};
+  const bool is_whole =
+      !frozen && options.lora && options.lora->modules_to_save.contains(SavedModule::Towers);
+  if (options.lora && (frozen || is_whole)) options.lora->targets = {};
   if (frozen) options.framework.placeholder_gradients = false;
   const std::size_t first = outer.program.tensors.size();
   Builder b(outer, shape, options);
   const TensorId result = build(b);
   outer.program = std::move(b.program);
   for (Tensor& tensor : std::span(outer.program.tensors).subspan(first)) {
-    if (frozen && tensor.role == Role::Parameter) tensor.frozen = true;
+    if (tensor.role != Role::Parameter || !(frozen || is_whole)) continue;
+    tensor.frozen = frozen;
+    tensor.is_adapter = is_whole;  // it trains in the type in which it was loaded
   }
   return result;
 }

@@ -59,7 +59,7 @@ TensorId Builder::weight(std::string_view name, const Shape& shape, const DimsMa
 /// The type of a weight, unless it is its own fp32 master copy.
 DType Builder::loaded_dtype(const Parameter& parameter, bool frozen) const {
   if (parameter.quantizable && options.fp8_weights) return DType::Fp8;
-  if (!frozen) return options.precision.compute;
+  if (!frozen || !options.lora) return options.precision.compute;
   const Lora& lora = *options.lora;
   if (is_low_bit(lora.base_dtype) && parameter.quantizable && parameter.unquantized < 1)
     return lora.base_dtype;
@@ -99,7 +99,7 @@ TensorId Builder::trained_copy(TensorId weight, SavedModule module) {
 
 TensorId Builder::add_parameter(const Parameter& parameter) {
   const Precision& precision = options.precision;
-  const bool frozen = options.lora && !parameter.adapter;
+  const bool frozen = freezes || (options.lora && !parameter.adapter);
   const DType loaded = loaded_dtype(parameter, frozen);
   const DType stored = !frozen && precision.fp32_masters ? DType::Fp32 : loaded;
 
@@ -122,7 +122,7 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
     tensor.size_factor = std::max(1.0, precision.fp8.fp8_weight_cache);  // with its transpose
   }
   const TensorId id = program.add(tensor);
-  if (frozen && is_low_bit(stored)) {
+  if (options.lora && frozen && is_low_bit(stored)) {
     const double kept_wide =
         parameter.unquantized * ((options.lora->upcast ? 4 : 2) - bytes_of(stored, 2).real() / 2);
     program.add({"weight scales", tensor.shape, DType::Uint8, Role::Buffer, tensor.block, tensor.layout});
@@ -149,7 +149,7 @@ TensorId Builder::matmul_input(TensorId x, DType dtype) {
 /// Transformer Engine returns one dummy gradient for each shape of weight, so that autograd's hooks still
 /// fire.
 void Builder::add_placeholder_gradient(TensorId weight) {
-  if (!framework.placeholder_gradients || options.mode != Mode::Train || options.lora) return;
+  if (!framework.placeholder_gradients || options.mode != Mode::Train || options.lora || freezes) return;
   const Tensor source = program.tensors[weight];
   // All layers of a stage share theirs; the head's is on its own stage only.
   const BlockId owner = source.is_table ? block() : kRuntimeBlock;
@@ -186,8 +186,12 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   const DType product = product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;
-  const TensorId input = matmul_input(x, dtype);
-  const TensorId matrix = matmul_weight(stored, dtype);
+  // torchao replaces linear modules, which experts are not; torchtune under LoRA only those with adapters.
+  const bool is_rounded = options.fake_quant.weights && parameter.quantizable && !linear.experts &&
+                          (!options.lora || framework.transformers_modules || is_adapted(linear));
+  const TensorId input = matmul_input(is_rounded ? fake_quantized_input(x) : x, dtype);
+  const TensorId matrix =
+      is_rounded ? fake_quantized_weight(cast(stored, dtype), 1) : matmul_weight(stored, dtype);
   const TensorType result{with_width(x, linear.features).shape, product};
   Op& op = add("matmul", linear.name, {input, matrix},
                {linear.experts ? "opqeck,e.kn->opqecn" : "bsk,kn->bsn", {result}, experts});
@@ -201,7 +205,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
     const std::int64_t routed = options.micro_batch * split.dp * options.span.seq_len * model.moe->top_k;
     op.useful_share *= real(routed) / real(elements_of(result.shape) / linear.features);
   }
-  return op.output();
+  return is_rounded ? unrounding(op.output(), stored, 1) : op.output();
 }
 
 TensorId Builder::linear(TensorId x, const Linear& linear) {

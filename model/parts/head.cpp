@@ -54,11 +54,14 @@ TensorId project_to_vocabulary(Builder& b, TensorId x, TensorId table) {
   const bool in_fp8 =
       b.options.fp8_modules.contains(Fp8Module::Head) && is_scaled(b.options.precision.matmul);
   const DType dtype = in_fp8 ? DType::Fp8 : product;
+  const int roundings = b.options.fake_quant.weights ? b.options.fake_quant.head_copies : 0;
+  if (roundings > 0) x = b.fake_quantized_input(x);
   const TensorId input = b.cast(b.column_input(x, /*quantizable=*/false), dtype);
   b.add_placeholder_gradient(table);
   const TensorId sum = gradient_of_chunks(b, table);
   const TensorId wide = widens ? cast_for_each_chunk(b, table, DType::Fp32) : table;
-  const TensorId matrix = widens ? cast_for_each_chunk(b, wide, dtype) : b.matmul_weight(table, dtype);
+  TensorId matrix = widens ? cast_for_each_chunk(b, wide, dtype) : b.matmul_weight(table, dtype);
+  if (roundings > 0) matrix = b.fake_quantized_weight(matrix, roundings);
   const std::int64_t rows = b.shape_of(table)[0];
   Op& op = b.add("matmul", "logits", {input, matrix},
                  {"bsk,vk->bsv", {{b.with_width(input, rows).shape, product}}});
@@ -68,7 +71,7 @@ TensorId project_to_vocabulary(Builder& b, TensorId x, TensorId table) {
   const TensorId logits = op.output();
   if (sum != kNone) b.hold(sum);
   if (wide != table) b.hold(wide);
-  return logits;
+  return roundings > 0 ? b.unrounding(logits, table, roundings) : logits;
 }
 
 /// cap * tanh(logits / cap), as three kernels of which autograd keeps the second's result. A fused loss has
@@ -97,6 +100,16 @@ TensorId score(Builder& b, TensorId x, TensorId table) {
   if (has_unfused_chunks(b)) replay_chunks(b, first_op);
   chunk_logits(b, product);
   return b.add("mean", "loss", {losses}, {"bs->", {{{}, DType::Fp32}}}).output();
+}
+
+/// An embedding model's loss reads one position of each sequence, and a generative reranker's two rows of the
+/// head, whose gradient is dense all the same (get_generative_reranker_logits in ms-swift).
+TensorId loss_without_logits(Builder& b, TensorId x, TensorId table) {
+  if (b.options.pass.scoring == Scoring::TwoTokens) {
+    const TensorId rows = b.cast(b.to_residual(look_up(b, load(b, "labels"), table)), b.dtype_of(x));
+    x = b.map("mul", "scores", {x, rows}).output();
+  }
+  return b.add("mean", "loss", {x}, {"bsv->", {{{}, DType::Fp32}}}).output();
 }
 
 TensorId masked_lm_transform(Builder& b, TensorId x) {
@@ -137,6 +150,7 @@ TensorId head(Builder& b, TensorId x, TensorId table) {
       b.trained_copy(model.tied_embeddings ? table : vocabulary_table(b, "output"), SavedModule::Head);
   x = close_streams(b, x);
   TensorId y = model.final_norm ? b.norm(x, "final_norm") : x;
+  if (b.options.pass.scoring > Scoring::Score) return loss_without_logits(b, y, output);
   if (model.masked_lm_head) y = masked_lm_transform(b, y);
   if (model.embedding_dim > 0)
     y = b.linear(y, {.name = "project_out", .features = model.embedding_dim, .quantizable = false});

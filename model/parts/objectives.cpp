@@ -8,7 +8,8 @@ namespace {
 
 /// Accelerate's wrapper for autocast returns fp32 logits. An engine that runs in 16 bits has no such wrapper.
 TensorId as_returned(Builder& b, TensorId logits) {
-  return b.options.pass.wide_logits ? b.cast(logits, DType::Fp32) : logits;
+  return b.options.pass.wide_logits || b.options.loss_dtype == DType::Fp32 ? b.cast(logits, DType::Fp32)
+                                                                           : logits;
 }
 
 /// Another model's forward runs here. Its time is that of a phase of its own, and its logits are returned.
@@ -92,6 +93,14 @@ TensorId preference_with_copies(Builder& b, TensorId logits, TensorId labels) {
   return losses;
 }
 
+/// The reference and the reward model run while the policy's graph waits for its backward (training_step in
+/// experimental/online_dpo/ and xpo/).
+TensorId online_preference(Builder& b, TensorId logits, TensorId labels) {
+  const TensorId losses = log_probs(b, logits, labels);
+  b.hold(inner_pass(b, logits));
+  return losses;
+}
+
 /// generalized_jsd_loss keeps each of these in a variable until it returns.
 TensorId divergence(Builder& b, TensorId student, TensorId labels) {
   std::vector<TensorId> variables{student, inner_pass(b, student)};
@@ -136,6 +145,8 @@ TensorId objective(Builder& b, TensorId logits, TensorId labels) {
     case Scoring::Preference:
       return (b.framework.copies_shifted_logits ? preference_with_copies : preference)(
           b, as_returned(b, logits), labels);
+    case Scoring::OnlinePreference:
+      return online_preference(b, as_returned(b, logits), labels);
     case Scoring::Divergence:
       return divergence(b, as_returned(b, logits), labels);
     default:

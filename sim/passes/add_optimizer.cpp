@@ -237,6 +237,11 @@ class OptimizerBuilder {
   TensorId add_state(TensorId parameter, DType dtype, double share) {
     const TensorId id = state(parameter, Role::OptimizerState, dtype, zero_ >= 1);
     program_.tensors[id].size_factor = share;
+    if (options_.updates_on_host() && setup_.host_share < 1) {  // the GPU keeps and updates the rest
+      program_.tensors[id].size_factor *= setup_.host_share;
+      program_.tensors[state(parameter, Role::OptimizerState, dtype, zero_ >= 1)].size_factor =
+          share * (1 - setup_.host_share);
+    }
     program_.tensors[id].on_host = options_.updates_on_host() || setup_.paged;
     program_.tensors[id].outside_allocator = setup_.paged && !options_.updates_on_host();
     program_.tensors[id].on_disk = setup_.nvme.contains(Offload::Optimizer);

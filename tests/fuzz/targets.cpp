@@ -92,7 +92,16 @@ void read_launch(std::string_view bytes) {
   const auto name_gpu = [](Node& job) { override_key(job, "gpu", Node::plain("h100", Place::in("--gpu"))); };
   const ImportedJob imported = import_job(files, {.override_keys = name_gpu});
   read_back([&] { return document_of(to_yaml(imported.job)); });
-  if (imported.open.empty() && imported.job.find("training") != nullptr) load_job(imported.job, {});
+  if (imported.open.empty() && imported.job.find("training") != nullptr)
+    return load_and_estimate(imported.job);
+  // Most recipes leave these open, and only with them do a tool's rules all run.
+  const auto answer = [&](Node& job) {
+    name_gpu(job);
+    for (const auto& [key, value] : {std::pair{"model", "qwen3-0.6b"}, {"gpus", "8"}, {"seq_len", "2048"}})
+      override_key(job, key, Node::plain(value, Place::in("--set")));
+  };
+  const ImportedJob answered = import_job(files, {.override_keys = answer});
+  if (answered.open.empty()) load_and_estimate(answered.job);
 }
 
 void read_cluster_file(std::string_view bytes) {

@@ -44,7 +44,8 @@ TEST(RecipeTables, GiveOnlyKeysThatAJobHas) {
     for (const std::string_view section : {"launch", "rules"}) {
       for (const Node& rule : launch::section_of(table, section)) {
         for (const Node& entry : rule.children()) {
-          const std::string key = entry.key().substr(0, entry.key().find('+'));
+          std::string key = entry.key().substr(0, entry.key().find('+'));
+          if (const auto at = key.find(".parallel."); at != std::string::npos) key.erase(0, at + 1);
           if (key.starts_with('$') ||
               is_one_of(key, {"when", "refuse", "refuse_word", "stop", "warn", "unpriced"}))
             continue;
@@ -108,6 +109,34 @@ TEST(Recipes, AreReadWithTheirToolsDefaults) {
       {"python3 -m openrlhf.cli.train_ppo_ray --algo.advantage.estimator rloo --reward.remote_url r.py "
        "--vllm.num_engines 2 --vllm.tensor_parallel_size 2",
        "training.method=grpo rollout.gpus=4 training.global_batch=1024 training.mini_batch=128"},
+      {with(kFactoryRecipe, "finetuning_type: freeze\nfreeze_extra_modules: lm_head"),
+       "training.trained_layers=2 training.frozen=embedding training.input_gradient=false "
+       "training.master_weights="},
+      {with(kAxolotlRecipe,
+            "unfrozen_parameters: ['^model.layers.1[0-5]+.', lm_head]\ncontext_parallel_size: 2"),
+       "training.trained_layers=6 training.frozen=embedding training.added_axes=cp"},
+      {with(
+           kAxolotlRecipe,
+           "qat: {weight_dtype: int4, activation_dtype: int8}\ndeepspeed: /opt/deepspeed_configs/zero1.json"),
+       "training.fake_quant.weights=int4_range training.fake_quant.inputs=int8 parallel.zero=1"},
+      {with(kTuneRecipe,
+            "llama3.llama3_8b\nloss: {_component_: torchtune.modules.loss.LinearCrossEntropyLoss}\n"
+            "quantizer: {_component_: torchtune.training.quantization.Int8DynActInt4WeightQATQuantizer}"),
+       "training.fake_quant.weights=int4 training.fake_quant.head_copies=8"},
+      {with("MAX_NEGATIVE_SAMPLES=3 ", kSwiftCommand) +
+           "--task_type generative_reranker --loss_type listwise_reranker",
+       "training.method=rerank training.sequences_per_sample=4"},
+      {with(kAxolotlRecipe, "optimizer: adamw_torch\nfsdp_config: {offload_params: false}"),
+       "training.optimizer_kernel=foreach training.fsdp_version=1"},
+      {with(kSwiftCommand, "--sft_type full --batch_size 4"), "training.lora= training.micro_batch=4"},
+      {"CUDA_VISIBLE_DEVICES=0,1,2,3 NPROC_PER_NODE=2 swift sft --model llama-3-8b",
+       "training.device_map=true parallel.pp=2 cluster.gpus_per_node=4 training.grad_accum=8"},
+      {"python examples/scripts/online_dpo.py --model_name_or_path gpt2 --per_device_train_batch_size 4",
+       "training.method=online_dpo training.micro_batch=8 training.seq_len=512 rollout.prompt_len=448"},
+      {with(kAutomodelRecipe,
+            "teacher_model: {pretrained_model_name_or_path: llama-3-8b}\nseparate_meshes: true\n"
+            "teacher_distributed: {dp_size: 2, tp_size: 2}"),
+       "models.teacher.gpus=4 models.teacher.parallel.tp=2"},
       // 16 layers in stages of 3 make 6 stages.
       {with(kAutomodelRecipe,
             "peft: {_target_: x, target_modules: ['*q_proj']}\ndistributed:\n  pp_size: 2\n"
@@ -128,10 +157,11 @@ TEST(Recipes, AreRefusedForWhatTheyDo) {
       {with(kFactoryRecipe, "use_galore: true"), "--ignore use_galore "},
       {"llamafactory-cli chat a.yaml", "runs inference"},
       {with(kAxolotlRecipe, "rl: ebft"), "--ignore ebft "},
-      {with(kAxolotlRecipe, "qat: {weight_dtype: int4}"), "fake-quantized"},
+      {with(kAxolotlRecipe, "qat: {weight_dtype: int4}"), "form that is not counted"},
+      {with(kAxolotlRecipe, "unfrozen_parameters: [model.layers.3.mlp.up_proj]"), "only whole layers"},
+      {with(kFactoryRecipe, "finetuning_type: freeze\nuse_llama_pro: true"), "use_llama_pro"},
       {"axolotl train far.yml", "far.yml holds settings"},
       {with(kSwiftCommand, "--tuner_type boft"), "--ignore boft "},
-      {"CUDA_VISIBLE_DEVICES=0,1 swift sft --model gpt2", "device map"},
       {"swift export --model gpt2 --tuner_type lora", "exports a model"},
       {"model: {_component_: torchtune.models.llama3.llama3_8b}\nmax_new_tokens: 9", "generate text"},
       {"python3 -m verl.trainer.main_generation data.path=d", "generates text"},

@@ -3,6 +3,7 @@ name: NeMo Automodel
 commands: automodel:*.y*ml automodel:finetune automodel:pretrain --step_scheduler.*
 keys: step_scheduler.* *._target_=nemo_automodel.* recipe+dist_env.* recipe+recipe_args.* dist_env.*+recipe_args.* model.pretrained_model_name_or_path
 model: model.pretrained_model_name_or_path|model.config.pretrained_model_name_or_path
+inline_config: model.config
 
 older:
   autopipeline.pp_schedule: distributed.pipeline.pp_schedule
@@ -17,7 +18,7 @@ launch:
   - {when: "inference.* !optimizer.*", stop: "makes NeMo Automodel generate, and train nothing; give a file that trains"}
   - {when: "recipe_args.* !recipe", stop: "prepares the training of a draft model, which no job describes; give a recipe for a language model"}
   - {when: flow_matching.*, stop: "trains a diffusion model of images or video; state such a model as a program"}
-  - {when: "recipe=*Encoder*|Embedding*|*SequenceClassification", stop: "trains another head than that of the next token; give a recipe for a language model"}
+  - {when: "recipe=EmbeddingDistill*", stop: "matches the hidden states of a teacher, which no job describes; give a recipe for one model"}
   - {when: "recipe=*Multimodal", stop: "trains a model that also generates images, which no job describes; state such a model as a program"}
   - when: "!@program distributed.dp_size>0"
     $distributed.tp_size: 1
@@ -32,9 +33,27 @@ rules:
   - {training.framework: automodel}
   - {when: teacher_model.*, training.method: distill, models.teacher.model: $teacher_model.pretrained_model_name_or_path}
   - {when: offload_teacher_model, models.teacher.offload_idle: parameters}
-  - {when: separate_meshes, refuse: "gives the teacher GPUs of its own, and a teacher is counted only on the job's"}
+  - when: separate_meshes
+    $teacher_distributed.tp_size: 1
+    $teacher_distributed.cp_size: 1
+    $teacher_distributed.pp_size: 1
+    models.teacher.gpus: $teacher_distributed.dp_size * $teacher_distributed.tp_size * $teacher_distributed.cp_size * $teacher_distributed.pp_size
+    models.teacher.parallel.tp: $teacher_distributed.tp_size
+    models.teacher.parallel.cp: $teacher_distributed.cp_size
+    models.teacher.parallel.pp: $teacher_distributed.pp_size
+  - {when: "separate_meshes !@models.teacher.gpus", refuse: gives the teacher GPUs of its own without saying how many}
+
+  # A query and each of its passages is a row; a cross-encoder joins them (recipes/retrieval/). Both attend in both
+  # directions, and have no head for the vocabulary.
+  - {when: "recipe=*Encoder*|*SequenceClassification", training.method: classify}
+  - {when: "recipe=*Encoder*", $dataset.n_passages: 5, training.causal: false}
+  - {when: "recipe=*CrossEncoder*", training.sequences_per_sample: $dataset.n_passages, training.seq_len: $dataloader.collate_fn.rerank_max_length}
+  - when: "recipe=*BiEncoder*"
+    training.sequences_per_sample: $dataset.n_passages + 1
+    training.seq_len: $dataloader.collate_fn.p_max_len|tokenizer.p_max_length|processor.p_max_length
   - {when: model.drafter_path, refuse: trains a draft model beside the language model}
-  - {when: "model.config.num_hidden_layers|model.config.hidden_size", refuse: changes the shape of the model; --model or --set states that shape}
+  - {when: "!_has_own_shape !model.config.hidden_size", model.layers: $model.config.num_hidden_layers}
+  - {when: "!_has_own_shape model.config.hidden_size", refuse: changes the shape of the model; --model or --set states that shape}
   - {when: "model.num_nextn_predict_layers|model.config.num_nextn_predict_layers|model.text_config.num_nextn_predict_layers|model.text_config.mtp_num_hidden_layers>0", $_mtp: true}
   - {when: _mtp, model.mtp_layers: $model.num_nextn_predict_layers|model.config.num_nextn_predict_layers|model.text_config.num_nextn_predict_layers|model.text_config.mtp_num_hidden_layers}
 
@@ -120,6 +139,11 @@ rules:
   - {when: "peft.* quantization.load_in_4bit quantization.bnb_4bit_use_double_quant", training.lora.double_quant: true}
   - {when: "peft.* _wide", training.lora.base_dtype: fp32}
 
+  - {when: "peft.* peft.use_dora", training.lora.dora: true}
+  - {when: qat.enabled, training.fake_quant.weights: int4}
+  - {when: "qat.enabled !qat.qat_config.quantizer_type=int4_weight_only !qat.quantizer._target_=*WeightOnly*", training.fake_quant.inputs: int8}
+  - {when: "qat.enabled @training.fused_loss=true", training.fake_quant.head_copies: 0}
+
   - {when: "recipe=*VLM", $_takes_images: true}
   - {when: freeze_config.*, $freeze_config.freeze_vision_tower: true}
   - {when: "freeze_config.freeze_embeddings !peft.*", training.frozen+: embedding}
@@ -133,8 +157,6 @@ renames:
   dataset.num_images_per_sample: _images_a_sample
 
 refuses:
-  - {settings: qat.enabled, why: trains on fake-quantized copies of weights and activations}
-  - {settings: peft.use_dora, why: works on a full-size copy of each adapted matrix}
   - {settings: "quantization.load_in_?bit", why: quantizes the weights in a way that is counted only for the base of LoRA}
   - {settings: model.backend.cuda_graph.modules, why: "captures CUDA graphs, which hold memory of their own"}
 
@@ -147,4 +169,5 @@ harmless: >
   autopipeline.* freeze_config.* distributed.strategy distributed.*_size distributed.pipeline.* distributed.moe.* distributed.mp_policy.*
   distributed.multimodal.* distributed.sequence_parallel distributed.patch_* distributed.*prefetch* model.backend.* model.config.*
   model.text_config.* model.torch_dtype model.trust_remote_code model.attn_implementation model.force_hf model.load_base_model
-  model.use_* model.output_hidden_states model.mtp_* model.router_aux_loss_coef nproc_per_node nnodes c
+  model.use_* model.pooling model.l2_normalize model.num_labels model.temperature model.do_distributed_* temperature
+  model.output_hidden_states model.mtp_* model.router_aux_loss_coef nproc_per_node nnodes c

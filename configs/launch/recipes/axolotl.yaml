@@ -23,7 +23,7 @@ rules:
   - {when: "rl=grpo|gdpo", training.method: grpo, training.seq_len: $sequence_len}
   - {when: "rl !@training.method", refuse_word: is a method that no job describes}
   - {when: reward_model, training.method: reward}
-  - {when: process_reward_model, refuse: trains a head that classifies each token}
+  - {when: process_reward_model, training.method: classify}
   - {when: "plugins~*KDPlugin kd_trainer", warn: "reads the teacher's top scores from the dataset, so it is priced as plain training"}
   - {training.method: lm, training.seq_len: $sequence_len}
   - {when: batch_size, $gradient_accumulation_steps: $batch_size / $micro_batch_size}
@@ -73,24 +73,38 @@ rules:
   - {when: "adapter lora_target_linear", training.lora.targets: all}
   - {when: "adapter=qlora load_in_4bit", training.lora.base_dtype: nf4}
   - {when: "adapter=lora load_in_8bit", training.lora.base_dtype: int8}
+  - {when: "adapter=lora load_in_8bit fsdp_version|fsdp_config.fsdp_version=2", training.added_axes+: dp}  # monkeypatch/fsdp2_qlora.py
   - {when: "adapter=lora !gptq load_in_4bit", warn: has no effect unless the adapter is qlora}
   - {when: "adapter gptq", training.lora.base_dtype: int4}
   - {when: "adapter=qlora load_in_4bit !bnb_config_kwargs.bnb_4bit_use_double_quant=false", training.lora.double_quant: true}
-  - {when: "adapter=qlora load_in_4bit quantize_moe_experts @model.moe.experts", training.lora.quantize_experts: true}
+  - {when: "@training.lora.base_dtype=nf4|int8 quantize_moe_experts @model.moe.experts", training.lora.quantize_experts: true}
   - {when: "adapter lora_mlp_kernel|lora_qkv_kernel|lora_o_kernel", training.fused.lora: true}
   - {$use_peft: false}
   - {when: freeze_mm_modules, $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
   - {when: "unfrozen_parameters~*model.language_model.\\*", $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
+  - {when: "!adapter !unfrozen_parameters~*model.language_model.\\*", training.trained_layers: $unfrozen_parameters}
   # These kernels adapt the experts without the full-size copy that PEFT makes.
   - when: "adapter use_scattermoe|use_sonicmoe lora_target_parameters"
     training.lora.targets+: $lora_target_parameters
     $_has_expert_kernels: true
   - {when: processor_type, $_takes_images: true}
 
+  # _make_qat_config in utils/quantization.py. A fused loss reads the head's weight, and never calls its module.
+  - {when: "qat.weight_dtype=*fp4", training.fake_quant.weights: fp4, training.fake_quant.inputs: fp4}
+  - {when: "qat.weight_dtype=int4 qat.activation_dtype=int8", training.fake_quant.weights: int4_range, training.fake_quant.inputs: int8}
+  - {when: "qat.weight_dtype=fp8|float8* qat.activation_dtype=fp8|float8*", training.fake_quant.weights: fp8, training.fake_quant.inputs: fp8}
+  - {when: "@training.fake_quant.weights @training.fused_loss=true", training.fake_quant.head_copies: 0}
+  - {when: "qat.* !@training.fake_quant.weights", refuse: "rounds weights in a form that is not counted, unlike int4 with int8, fp8 and fp4"}
+  - {when: qat.quantize_embedding, refuse: rounds the embedding too}
+
   - {when: fsdp_config.*, $fsdp: auto_wrap}
-  - {when: tensor_parallel_size>1, parallel.tp: $tensor_parallel_size}
-  - {when: context_parallel_size|sequence_parallel_degree>1, parallel.cp: $context_parallel_size|sequence_parallel_degree, parallel.cp_comm: all_gather}
-  - {when: expert_parallel_size>1, parallel.ep: $expert_parallel_size}
+  - {when: "fsdp !fsdp_config.fsdp_version|fsdp_config.version", $fsdp_version: 1}
+  - {when: tensor_parallel_size>1, parallel.tp: $tensor_parallel_size, training.added_axes+: tp}
+  - when: context_parallel_size|sequence_parallel_degree>1
+    parallel.cp: $context_parallel_size|sequence_parallel_degree
+    parallel.cp_comm: all_gather
+    training.added_axes+: cp
+  - {when: expert_parallel_size>1, parallel.ep: $expert_parallel_size, training.added_axes+: ep}
   - {when: dp_replicate_size>1, parallel.shard_group: "@gpus / ( $dp_replicate_size * $tensor_parallel_size )"}
   - {when: dp_replicate_size>1, parallel.shard_group: "@gpus / $dp_replicate_size"}
 
@@ -130,12 +144,11 @@ engine_changes:
   - {with: fsdp_config.fsdp_auto_wrap_policy, fsdp_config.fsdp_offload_params: false}
 
 details: >
-  trl.* vllm.* ebft.* diffusion.* llmcompressor.* kd_* model_quantization_config* quantization.* quantize_moe_experts bnb_config_kwargs.*
+  qat.* trl.* vllm.* ebft.* diffusion.* llmcompressor.* kd_* model_quantization_config* quantization.* quantize_moe_experts bnb_config_kwargs.*
   relora* lisa_step_interval lisa_layers_attribute dp_shard_size dp_replicate_size expert_parallel_* image_resize_algorithm
   fsdp_config.* max_packed_sequence_len gptq_*
 
 refuses:
-  - {settings: qat.*, why: "trains on fake-quantized copies of weights and activations", together: true}
   - {settings: unfrozen_parameters lisa_n_layers peft_layers_to_transform, why: trains only a part of the model}
   - {settings: use_onebitllms peft_layer_replication overrides_of_model_config.*, why: changes the layers of the model}
   - {settings: layer_offloading lora_on_cpu, why: keeps frozen layers on the host}

@@ -30,7 +30,7 @@ rules:
   - {when: packing|neat_packing, training.packing: packed}
   - {when: "stage=pt !packing=false", training.packing: packed}
   - {when: finetuning_type=lora, training.lora.rank: $lora_rank, training.lora.targets: $lora_target}
-  - {when: "finetuning_type !finetuning_type=lora|full", refuse_word: is neither full tuning nor LoRA}
+  - {when: "finetuning_type !finetuning_type=lora|full !@training.trained_layers", refuse_word: is neither full tuning nor LoRA}
   - {$use_peft: false}
 
 harmless: >

@@ -27,7 +27,7 @@ rules:
   - {when: dist_config.offload_params, training.offload+: "optimizer,parameters"}
   - {when: dist_config.reshard_after_forward=false, parallel.reshard_after_forward: false}
   - {when: "dist_config.name=fsdp2 !init_config.name=init_on_meta|init_on_rank0", training.startup: gpu}
-  - {when: cp_size|dist_config.cp_size>1, parallel.cp: $cp_size|dist_config.cp_size, parallel.cp_comm: all_to_all}
+  - {when: cp_size|dist_config.cp_size>1, parallel.cp: $cp_size|dist_config.cp_size, parallel.cp_comm: all_to_all, training.added_axes+: cp}
   - {when: mp_replicate_size>1, parallel.shard_group: "@gpus / $mp_replicate_size"}
 
   - {training.seq_len: $cutoff_len, training.global_batch: $global_batch_size}
@@ -47,14 +47,19 @@ rules:
   - {when: peft_config.name=lora, training.lora.rank: $peft_config.r, training.lora.targets: $peft_config.target_modules}
   - {when: peft_config.name=lora, training.lora.modules_to_save: $peft_config.modules_to_save}
   - {when: "peft_config.name=lora peft_config.lora_dropout", training.lora.dropout: true}
-  - {when: "peft_config.name !peft_config.name=lora", refuse_word: is neither full tuning nor LoRA}
+  - {when: "peft_config.name=lora peft_config.use_dora", training.lora.dora: true}
+  - when: "peft_config.name=freeze !peft_config.freeze_trainable_layers=-*"
+    $peft_config.freeze_trainable_layers: 2
+    training.trained_layers: $peft_config.freeze_trainable_layers
+  - {when: "@training.trained_layers !peft_config.freeze_extra_modules=*embed*", training.frozen+: embedding}
+  - {when: "@training.trained_layers !peft_config.freeze_extra_modules=*lm_head*", training.frozen+: head}
+  - {when: "peft_config.name !peft_config.name=lora !@training.trained_layers", refuse_word: is neither full tuning nor LoRA}
   - {when: "@training.lora.rank quant_config.quantization_bit=4", training.lora.base_dtype: nf4, training.lora.double_quant: true}
   - {when: "@training.lora.rank quant_config.quantization_bit=8", training.lora.base_dtype: int8}
 
 older: {dist_config.config_file: deepspeed}
 
 refuses:
-  - {settings: peft_config.use_dora, why: works on a full-size copy of each adapted matrix}
   - {settings: quant_config.quantization_bit, why: quantizes the weights in a way that is counted only for the base of LoRA}
   - {settings: dist_config.*_size=1, why: splits the model over GPUs}
 

@@ -22,6 +22,22 @@ rules:
   # So is the reward model, with adapters of its own.
   - {when: "stage=ppo !reward_model_type=full reward_model=*", models.reward: false}
 
+  # Its checkpoints leave frozen layers alone (model/model_utils/checkpointing.py), which costs nothing only below all that is
+  # trained.
+  - when: "finetuning_type=freeze !use_llama_pro !freeze_trainable_layers=-* !freeze_extra_modules=*embed*"
+    $freeze_trainable_layers: 2
+    training.trained_layers: $freeze_trainable_layers
+    training.input_gradient: false
+    training.frozen+: embedding
+  - {when: "@training.trained_layers !freeze_extra_modules=*lm_head*", training.frozen+: head}
+  - {when: "@training.trained_layers freeze_trainable_modules !freeze_trainable_modules=all", warn: is counted as the whole of each trained layer}
+
+  - when: use_asft_loss
+    training.method: distill
+    training.loss_dtype: fp32
+    $teacher_model: $ref_model|model_name_or_path
+    warn: is counted as distillation, whose loss holds more copies of the logits
+
   - {when: disable_gradient_checkpointing, training.recompute: none}
   - {when: use_unsloth_gc, training.offload+: activations}
   - {training.recompute: full, $use_reentrant_gc: true}
@@ -29,8 +45,9 @@ rules:
   - {when: fp8, training.precision: fp8}
   # The model is loaded in 16 bits, and what is trained is then widened unless the run is in pure bf16.
   - {when: pure_bf16, $dtype: bfloat16}
-  - {when: "!finetuning_type=full", $dtype: auto}
+  - {when: "!finetuning_type=full|freeze", $dtype: auto}
   - {when: use_muon, training.optimizer: muon}
+  - {when: use_adam_mini, training.optimizer: lion}  # one moment, and a second for each row or head
 
   # Any other stage needs the logits (model/model_utils/liger_kernel.py), as do these losses.
   - {when: use_dft_loss|use_eaft_loss, training.fused_loss: false, unpriced: true}
@@ -52,11 +69,10 @@ renames: {additional_target: modules_to_save, max_length: ""}  # the latter limi
 
 lacks: use_liger* liger_* activation_offloading padding_free load_in_* use_peft attn_implementation use_flash_* loss_type
 
-details: additional_target kt_* oft_* freeze_trainable_* freeze_extra_modules quantization_method quantization_type quantization_device_map reward_model_* ref_model_adapters
+details: asft_alpha additional_target kt_* oft_* freeze_trainable_* freeze_extra_modules quantization_method quantization_type quantization_device_map reward_model_* ref_model_adapters
 
 refuses:
   - {settings: use_kt, why: runs the experts on the CPU}
-  - {settings: use_asft_loss, why: holds a reference model beside the one that is trained}
   - {settings: use_hyper_parallel, why: runs the job on another backend than the Trainer}
   - {settings: shift_attn mixture_of_depths, why: changes the layers of the model}
   - {settings: use_llama_pro, why: trains only a part of the model}

@@ -63,7 +63,7 @@ rules:
   - {when: optimizer=sgd, training.optimizer: sgd}
   - {when: "optimizer !optimizer=adam|*muon|sgd", refuse_word: keeps a state whose size is not known}
   - {when: optimizer_cpu_offload, training.offload+: optimizer}
-  - {when: "optimizer_cpu_offload optimizer_offload_fraction=0.*", refuse: keeps a part of the optimizer's state on the GPU}
+  - {when: "optimizer_cpu_offload optimizer_offload_fraction=0.*", training.offload_share: $optimizer_offload_fraction}
   - {when: "exp_avg_dtype=*16 exp_avg_sq_dtype=*16", training.optimizer_state_dtype: bf16}
   - {when: main_grads_dtype=bf16, training.grad_dtype: bf16, training.grad_reduce_dtype: bf16}
 

@@ -110,8 +110,8 @@ rules:
   - {parallel.zero: $ds.zero_stage, training.precision: $ds.param_dtype, training.grad_dtype: $ds.grad_accum_dtype}
   - {when: ds.adam_offload, training.offload+: optimizer}
   - {when: ds.overlap_comm, parallel.overlap.grad_reduce: true}
-  - {when: ds.ring_attn_size>1, parallel.cp: $ds.ring_attn_size, parallel.cp_comm: all_gather}
-  - {when: ds.tensor_parallel_size>1, parallel.tp: $ds.tensor_parallel_size}
+  - {when: ds.ring_attn_size>1, parallel.cp: $ds.ring_attn_size, parallel.cp_comm: all_gather, training.added_axes+: cp}
+  - {when: ds.tensor_parallel_size>1, parallel.tp: $ds.tensor_parallel_size, training.added_axes+: tp}
   - {when: "_generates actor.gradient_checkpointing_enable", training.recompute: full}
   - {when: model.gradient_checkpointing_enable, training.recompute: full}
   - {training.recompute: none}

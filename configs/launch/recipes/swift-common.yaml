@@ -1,7 +1,14 @@
 # What ms-swift 4.4 and Megatron-SWIFT share: swift/arguments/, rlhf_trainers/args_mixin.py and cli/main.py.
 model: model
 
-older: {train_type: tuner_type}
+# Release 3 had the first, and release 2 the others.
+older:
+  train_type: tuner_type
+  sft_type: tuner_type
+  model_id_or_path: model
+  batch_size: per_device_train_batch_size
+  eval_batch_size: per_device_eval_batch_size
+  lora_target_modules: target_modules
 
 launch:
   # Without NPROC_PER_NODE or NNODES there is one process.
@@ -12,8 +19,6 @@ defaults:
   lora_rank: 8
   lora_dropout: 0.05
   target_modules: all-linear
-  freeze_vit: true
-  freeze_aligner: true
   max_completion_length: 512
 
 rules:
@@ -26,26 +31,51 @@ rules:
   - {when: rlhf_type=grpo, training.method: grpo, $beta: 0.04}
   - {when: rlhf_type=ppo, training.method: ppo, $response_length: $max_completion_length}
   - {when: "rlhf_type !@training.method", refuse_word: is a method that no job describes}
+
+  # The collators in template/base.py give each passage a row. An embedding model's query has one of its own.
+  - {when: "task_type=seq_cls|reranker", training.method: classify}
+  - {when: task_type=generative_reranker, training.method: rerank}
+  - {when: task_type=embedding, training.method: embed}
   - {training.method: lm}
-  - when: "task_type=seq_cls|embedding|*reranker !rlhf_type=rm"
-    refuse_word: trains another head than that of the next token, on batches whose rows only the dataset tells
-  - {when: "rlhf_type=gkd teacher_model_server=*", refuse: "asks a server for the teacher's scores, and a teacher is counted only on the job's GPUs"}
+  - when: task_type=*reranker
+    $environment/max_positive_samples: 1
+    $environment/max_negative_samples: 7
+    training.sequences_per_sample: $environment/max_positive_samples * ( 1 + $environment/max_negative_samples )
+  - {when: "task_type=embedding loss_type=cosine_similarity|*contrastive", training.sequences_per_sample: 2}
+  - {when: task_type=embedding, training.sequences_per_sample: "? only the dataset tells how many negatives a sample has; give that number plus 2"}
+  - {when: "task_type=embedding|*reranker loss_type", $_has_own_loss: true}
+
+  - when: "rlhf_type=gkd|grpo teacher_model_server|teacher.gpus"
+    models.teacher: false
+    warn: serves the teacher from other GPUs, which are not judged
   - {when: "rlhf_type=gkd !teacher_model=*", $teacher_model: $model}
-  - {when: "rlhf_type=gkd offload_teacher_model", models.teacher.offload_idle: parameters}
-  - {when: "rlhf_type=gkd teacher_deepspeed=zero3_offload", models.teacher.offload: parameters}
+  - {when: "rlhf_type=grpo teacher_model=*", models.teacher.model: $teacher_model}
+  - {when: "rlhf_type=gkd|grpo teacher_model offload_teacher_model", models.teacher.offload_idle: parameters}
+  - {when: "rlhf_type=gkd|grpo teacher_model teacher_deepspeed=zero3*", models.teacher.parallel.zero: 3}
+  - {when: "rlhf_type=gkd|grpo teacher_model teacher_deepspeed=zero3_offload", models.teacher.offload: parameters}
 
   # Where a step generates, max_length limits the prompt.
   - {when: "rlhf_type=grpo|ppo", $max_prompt_length: $max_length}
   - {when: "rlhf_type=gkd lmbda|seq_kd", training.seq_len: $max_length + $max_completion_length}
   - {when: "!rlhf_type=grpo|ppo packing", training.seq_len: $packing_length}
-  - {when: "!rlhf_type=grpo|ppo", training.seq_len: $max_length}
+  - {when: "!rlhf_type=grpo|ppo !max_length=-1", training.seq_len: $max_length}
   - {when: "!rlhf_type=grpo|ppo", training.seq_len: "? without max_length a sample may fill the model's context; give the longest"}
   - {when: packing, training.packing: packed}
   - {when: padding_free, training.packing: padding_free}
 
-  - {when: "tuner_type=lora|longlora", training.lora.rank: $lora_rank, training.lora.targets: $target_regex|target_modules}
-  - {when: "tuner_type=lora lora_dropout", training.lora.dropout: true}
-  - {when: "tuner_type !tuner_type=lora|full", refuse_word: is neither full tuning nor plain LoRA}
+  - {when: "tuner_type=lora|lora_llm", training.lora.rank: $lora_rank, training.lora.targets: $target_regex|target_modules}
+  - {when: "tuner_type=lora|adalora lora_dropout", training.lora.dropout: true}
+  - {when: tuner_type=lora_llm, training.lora.modules_to_save: towers}
+  - {when: "!tuner_type=lora_llm", $freeze_vit: true, $freeze_aligner: true}
+  - {when: tuner_type=adalora, $adalora_init_r: 12, training.lora.rank: $adalora_init_r, training.lora.targets: $target_modules}
+  # LISA picks its first layers before the optimizer is made, which so never holds more (callbacks/lisa.py).
+  - {when: "tuner_type=full lisa_activated_layers", training.trained_layers: $lisa_activated_layers}
+  - when: tuner_type=llamapro
+    $llamapro_num_new_blocks: 4
+    model.layers: "@model.layers + $llamapro_num_new_blocks"
+    training.trained_layers: $llamapro_num_new_blocks
+    training.frozen+: "embedding,head"
+  - {when: "tuner_type !tuner_type=lora|lora_llm|adalora|llamapro|full", refuse_word: is neither full tuning nor plain LoRA}
   - {when: tuner_type=lora, training.lora.modules_to_save: $modules_to_save}
   - {$use_peft: false}
 

@@ -45,7 +45,6 @@ rules:
   - {training.global_batch: $global_batch_size}
   - {when: "rollout.gpus !colocate_groups", $vllm_mode: server}
   - {when: "rlhf_type=grpo rollout.gpus !colocate_groups", rollout.gpus: $rollout.gpus}
-  - {when: teacher.gpus, refuse: "gives the teacher GPUs of its own, and a teacher is counted only on the job's"}
 
 renames:
   rollout.vllm_tensor_parallel_size: vllm_tensor_parallel_size

@@ -10,15 +10,25 @@ trains_nothing:
   exports a model: swift:export swift:merge-lora
   evaluates a model: swift:eval
 
+launch:
+  - {when: "@program !launcher/launcher !use_ray", $_spread: "@visible / $environment/nproc_per_node"}
+  - {when: "@program !launcher/launcher !use_ray !environment/nproc_per_node|environment/nnodes=* @visible>1", $_spread: "@visible", cluster.gpus: "@visible"}
+
 defaults: {tuner_type: lora, per_device_train_batch_size: 1, per_device_eval_batch_size: 1, bnb_4bit_use_double_quant: true}
 
 rules:
-  - {when: "@visible>@gpus environment/cuda_visible_devices", refuse: "gives each process several GPUs, over which a device map spreads the model; NPROC_PER_NODE starts a process for each"}
-  - {when: sequence_parallel_size>1, parallel.cp: $sequence_parallel_size, parallel.cp_comm: all_to_all}
-  - {when: deepspeed_autotp_size>1, parallel.tp: $deepspeed_autotp_size}
+  # A process that sees several GPUs spreads the model over them (get_default_device_map in model/).
+  - {when: "_spread>1 environment/cuda_visible_devices", training.device_map: true, parallel.pp: $_spread, cluster.gpus_per_node: "@visible"}
+  - when: "@visible>$launcher/nproc_per_node !_spread !environment/nproc_per_node=* environment/cuda_visible_devices"
+    refuse: gives each process several GPUs, over which a device map spreads the model
+  - {when: sequence_parallel_size>1, parallel.cp: $sequence_parallel_size, parallel.cp_comm: all_to_all, training.added_axes+: cp}
+  - when: "sequence_parallel_size>1 !rlhf_type !packing_length"  # rows are padded to what splits evenly
+    training.seq_len: ( $max_length + $sequence_parallel_size - 1 ) / $sequence_parallel_size * $sequence_parallel_size
+  - {when: deepspeed_autotp_size>1, parallel.tp: $deepspeed_autotp_size, training.added_axes+: tp}
   # 16 samples a step, or the fewest more that the GPUs divide.
   - {when: rlhf_type=grpo, $gradient_accumulation_steps: 1}
-  - {$gradient_accumulation_steps: ( 15 + $per_device_train_batch_size * @gpus ) / ( $per_device_train_batch_size * @gpus )}
+  - {when: _spread>1, $_round: $per_device_train_batch_size * @dp}
+  - {$_round: $per_device_train_batch_size * @gpus, $gradient_accumulation_steps: ( 15 + $_round ) / $_round}
 
   # The weights keep the checkpoint's type, and autocast matches it.
   - {when: "torch_dtype=float16|fp16", $fp16: true}
@@ -35,6 +45,7 @@ rules:
   # With data to evaluate on, it evaluates whenever it saves (sft_args.py).
   - {when: "val_dataset|split_dataset_ratio !eval_strategy=no", $eval_strategy: steps}
   - {when: "tuner_type=lora quant_method=bnb quant_bits=4", training.lora.base_dtype: nf4}
+  - {when: "tuner_type=lora quant_method=hqq quant_bits=4", training.lora.base_dtype: nf4, training.lora.double_quant: false}  # as many bytes
   - {when: "tuner_type=lora quant_method=bnb quant_bits=8", training.lora.base_dtype: int8}
   - {when: "tuner_type=lora quant_method=gptq|awq quant_bits=4", training.lora.base_dtype: int4}
   - {when: "quant_bits !quant_method", warn: has no effect without quant_method}
@@ -45,7 +56,7 @@ renames: {target_parameters: lora_target_parameters, zero_hpz_partition_size: hp
 
 lacks: use_liger_loss liger_* activation_offloading load_in_* use_peft attn_implementation use_flash_* loss_type vllm_enable_sleep_mode
 
-details: llamapro_* reft_* boft_* vera_* lisa_step_interval
+details: adalora_* llamapro_* reft_* boft_* vera_* lisa_step_interval
 
 unpriced: experts_impl
 

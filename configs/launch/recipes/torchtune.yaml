@@ -49,8 +49,9 @@ rules:
   - {when: enable_fp8_training, training.precision: fp8}
   - {when: dtype=fp32, training.precision: fp32, training.master_weights: true}
   - {training.precision: $dtype}
-  - {when: "ac_mode=selective !enable_activation_checkpointing", refuse: "recomputes only every ac_option-th layer, or single ops"}
   - {when: enable_activation_checkpointing, training.recompute: full}
+  - {when: "ac_mode=selective !enable_activation_checkpointing ac_option>1", training.recompute_layers: "@model.layers / $ac_option"}
+  - {when: ac_mode=selective|full, training.recompute: full}
   - {training.recompute: none}
   - {when: enable_activation_offloading, training.offload+: activations}
   - {when: compile|compile.model, training.compile: true}
@@ -71,8 +72,15 @@ rules:
   - {when: "@training.lora.rank model.quantize_base", training.lora.base_dtype: nf4}
   - {when: "model._component_=*qlora_*", training.lora.base_dtype: nf4}
   - {when: "@training.lora.rank model.lora_dropout", training.lora.dropout: true}
-  - {when: "model.use_dora enable_activation_checkpointing", unpriced: true}
-  - {when: "model.use_dora !enable_activation_checkpointing", refuse: keeps two more outputs of each adapted matrix in every layer}
+  - {when: "@training.lora.rank model.use_dora", training.lora.dora: true}
+
+  # Each chunk of the loss calls the head, which rounds its weight anew. A tied head is no linear module, and under LoRA
+  # only the adapted layers are swapped (swap_lora_linear_with_qat in training/quantization.py).
+  - {when: "quantizer._component_=*Int8DynActInt4WeightQAT*", training.fake_quant.weights: int4, training.fake_quant.inputs: int8}
+  - {when: "quantizer._component_=*Int4WeightOnlyQAT*", training.fake_quant.weights: int4}
+  - {when: "@training.fake_quant.weights @model.tied_embeddings", training.fake_quant.head_copies: 0}
+  - {when: "@training.fake_quant.weights @training.lora.rank !model.apply_lora_to_output", training.fake_quant.head_copies: 0}
+  - {when: "@training.fake_quant.weights loss._component_=*Linear*", $loss.num_output_chunks: 8, training.fake_quant.head_copies: $loss.num_output_chunks}
 
   - {when: "tokenizer._component_=*transform", $_takes_images: true}
   - {when: "model.encoder_trainable=false|frozen", $freeze_vision_tower: true}
@@ -86,13 +94,12 @@ rules:
   - {when: fsdp_reshard_after_forward=false, parallel.reshard_after_forward: false}
 
 refuses:
-  - {settings: quantizer._component_, why: trains on fake-quantized copies of weights and activations}
+  - {settings: quantizer._component_, why: rounds weights in a form that is not counted}
   - {settings: optimizer.offload_gradients, why: moves tensors to the host}
 
-
 harmless: >
-  *checkpointer.* *checkpoint* output_dir base_model_path name seed shuffle epochs num_steps max_steps_per_epoch device log_* save_*
+  *checkpointer.* *checkpoint* output_dir base_model_path name exp_name seed shuffle epochs num_steps max_steps_per_epoch device log_* save_*
   metric_logger.* profiler.* dataset* dataloader.* tokenizer.* collate_fn lr_scheduler.* optimizer.* loss.* kd_* clip_grad_norm
   *_val run_val_* model.* policy_model.* teacher_model.* reward_* custom_sharded_layers tensor_parallel_plan.* data_parallel_shard_dim
-  quantizer.* ac_option low_cpu_ram use_distributed_state_dict temperature top_k gamma lmbda kl_coeff whiten_rewards penalise_no_eos
+  quantizer.* fake_quant_after_n_steps ac_option low_cpu_ram use_distributed_state_dict temperature top_k gamma lmbda kl_coeff whiten_rewards penalise_no_eos
   min_response_length stop_token_ids forward_batch_size enable_kv_cache nproc_per_node nnodes rdzv_* master_* *_dim

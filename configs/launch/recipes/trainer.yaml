@@ -16,7 +16,17 @@ rules:
   - {training.framework: transformers}
 
   # The method: by the script's name, or else by settings that only one method has.
-  - {when: "!@training.method @task=online|xpo|nash|sdpo|sdft|ssd|tpo|bco|prm|minillm", refuse_word: is a method that no job describes}
+  - {when: "!@training.method @task=sdpo|sdft|minillm", refuse_word: is a method that no job describes}
+  - {when: "@task=online|xpo|nash", training.method: online_dpo}
+  - when: "@task=nash"
+    training.micro_batch: $per_device_train_batch_size
+    rollout.generations: 1
+    warn: also generates from a mixture of the model and the reference, whose time is left out
+  - {when: "@task=prm", training.method: classify}
+  - {when: "@task=bco", training.method: dpo, training.sequences_per_sample: 1}
+  - {when: "@task=tpo", training.method: dpo, models.reference: false}
+  - {when: "@task=tpo !tpo_alpha=0|0.0", training.sequences_per_sample: 3}
+  - {when: "@task=ssd", training.method: distill, models.teacher: false}
   - {when: "!@training.method !@task=*po|kto|rloo|reward|rm teacher_model_name_or_path|teacher_model|teacher_model_id=*", training.method: distill}
   - {when: "@task=sft", training.method: lm}
   - {when: "@task=dpo|ipo|mpo", training.method: dpo}
@@ -33,10 +43,11 @@ rules:
   - {when: "!@training.method rpo_alpha|precompute_ref_log_probs|ref_model|ref_model_name_or_path", training.method: dpo}
   - {when: "beta|max_prompt_length|max_completion_length", training.method: "? this may be for DPO, ORPO, KTO or GRPO; only the script tells which"}
   - {when: "loss_type !loss_type=nll|chunked_nll|dft", training.method: "? loss_type is no loss of next-token training"}
-  - {when: "@task=sft loss_type !loss_type=nll|chunked_nll|dft", refuse: is no loss of next-token training}
+  - {when: "@task=sft !_has_own_loss loss_type !loss_type=nll|chunked_nll|dft", refuse: is no loss of next-token training}
   - {when: "@task=rlhf", training.method: "? the script's name tells of RLHF, but not of its method"}
 
   # Batches. Where a step generates, they follow from the rollout.
+  - {when: "@training.method=online_dpo", training.micro_batch: 2 * $per_device_train_batch_size, $max_length: 512}
   - {training.micro_batch: $per_gpu_train_batch_size|per_device_train_batch_size}
   - {when: "!@training.method=grpo|ppo max_length|max_seq_length=none", training.seq_len: "? no limit is set; give the length of the longest sample"}
   - when: "!@training.method=grpo|ppo"
@@ -54,6 +65,8 @@ rules:
   - {when: launcher/parallelism_config.parallelism_config_tp_size>1, parallel.tp: $launcher/parallelism_config.parallelism_config_tp_size}
   - {when: launcher/parallelism_config.parallelism_config_cp_size>1, parallel.cp: $launcher/parallelism_config.parallelism_config_cp_size}
   - {when: launcher/parallelism_config.parallelism_config_sp_size>1, parallel.cp: $launcher/parallelism_config.parallelism_config_sp_size}
+  - {when: "@parallel.tp>1 launcher/parallelism_config.parallelism_config_tp_size>1", training.added_axes+: tp}
+  - {when: "@parallel.cp>1 launcher/parallelism_config.parallelism_config_cp_size|launcher/parallelism_config.parallelism_config_sp_size>1", training.added_axes+: cp}
 
   - {when: fp16, training.precision: fp16}
   - {when: bf16, training.precision: bf16}
@@ -88,6 +101,7 @@ rules:
     training.optimizer: adam
     warn: gives way to DeepSpeed's Adam in fp32, as the optimizer is offloaded
   - {when: "optim=paged_* !@training.optimizer", training.paged_optimizer: true}
+  - {when: "optim=adamw_torch !@training.optimizer", training.optimizer_kernel: foreach}
   # OptimizerNames.
   - {when: "optim=adamw_torch_fused|adamw_torch|adamw_hf|adamw_apex_fused|paged_adamw_32bit|stable_adamw", training.optimizer: adam}
   - {when: "optim=adamw_bnb_8bit|adamw_8bit|paged_adamw_8bit|adamw_torch_8bit", training.optimizer: adam-8bit}
@@ -116,7 +130,7 @@ rules:
   - {when: "@training.lora.rank", training.lora.modules_to_save: $lora_modules_to_save|modules_to_save}
   - {when: "@training.lora.rank trainable_token_indices", refuse: trains rows of the embedding beside the adapters}
   - {when: "@training.lora.rank !_has_expert_kernels lora_target_parameters", refuse: works on a full-size copy of each adapted matrix}
-  - {when: "@training.lora.rank use_dora", refuse: works on a full-size copy of each adapted matrix}
+  - {when: "@training.lora.rank use_dora", training.lora.dora: true}
 
 # Read backwards only: changes to the engine's own file, where the user has one.
 engine_changes:
@@ -144,7 +158,7 @@ details: >
 refuses:
   - settings: "vision_* *_vision_* *_vit image_* video_* audio_* mm_* *_pixels"
     why: belongs to a tower that encodes images or sound, and either the model has none or no key holds it
-  - {settings: use_galore use_apollo use_badam use_adam_mini, why: keeps the optimizer's state in another form}
+  - {settings: use_galore use_apollo use_badam, why: keeps the optimizer's state in another form}
   - {settings: use_unsloth*, why: "replaces layers of the model, and moves activations to the host"}
   - {settings: use_ema ema ema_decay, why: keeps a moving average of the weights}
   - {settings: config_overrides, why: changes the shape of the model; --set states that shape}

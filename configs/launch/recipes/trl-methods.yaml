@@ -1,8 +1,8 @@
 # The further models and the generation of TRL's trainers, whose names the tools around them share. The defaults are those of
 # trainer/ and experimental/ in huggingface/trl 1.9.
 rules:
-  - {when: "@training.method=distill", models.teacher.model: $teacher_model_name_or_path|teacher_model|teacher_model_id}
-  - {when: "@training.method=distill", models.teacher.model: "? no teacher is named"}
+  - {when: "@training.method=distill !@models.teacher=false", models.teacher.model: $teacher_model_name_or_path|teacher_model|teacher_model_id}
+  - {when: "@training.method=distill !@models.teacher=false", models.teacher.model: "? no teacher is named"}
   - {when: "@training.method=distill lmbda", rollout.on_policy: $lmbda, $max_new_tokens: 128}
   - when: "@rollout.on_policy @training.seq_len>$max_completion_length|max_new_tokens"
     rollout.prompt_len: "@training.seq_len - $max_completion_length|max_new_tokens"
@@ -13,7 +13,17 @@ rules:
   - {when: "@training.method=grpo !beta", models.reference: false}
   # Under LoRA a reference is a second copy only if it is named.
   - {when: "@training.method=dpo|kto|grpo|ppo ref_model|ref_model_name_or_path=*", models.reference.model: $ref_model|ref_model_name_or_path}
-  - {when: "@training.method=grpo|ppo", models.reward.model: $reward_model_name_or_path|reward_model_path|reward_model}
+  - {when: "@training.method=grpo|ppo|online_dpo", models.reward.model: $reward_model_name_or_path|reward_model_path|reward_model}
+
+  # Online DPO and XPO draw two completions for each prompt of a microbatch, and cut the prompt to max_length.
+  - when: "@training.method=online_dpo"
+    $max_new_tokens: 64
+    $vllm_gpu_memory_utilization: 0.55
+    rollout.generations: 2
+    rollout.max_seqs: "@training.micro_batch"
+  - {when: "@training.method=online_dpo @training.seq_len>$max_new_tokens", rollout.prompt_len: "@training.seq_len - $max_new_tokens"}
+  - {when: "@training.method=online_dpo !@rollout.prompt_len max_new_tokens", stop: leaves no room for a prompt; give a larger max_length}
+  - {when: "@training.method=online_dpo use_vllm", rollout.max_len: "@training.seq_len + $max_new_tokens"}
 
   - when: "@training.method=ppo"
     $response_length: 53
@@ -37,8 +47,8 @@ rules:
   - {when: "@training.method=grpo !@training.global_batch", training.grad_accum: $steps_per_generation|gradient_accumulation_steps}
   - {when: "@training.method=grpo|ppo", training.update_epochs: $num_iterations|num_ppo_epochs}
 
-  - {when: "@training.method=grpo|ppo !use_vllm", rollout.engine: transformers}
-  - {when: "@training.method=grpo|ppo use_vllm", $vllm_tensor_parallel_size: 1, rollout.engine: vllm, rollout.tp: $vllm_tensor_parallel_size}
+  - {when: "@training.method=grpo|ppo|online_dpo !use_vllm", rollout.engine: transformers}
+  - {when: "@training.method=grpo|ppo|online_dpo use_vllm", $vllm_tensor_parallel_size: 1, rollout.engine: vllm, rollout.tp: $vllm_tensor_parallel_size}
   - {when: "@rollout.on_policy use_vllm", $vllm_tensor_parallel_size: 1, rollout.engine: vllm, rollout.tp: $vllm_tensor_parallel_size}
   - when: "@rollout.engine=vllm vllm_mode=server !@rollout.gpus"
     rollout.gpus: $vllm_tensor_parallel_size
@@ -49,13 +59,13 @@ rules:
   - {when: "@rollout.engine=vllm", rollout.max_len: $vllm_max_model_length|vllm_max_model_len}
   - {when: "@rollout.engine=vllm !vllm_mode=server", rollout.max_len: 0}
   - {when: "@rollout.engine=vllm vllm_enforce_eager", rollout.cuda_graphs: false}
-  - {when: "!@training.method=grpo|ppo|distill !use_vllm=* vllm_*", refuse: "tells of a generation engine, which may take a share of the same GPUs"}
+  - {when: "!@training.method=grpo|ppo|online_dpo|distill !use_vllm=* vllm_*", refuse: "tells of a generation engine, which may take a share of the same GPUs"}
 
 details: >
   beta *_beta lmbda seq_kd temperature top_[pk] min_p repetition_penalty max_new_tokens max_completion_length max_prompt_length
   num_generations* num_iterations num_ppo_epochs num_mini_batches response_length epsilon* delta reward_funcs reward_weights
   *scale_rewards center_rewards_coefficient whiten_rewards mask_truncated_completions importance_sampling_level kl_* *_alpha
-  simpo_gamma *desirable_weight loss_weights ref_model_mixup_alpha ref_model_sync_steps sync_ref_model *_revision
+  simpo_gamma gamma_beta_ratio tpo_* *desirable_weight loss_weights ref_model_mixup_alpha ref_model_sync_steps sync_ref_model *_revision
   log_completions num_completions_to_print disable_dropout generation_kwargs* total_episodes missing_eos_penalty stop_token*
   sft_model_path local_rollout_forward_batch_size teacher_model_init_kwargs* top_entropy_quantile vllm_* offload_teacher_model
 

@@ -9,13 +9,19 @@ keys: >
 trains_nothing:
   serves a model for inference: trl:vllm-serve
 
+launch:
+  - {when: "@program=*_eval.py*", stop: "evaluates a model, and trains nothing; give a script that trains"}
+
 defaults: {bf16: true}
 
 rules:
   - {when: no_gradient_checkpointing, $gradient_checkpointing: false}
   - {$gradient_checkpointing: true}
   - {when: "max_length=none", training.seq_len: "? max_length sets no limit; give the length of the longest sample"}
-  - {when: "!max_length|max_seq_length=*", $max_length: 1024}
+  - {when: "@task=ssd", $max_prompt_length: 512, $max_completion_length: 256, $lmbda: 1, $max_length: $max_prompt_length + $max_completion_length}
+  - {when: "!@task=online|xpo|nash !max_length|max_seq_length=*", $max_length: 1024}
+  # These scripts load a reference even beside adapters.
+  - {when: "@task=xpo|nash|bco use_peft", models.reference.model: $model_name_or_path}
   - {when: "@task=rloo", $num_generations: 2, $beta: 0.05}
   - {when: "@task=gkd", $lmbda: 0.5}
   # The chunked loss is the default from 1.7 on. A file with the names of earlier releases gets the plain one.

@@ -118,8 +118,7 @@ rules:
   - {when: "@training.method=ppo @training.engine=fsdp !critic.model.use_remove_padding", models.critic.packing: max_length}
   - {when: "@training.method=ppo critic.model.fsdp_config.param_offload|critic.megatron.param_offload", models.critic.offload_idle+: parameters}
   - {when: "@training.method=ppo critic.model.fsdp_config.optimizer_offload|critic.megatron.optimizer_offload", models.critic.offload_idle+: optimizer}
-  - when: "@training.method=ppo @training.recompute=full critic.model.enable_gradient_checkpointing=false"
-    refuse: keeps all activations of the critic, which is counted with the actor's recomputation
+  - {when: "@training.method=ppo @training.recompute=full critic.model.enable_gradient_checkpointing=false", models.critic.recompute: none}
   - {when: "reward_model.enable !reward_model.enable_resource_pool", models.reward.model: $reward_model.model.path, models.reward.micro_batch: $reward_model.micro_batch_size_per_gpu}
   - {when: "reward_model.enable !reward_model.enable_resource_pool", models.reward.offload: parameters}
   - {when: "!reward_model.enable", models.reward: false}
