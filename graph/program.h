@@ -227,9 +227,10 @@ struct Op {
   double backward_scratch =
       0;  // tensors like its first input that the kernels of its backward hand one another
   double launches = 1;
-  double scored_share = 1;  // of attention's rectangle of queries and keys
-  double useful_share = 1;  // of its FLOPs, those that count as the model's
-  std::int64_t groups = 1;  // of a convolution; the experts of a matmul; the rounds of ring attention
+  double backward_launches = 0;  // 0: as many
+  double scored_share = 1;       // of attention's rectangle of queries and keys
+  double useful_share = 1;       // of its FLOPs, those that count as the model's
+  std::int64_t groups = 1;       // of a convolution; the experts of a matmul; the rounds of ring attention
 
   // Of a reshard.
   Move move = Move::Slice;

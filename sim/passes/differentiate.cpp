@@ -157,7 +157,7 @@ class Differentiator {
     op.flops = forward.backward_flops;
     op.bytes = forward.bytes * 2;  // it reads what the forward read and wrote, and writes as much
     op.passes = forward.backward_passes;
-    op.launches = forward.launches;
+    op.launches = forward.backward_launches > 0 ? forward.backward_launches : forward.launches;
     op.scored_share = forward.scored_share;
     op.groups = forward.groups;
     op.grouped = forward.grouped;
