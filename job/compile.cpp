@@ -30,11 +30,19 @@ AttentionForm form_of(AttentionKernel kernel) {
   return kernel == AttentionKernel::FusedSoftmax ? AttentionForm::FusedSoftmax : AttentionForm::Unfused;
 }
 
+/// `fp8_weights` makes a model's matrices in fp8, frozen ones too (fp8_model_init in Transformer Engine).
+bool has_fp8_base(const Job& job) {
+  const Training& t = job.training;
+  return t.lora && !is_low_bit(t.lora->base_dtype) && t.precision == DType::Fp8 && t.fp8_weights &&
+         !job.behaviour.fp32_weights;
+}
+
 /// An engine that keeps 16-bit weights beside the master copy casts the whole model to them.
 std::optional<Lora> lora_of(const Job& job) {
   std::optional<Lora> lora = job.training.lora;
   if (!lora || job.behaviour.fp32_weights) return lora;
   if (lora->base_dtype == DType::Fp32) lora->base_dtype = DType::Bf16;
+  if (has_fp8_base(job)) lora->base_dtype = DType::Fp8;
   lora->upcast = false;
   return lora;
 }
@@ -63,7 +71,7 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .split = {p.tp, p.cp, p.dp, p.ep, p.etp, p.shard_group, p.sequence_parallel, p.overlap.tp,
                     p.cp_comm, p.moe_dispatcher, p.moe_dispatch_dtype, p.order},
           .precision = precision_of(job),
-          .fp8_weights = stores_fp8_weights(job),
+          .fp8_weights = stores_fp8_weights(job) || has_fp8_base(job),
           .lora = lora_of(job),
           .attention = form_of(t.attention),
           .fused = t.fused,

@@ -124,6 +124,11 @@ void read_environment(Settings& environment, Findings& findings) {
       if (!option.starts_with("expandable_segments")) in.ignore(allocator->value);
     }
   }
+  // Transformer Engine is then left with its unfused attention.
+  const Node* flash = environment.peek("nvte_flash_attn");
+  const Node* fused = environment.peek("nvte_fused_attn");
+  if (flash != nullptr && fused != nullptr && is_off(*flash) && is_off(*fused))
+    in.fix("training.attention", "unfused", *flash);
   in.list(kVariables);
 }
 

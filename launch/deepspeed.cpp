@@ -30,6 +30,11 @@ constexpr auto kState = std::to_array<Row>({
     {"zero_optimization.reduce_bucket_size", "parallel.bucket_size"},
 });
 
+constexpr std::string_view kGathersToSave =
+    "zero_optimization.stage3_gather_16bit_weights_on_model_save|"
+    "zero_optimization.gather_16bit_weights_on_model_save|"
+    "zero_optimization.stage3_gather_fp16_weights_on_model_save";
+
 constexpr auto kDeepSpeedGaps = std::to_array<Gap>({
     {"*.zero_hpz_partition_size=1", "keeps a second copy of the weights in each group of GPUs"},
     {"*.offload_optimizer.ratio=1", "leaves a part of the optimizer on the GPU"},
@@ -46,15 +51,15 @@ constexpr auto kDeepSpeedGaps = std::to_array<Gap>({
 struct Bound {
   std::string_view name;
   double usual;  // DeepSpeed's default
-  double most;   // up to here it adds at most about 2 GB, and only gets a warning
+  double most;   // up to here it adds no memory to speak of, and only gets a warning
 };
 
 constexpr auto kBounds = std::to_array<Bound>({
     {"zero_optimization.stage3_prefetch_bucket_size", 5e7, 1e9},
-    {"zero_optimization.stage3_max_live_parameters", 1e9, 2e9},
+    {"zero_optimization.stage3_max_live_parameters", 1e9, 1e9},
     {"zero_optimization.stage3_max_reuse_distance", 1e9, 2e9},
     {"zero_optimization.stage3_param_persistence_threshold", 1e5, 1e6},
-    {"zero_optimization.sub_group_size", 1e9, 1.5e9},
+    {"zero_optimization.sub_group_size", 1e9, 1e9},
 });
 
 constexpr Leftovers kDeepSpeedLeftovers{.costly = R"(
@@ -118,6 +123,8 @@ void read_zero(Settings& settings, Reading& in) {
     parameters =
         in.on("zero_optimization.cpu_offload_param|zero_optimization.cpu_offload_params", "training.offload");
   fix_offload(in, optimizer, parameters);
+  if (!in.findings().is("parallel.zero", "3")) return;
+  if (const Node* gathers = in.on(kGathersToSave, "training.save")) in.fix("training.save", "full", *gathers);
 }
 
 void read_sizes(Settings& settings, Reading& in) {
@@ -132,7 +139,7 @@ void read_sizes(Settings& settings, Reading& in) {
     if (size == nullptr || !findings.is("parallel.zero", "3")) continue;
     const double count = parse_number(size->value.scalar()).value_or(usual);
     if (count > most) {
-      in.refuse(size->value, "lets stage 3 hold far more at once than by default");
+      in.refuse(size->value, "lets stage 3 hold more at once than by default");
     } else if (count != usual) {
       in.ignore(size->value);
     }
@@ -195,6 +202,7 @@ std::string write_deepspeed(const Job& job) {
   out.apply(kState);
   if (p.zero == 3 && p.shard_group != p.dp * p.cp)
     out.put("zero_optimization.mics_shard_size", p.shard_group);
+  if (p.zero == 3 && t.save >= Save::Weights) out.put(split(kGathersToSave, '|').front(), "true");
   if (t.offload.contains(Offload::Optimizer)) out.put("zero_optimization.offload_optimizer.device", "cpu");
   if (t.offload.contains(Offload::Parameters)) out.put("zero_optimization.offload_param.device", "cpu");
   for (const auto& [state, section] :
@@ -223,6 +231,7 @@ std::string outside_deepspeed(const Job& job) {
       "training.logprob_* "
       "training.fused.* training.loss_dtype training.mlp_chunks training.label_smoothing training.reentrant "
       "training.cuda_graphs training.offload_[la]* training.fsdp_version rollout.* models.*";
+  if (job.parallel.zero < 3) keys += " training.save";
   // Megatron-DeepSpeed's own flags hold the layout, and the Trainer's the optimizer.
   if (descends_from(job.training, "megatron-deepspeed"))
     keys += " parallel.?p parallel.etp parallel.sequence_parallel parallel.layers_per_stage";

@@ -50,6 +50,15 @@ void forgive_waste(KeyValues& wanted, KeyValues& launched) {
   for (KeyValues* keys : {&wanted, &launched}) keys->erase("training.startup_dtype");
 }
 
+/// The script saves in the job's way where the target has a flag for that. Any way that takes no more will
+/// do, and whether to save at all is left to the arguments.
+bool saves_as_leanly(const Job& job, const Job& launched) {
+  const Save wanted = job.training.save;
+  const Saving& framework = job.behaviour;
+  return wanted == Save::None || launched.training.save <= wanted || framework.clones_saved_weights ||
+         (wanted == Save::Weights && !framework.gathers_saved_state);
+}
+
 /// An estimate only warns of what the target's release stops at, as the job may be meant for another release.
 void check_release(const Job& job, Target target) {
   const Training& t = job.training;
@@ -251,7 +260,9 @@ std::string export_job(const Job& job, Target target) {
   const Node launched = read_back(text, job, target);
   check_layout(job, launched, target);
   KeyValues wanted = exported_keys(job, target);
-  KeyValues got = exported_keys(load_job(launched, {}), target);
+  const Job again = load_job(launched, {});
+  KeyValues got = exported_keys(again, target);
+  if (saves_as_leanly(job, again)) got["training.save"] = wanted["training.save"];
   forgive_waste(wanted, got);
   for (KeyValues* keys : {&wanted, &got}) {
     std::erase_if(*keys, [&](const auto& entry) {

@@ -21,6 +21,7 @@ struct ConstantKey {
 };
 
 constexpr auto kConstantKeys = std::to_array<ConstantKey>({
+    {"checkpoint", "", ConstantKey::Kind::Word},
     {"context", "max_position_embeddings"},
     {"norm_epsilon", "rms_norm_eps layer_norm_epsilon layer_norm_eps layernorm_epsilon norm_eps"},
     {"norm_from_zero", "", ConstantKey::Kind::Switch},

@@ -304,7 +304,10 @@ Transformer read_model_map(const Node& map, const std::optional<Transformer>& ba
 }
 
 Constants constants_of(const Transformer& model) {
-  return model.constants.values.empty() ? constants_of_preset(model.name) : model.constants;
+  Constants constants = model.constants;
+  if (constants.values.size() == constants.values.count("checkpoint"))
+    constants.values.merge(constants_of_preset(model.name).values);
+  return constants;
 }
 
 Node to_node(const Transformer& model) {

@@ -76,6 +76,9 @@ variants:
   # With overlap_comm, stages 1 and 2 fill a second bucket while the first is reduced (zero/stage_1_and_2.py).
   - when: {zero: [1, 2], overlap.grad_reduce: true}
     behaviour: {reduction_buffer: 2 GB}
+  # Scripts call clone_tensors_for_torch_save on every rank.
+  - when: {zero: {below: 3}, save: [weights, full]}
+    behaviour: {clones_saved_weights: true}
   - when: {compile: true}
     behaviour: {fused_activation: true, fused_dropout: true, rope_passes: 1, launch_factor: 0.5}
 

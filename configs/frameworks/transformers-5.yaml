@@ -3,16 +3,18 @@
 description: Transformers 5 under the scripts of TRL 1.9, with the limits of those releases
 base: transformers
 
-behaviour:
-  copies_shifted_logits: false
-
 variants:
+  - when: {method: dpo}
+    behaviour: {copies_shifted_logits: false}
   - when: {engine: fsdp, replicas: {above: 1}}
     defaults: {fsdp_version: 1}
   - when: {engine: fsdp, zero: 0}
     defaults: {fsdp_version: 1}
 
 needs_release:
+  - when: {mlp_chunks: {above: 1}}
+    reason: TRL has no flag for an MLP in slices
+    remedy: use mlp_chunks = 1, or Axolotl's tiled_mlp
   - when: {method: {not: lm}, packing: [packed, padding_free], varying_lengths: true}
     reason: TRL joins samples only for SFT
     remedy: use packing = none

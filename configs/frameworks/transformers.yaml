@@ -23,7 +23,6 @@ behaviour:
   kernel_launch_us: 25
   expert_launches: 2
   selects_log_probs: true
-  copies_shifted_logits: true  # as in TRL 0.29 to 1.5. Other releases need less, and transformers-5 has that
   saves_in_turn: true  # _save_checkpoint in trainer.py
   fp32_companions: true
   logits_of_prompts: false
@@ -119,6 +118,9 @@ variants:
   # The Trainer runs all but the last microbatch under no_sync.
   - when: {engine: fsdp, grad_accum: {above: 1}}
     behaviour: {defers_reduction: true}
+  # DPOTrainer in TRL 0.29 to 1.5. Other releases need less, as transformers-5 has it.
+  - when: {method: dpo}
+    behaviour: {copies_shifted_logits: true}
   # TRL's PPOTrainer and GKDTrainer generate with the model that they train.
   - when: {method: [ppo, distill]}
     defaults: {rollout: {engine: transformers, generations: 1, max_seqs: 64}}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include "base/document.h"
@@ -17,7 +18,8 @@ namespace rankcast {
 namespace {
 
 constexpr std::string_view kFolder = "configs/frameworks";
-constexpr std::size_t kMostVariants = 64;
+constexpr std::size_t kMostVariants =
+    64;  // with a behaviour, each a bit of the key that behaviours are kept by
 constexpr int kDeepestBase = 16;
 
 /// A profile's document, and where it came from.
@@ -123,6 +125,11 @@ void read_rules(const Node* list, LaunchRule::Verdict verdict, FrameworkProfile&
   }
 }
 
+auto with_behaviour(const FrameworkProfile& profile) {
+  return std::views::filter(profile.variants,
+                            [](const ProfileVariant& variant) { return !variant.behaviour.is_null(); });
+}
+
 /// Notes what a calibration needs to know of the profile whose variants start at `first`.
 void note_behaviour(const Source& source, std::size_t first, FrameworkProfile& profile) {
   std::vector<Behaviour>& plain = profile.plain_behaviours;
@@ -161,9 +168,11 @@ void add_source(const Source& source, bool with_rules, FrameworkProfile& profile
   const std::size_t inherited = profile.variants.size();
   read_variants(fields, source.name, profile);
   note_behaviour(source, inherited, profile);
-  if (profile.variants.size() > kMostVariants) {
-    fail(source.document->place(), "the profile and its bases have {} variants; the limit is {}",
-         profile.variants.size(), kMostVariants);
+  const auto count = static_cast<std::size_t>(std::ranges::distance(with_behaviour(profile)));
+  if (count > kMostVariants) {
+    fail(source.document->place(),
+         "the profile and its bases have {} variants with a behaviour; the limit is {}", count,
+         kMostVariants);
   }
   using enum LaunchRule::Verdict;
   for (const auto& [key, verdict] : {std::pair{"refuses", Refused},
@@ -201,16 +210,15 @@ std::string LaunchRule::message(const Job& job) const {
 
 const Behaviour& FrameworkProfile::behaviour(const Job& job) const {
   std::uint64_t holding = 0;
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    if (!variants[i].behaviour.is_null() && variants[i].when.holds(job)) holding |= std::uint64_t{1} << i;
-  }
+  for (int i = 0; const ProfileVariant& variant : with_behaviour(*this))
+    holding |= std::uint64_t{variant.when.holds(job)} << i++;
   {
     const std::shared_lock lock(mutex_);
     if (const auto found = behaviours_.find(holding); found != behaviours_.end()) return found->second;
   }
   Behaviour result;
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    if ((holding >> i & 1U) != 0) apply_behaviour(variants[i].behaviour, result);
+  for (int i = 0; const ProfileVariant& variant : with_behaviour(*this)) {
+    if ((holding >> i++ & 1U) != 0) apply_behaviour(variant.behaviour, result);
   }
   const std::unique_lock lock(mutex_);
   return behaviours_.try_emplace(holding, result).first->second;

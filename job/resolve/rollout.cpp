@@ -64,15 +64,17 @@ bool settle_engine(Draft& draft) {
 }
 
 void settle_max_len(Draft& draft) {
+  constexpr std::int64_t kUsualContext = 131072;  // that of Llama 3.1, Gemma 3 and gpt-oss
   std::optional<std::int64_t>& max_len = draft.job.rollout->max_len;
   if (max_len != 0) return;
   max_len = parse_integer(constants_of(*draft.job.model)["context"]);
-  if (max_len) {
-    max_len = std::clamp(*max_len, draft.job.training.seq_len, kLongestSequence);
-  } else {
+  if (!max_len) {
     draft.warn(
-        "the engine wants room for the model's whole context, which is not known; state rollout.max_len");
+        "the engine wants room for the model's whole context, which is not known and is taken as {} tokens; "
+        "state rollout.max_len",
+        kUsualContext);
   }
+  max_len = std::clamp(max_len.value_or(kUsualContext), draft.job.training.seq_len, kLongestSequence);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "base/values.h"
 #include "launch/bridge/parts.h"
 #include "launch/frameworks.h"
+#include "launch/megatron/parts.h"
 #include "launch/shell/evaluate.h"
 
 namespace rankcast::launch {
@@ -227,6 +228,8 @@ void read_bridge(Sources& sources, Findings& findings) {
   in.refuse(kBridgeGaps);
   read_named_model(config, findings);
   read_adapters(config, in);
+  read_megatron_save(in, "checkpoint.");
+  if (config.has("benchmark")) in.assume("training.save", "none");
   constexpr std::string_view kBridgeVariables = "env_vars.";
   for (const auto& [name, entry] : config.entries()) {
     const std::string_view variable =

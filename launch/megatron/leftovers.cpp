@@ -36,6 +36,10 @@ constexpr auto kMegatronGaps = std::to_array<Gap>({
     {"fine_grained_activation_offloading cpu_offloading cpu_offloading_num_layers checkpoint_in_cpu",
      "keeps some activations in host memory"},
     {"moe_expert_rank_capacity_factor", "gives each rank's experts buffers of a fixed size"},
+    {"no_fp8_wgrad", "saves the inputs of fp8 matmuls in 16 bits"},
+    {"keep_fp8_transpose_cache", "keeps a transposed copy of each gathered fp8 weight"},
+    {"ddp_reduce_scatter_with_fp32_accumulation", "holds a second copy of each bucket while it is reduced"},
+    {"moe_router_force_biased", "sends more tokens to some experts than to others"},
     {"mlp_chunks_for_training=1", "runs the MLP on slices of the tokens"},
     {"num_microbatches_with_partial_activation_checkpoints", "recomputes some microbatches less than others"},
     // Other layouts.
@@ -49,11 +53,11 @@ constexpr auto kMegatronGaps = std::to_array<Gap>({
 
 constexpr Leftovers kMegatronLeftovers{.costly = R"(
         rampup_batch_size step_batch_size_schedule make_vocab_size_divisible_by=128 pad_vocab_size_to
-        fp4_param_gather fp16_lm_cross_entropy no_fp8_wgrad activation_func_fp8_input_store
-        keep_fp8_transpose_cache deterministic_mode batch_invariant_mode empty_unused_memory_level
+        fp4_param_gather fp16_lm_cross_entropy activation_func_fp8_input_store
+        deterministic_mode batch_invariant_mode empty_unused_memory_level
         distribute_*_activations partition_activations no_bias_dropout_fusion no_masked_softmax_fusion disable_jit_fuser qk_clip
-        ddp_num_buckets moe_router_force_biased mla_down_proj_fusion
-        ddp_reduce_scatter_with_fp32_accumulation use_sharp use_nccl_ub nccl_ub fsdp_double_buffer
+        ddp_num_buckets mla_down_proj_fusion
+        use_sharp use_nccl_ub nccl_ub fsdp_double_buffer
         hierarchical_context_parallel_sizes overlap_param_gather_with_optimizer_step pp_partition_method
         use_transformer_engine_op_fuser moe_shared_expert_overlap moe_extended_tp moe_use_legacy_grouped_gemm
         moe_router_topk_limited_devices reset_attention_mask

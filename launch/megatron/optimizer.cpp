@@ -92,10 +92,26 @@ bool has_deepspeed_engine(Reading& in, const Sources& sources) {
   return in.on("deepspeed", "training.framework") != nullptr || !sources.deepspeed.empty();
 }
 
+// get_parameter_state_dp_zero in megatron/core/optimizer/distrib_optimizer.py.
+void read_megatron_save(Reading& in, std::string_view section) {
+  constexpr std::string_view kKey = "training.save";
+  const auto named = [&](std::string_view flag) { return fmt::format("{}{}", section, flag); };
+  const Node* format = in.find(named("ckpt_format"), kKey);
+  if (format != nullptr && format->scalar() == "torch") return in.fix(kKey, "full", *format);
+  const Node* whole = in.on(named("dist_ckpt_optim_fully_reshardable"), kKey);
+  if (whole == nullptr) return;
+  if (in.on(named("distrib_optim_fully_reshardable_mem_efficient"), kKey) != nullptr)
+    return in.fix(kKey, "full", *whole);
+  in.refuse(*whole, "gathers the optimizer's state on every rank to save it, through the GPU");
+}
+
 void read_megatron_optimizer(Reading& in, const Sources& sources) {
   in.apply(kOptimizer);
   read_state(in);
   read_sharding(in, sources);
+  // Without the distributed optimizer there is nothing to gather.
+  if (in.findings().is("parallel.zero", "1") && !has_deepspeed_engine(in, sources))
+    read_megatron_save(in, "");
 }
 
 void write_megatron_optimizer(const Job& job, Writing& out) {
@@ -110,6 +126,7 @@ void write_megatron_optimizer(const Job& job, Writing& out) {
     if (t.startup != Startup::Gpu) out.put("init_model_with_meta_device", "true");
     out.put("ckpt_format", "fsdp_dtensor");
   }
+  if (p.zero == 1 && t.save == Save::Full) out.put("ckpt_format", "torch");
   if (p.shard_group != p.dp * p.cp)
     out.put("num_distributed_optimizer_instances", p.dp * p.cp / p.shard_group);
   out.apply(kMoments);

@@ -50,6 +50,8 @@ void write_megatron_recompute(const Job& job, Writing& out);
 
 /// The optimizer, its state and the sharding over data-parallel ranks.
 void read_megatron_optimizer(Reading& in, const Sources& sources);
+/// The format of checkpoints, from settings whose names start with `section`.
+void read_megatron_save(Reading& in, std::string_view section);
 void write_megatron_optimizer(const Job& job, Writing& out);
 /// Whether the launch runs on DeepSpeed's engine, as those of Megatron-DeepSpeed do.
 bool has_deepspeed_engine(Reading& in, const Sources& sources);

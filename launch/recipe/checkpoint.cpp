@@ -49,6 +49,15 @@ std::optional<Transformer> preset_of_builder(std::string_view path) {
   return std::nullopt;
 }
 
+/// A name on the hub or a path stays with the shape, as an export starts from it.
+Node stated_as(const Transformer& model, const Node& name) {
+  Node shape = to_node(model);
+  const std::string& text = name.scalar();
+  if (text.find('/') != std::string::npos && !shell::is_open(text) && !text.ends_with(".json"))
+    shape.set_path("constants.checkpoint", Node::text(text));
+  return placed(shape, name.place());
+}
+
 /// Nothing where the key is left open. A path on the cluster is not on this machine, but its last part often
 /// names the model.
 std::optional<Node> shape_of(const Node& name, std::string_view key, const Path& folder, Findings& findings) {
@@ -57,7 +66,7 @@ std::optional<Node> shape_of(const Node& name, std::string_view key, const Path&
   const bool is_builder = text.starts_with("torchtune.");
   if (!is_builder && !shell::is_open(text)) {
     try {
-      return placed(to_node(read_transformer(name, folder, findings.warnings)), name.place());
+      return stated_as(read_transformer(name, folder, findings.warnings), name);
     } catch (const InputError& error) {
       reason = error.what();
     }
@@ -72,7 +81,7 @@ std::optional<Node> shape_of(const Node& name, std::string_view key, const Path&
         fmt::format("{}: {} is not here; going by its name, it is taken as the preset {}",
                     name.place().text(), excerpt(text), preset->name));
   }
-  return placed(to_node(*preset), name.place());
+  return stated_as(*preset, name);
 }
 
 /// The config.json of a checkpoint on this machine; null where there is none.

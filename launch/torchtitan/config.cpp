@@ -17,6 +17,7 @@ namespace rankcast::launch {
 namespace {
 
 constexpr auto kTitanRows = std::to_array<Row>({
+    {"checkpoint.async_mode", "training.save", "", "async*>async disabled>"},
     {"training.seq_len", "training.seq_len", "2048"},
     {"training.steps", "training.steps", "10000"},
     {"training.enable_cpu_offload", "training.offload", "", "true=optimizer,parameters"},

@@ -224,6 +224,22 @@ void read_fsdp_startup(Sources& sources, Findings& findings, const Node& engine)
   }
 }
 
+/// Without an optimizer to save, and without checkpoints, the script still gathers the weights at its end.
+void read_fsdp_save(Reading& trainer, Reading& launcher) {
+  constexpr std::string_view kKey = "training.save";
+  const Node* type = trainer.find(in_fsdp_config("state_dict_type"), kKey);
+  if (type == nullptr) type = launcher.find(either("fsdp", "fsdp_state_dict_type"), kKey);
+  if (type != nullptr && !is_one_of(lower(type->scalar()), {"full_state_dict", "1"})) {
+    const Node* last = trainer.find(in_fsdp_config("final_state_dict_type"), kKey);  // Axolotl's
+    const bool gathers = last != nullptr && same_word(last->scalar(), "full_state_dict");
+    return trainer.fix(kKey, gathers ? "weights" : "sharded", gathers ? *last : *type);
+  }
+  const Node* strategy = trainer.find("save_strategy", kKey);
+  const Node* only =
+      strategy != nullptr && is_off(*strategy) ? strategy : trainer.on("save_only_model", kKey);
+  if (only != nullptr) trainer.fix(kKey, "weights", *only);
+}
+
 }  // namespace
 
 void read_engine(Sources& sources, Findings& findings) {
@@ -248,10 +264,16 @@ void read_engine(Sources& sources, Findings& findings) {
     Reading(sources.trainer.empty() ? sources.launcher : sources.trainer, findings)
         .assume("training.engine", "deepspeed");
   if (findings.find("training.engine") == nullptr) read_unsharded(sources, findings);
+  Reading launcher(sources.launcher, findings);
+  if (findings.is("training.engine", "deepspeed") && findings.is("parallel.zero", "3")) {
+    if (const Node* gathers = launcher.on(either("deepspeed", "zero3_save_16bit_model"), "training.save"))
+      launcher.fix("training.save", "full", *gathers);
+  }
   if (word_of(findings, "training.engine") != "fsdp") return;
+  read_fsdp_save(in, launcher);
   in.carry("fsdp_version|" + in_fsdp_config("version"), "training.fsdp_version");
   if (findings.find("training.fsdp_version") == nullptr)
-    Reading(sources.launcher, findings).carry(either("fsdp", "fsdp_version"), "training.fsdp_version");
+    launcher.carry(either("fsdp", "fsdp_version"), "training.fsdp_version");
 }
 
 void read_startup(Sources& sources, Findings& findings, bool loads_fp32) {

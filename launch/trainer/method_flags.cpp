@@ -39,8 +39,7 @@ void write_samples(const Training& t, Writing& out) {
   if (method != Method::Grpo) out.put("max_length", t.seq_len);
   if (method == Method::Lm) out.put("loss_type", t.loss_chunks > 1 ? "chunked_nll" : "nll");
   if (t.packing == Packing::Packed && method == Method::Lm) out.put("packing", "true");
-  if (t.packing == Packing::PaddingFree && (method == Method::Lm || method == Method::Dpo))
-    out.put("padding_free", "true");
+  if (t.packing == Packing::PaddingFree && method == Method::Lm) out.put("padding_free", "true");
   if (t.packing == Packing::MaxLength && method != Method::Orpo) out.put("pad_to_multiple_of", t.seq_len);
   if (t.offload.contains(Offload::Activations) && method != Method::Orpo && method != Method::Grpo)
     out.put("activation_offloading", "true");

@@ -29,7 +29,8 @@ struct TrlProgram {
 };
 /// Also writes the method's flags. Fails for one that no script of TRL's runs.
 TrlProgram write_method(const Job& job, Writing& out);
-/// A flag whose value is a variable of the script. A preset's name is its default.
+/// A flag whose value is a variable of the script. Its default is the recipe's checkpoint, or a preset's
+/// name.
 std::string checkpoint_flag(std::string_view flag, std::string_view variable, const Transformer& model);
 /// That of the weights which a model of this precision computes with: "bfloat16".
 std::string_view torch_type_name(DType precision);

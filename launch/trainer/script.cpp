@@ -1,9 +1,11 @@
 // Writes the command that starts a script of TRL's on a job.
+#include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "launch/frameworks.h"
@@ -121,6 +123,9 @@ void write_fsdp(const Job& job, Writing& out) {
   if (p.shard_unit == ShardUnit::Model) config.set("auto_wrap_policy", Node::text("NO_WRAP"));
   if (is_first) config.set("backward_prefetch", Node::text("backward_pre"));
   config.set("cpu_ram_efficient_loading", Node::boolean(t.startup == Startup::Sharded));
+  if (t.save == Save::Sharded || t.save == Save::Async)
+    config.set("state_dict_type", Node::text("SHARDED_STATE_DICT"));
+  if (t.save == Save::Weights) out.put("save_only_model", "true");
   out.put("fsdp", Node::list());  // a flag without a value
   out.put("fsdp_config", Node::text(JsonWriter().value(config).text()));
 }
@@ -142,10 +147,16 @@ std::string_view torch_type_name(DType precision) {
 }
 
 std::string checkpoint_flag(std::string_view flag, std::string_view variable, const Transformer& model) {
-  const auto preset = find_model_preset(model.name);
-  const bool is_preset = preset && shape_keys(*preset) == shape_keys(model);
+  const auto is_plain = [](char c) {
+    return is_alphanumeric(c) || std::string_view("/.-_").find(c) != std::string_view::npos;
+  };
+  std::string usual(model.constants["checkpoint"]);
+  if (!std::ranges::all_of(usual, is_plain)) usual.clear();
+  if (const auto preset = find_model_preset(model.name);
+      usual.empty() && preset && shape_keys(*preset) == shape_keys(model))
+    usual = preset->name;
   return fmt::format(R"(--{} "${{{}:{}}}")", flag, variable,
-                     is_preset ? "-" + preset->name : "?name the checkpoint");
+                     usual.empty() ? "?name the checkpoint" : "-" + usual);
 }
 
 void drop_idle_trl_keys(const Job& job, KeyValues& keys) {

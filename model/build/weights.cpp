@@ -118,7 +118,7 @@ TensorId Builder::add_parameter(const Parameter& parameter) {
     tensor.stored_dtype = stored;
     tensor.dtype = gathered_dtype(stored, loaded);
     if (travels_in_fp8) tensor.dtype = DType::Fp8;
-  } else if (stored == DType::Fp8 && !frozen) {
+  } else if (stored == DType::Fp8 && (!frozen || options.fp8_weights)) {
     tensor.size_factor = std::max(1.0, precision.fp8.fp8_weight_cache);  // with its transpose
   }
   const TensorId id = program.add(tensor);

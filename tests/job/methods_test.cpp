@@ -261,6 +261,22 @@ TEST(Rollout, DecodingTakesWhatWasPublished) {
   }
 }
 
+TEST(Methods, SayWhatHasNoEffectOrDoesNotLaunch) {
+  const auto warnings = [](std::string_view training, std::string_view more) {
+    return method_job(fmt::format("framework: transformers, seq_len: 1024, {}", training), more).warnings;
+  };
+  using testing::Contains;
+  EXPECT_THAT(warnings("method: grpo", "rollout: {engine: transformers, sleep: true, memory_share: 0.5}"),
+              testing::AllOf(Contains(mentions("sleep", "no effect")),
+                             Contains(mentions("memory_share", "no effect"))));
+  EXPECT_THAT(warnings("method: dpo, packing: padding_free, mean_seq_len: 300", ""),
+              Contains(mentions("pads the rows")));
+  EXPECT_THAT(warnings("method: dpo", "models: {reference: {parallel: {tp: 2}}}"),
+              Contains(mentions("models.reference", "needs a fork", "tp = 2")));
+  EXPECT_REFUSED(warnings("method: dpo, engine: ddp", "models: {reference: {parallel: {zero: 3}}}"),
+                 "models.reference", "DDP shards nothing");
+}
+
 TEST(Methods, RefuseWhatTheyCannotMean) {
   EXPECT_REFUSED(method_job("seq_len: 512, mean_seq_len: 600"), "job.yaml:3", "above seq_len");
   EXPECT_REFUSED(method_job("seq_len: 512, micro_batch_tokens: 256"), "cannot hold a sequence");

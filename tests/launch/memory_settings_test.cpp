@@ -176,11 +176,48 @@ TEST(EfficientLoading, HoldsOneCopyOnTheHost) {
       tuning(R"(--fsdp 'full_shard auto_wrap' --fsdp_config '{"cpu_ram_efficient_loading": true}')",
              "torchrun --nproc_per_node 4 train.py");
   for (const auto& [type, bytes] : {std::pair{"float32", 4}, {"bfloat16", 2}}) {
-    const Job job = job_of(script + " --dtype " + type, "gpu=h100");
+    const Job job = job_of(script + " --dtype " + type, "gpu=h100 save=none");
     const Estimate result = estimate(job);
     EXPECT_EQ(result.host_memory.value, result.parameters * bytes);
     EXPECT_THAT(export_job(job, &launch::kTransformers), mentions(fmt::format("--dtype {}", type)));
   }
+}
+
+TEST(Saving, IsReadAndExported) {
+  const auto sharded = [](std::string_view flags) {
+    return tuning(fmt::format("--fsdp 'full_shard auto_wrap' {}", flags),
+                  "torchrun --nproc_per_node 4 train.py");
+  };
+  struct Case {
+    std::string script;
+    Save save;
+    Target target = &launch::kTransformers;
+  };
+  for (const auto& [script, save, target] : {
+           Case{sharded(""), Save::Full},
+           {sharded("--save_only_model"), Save::Weights},
+           {sharded("--save_strategy no"), Save::Weights},
+           {sharded(R"(--fsdp_config '{"state_dict_type": "SHARDED_STATE_DICT"}')"), Save::Sharded},
+           {tuning("",
+                   "accelerate launch --num_processes 4 --use_deepspeed --zero_stage 3 "
+                   "--zero3_save_16bit_model true train.py"),
+            Save::Full},
+           {pretraining("--use-distributed-optimizer --ckpt-format torch"), Save::Full, &launch::kMegatron},
+       }) {
+    const Job job = job_of(script, "gpu=h100");
+    EXPECT_EQ(job.training.save, save) << script;
+    EXPECT_EQ(job_of(export_job(job, target), "gpu=h100").training.save, save) << script;
+  }
+  EXPECT_REFUSED(
+      job_of(pretraining("--use-distributed-optimizer --dist-ckpt-optim-fully-reshardable"), "gpu=h100"),
+      "on every rank");
+}
+
+TEST(HubName, SurvivesAnExport) {
+  const Job job = job_of(tuning("--model_name_or_path meta-llama/Llama-3.2-1B-Instruct"), "gpu=h100");
+  EXPECT_THAT(export_job(load_job(to_node(job), {}), &launch::kTransformers),
+              mentions("${MODEL:-meta-llama/Llama-3.2-1B-Instruct}"));
+  EXPECT_EQ(constants_of(*job.model)["rope_base"], "500000");
 }
 
 TEST(IdleKeys, AreWarnedOfUnlessTheyAreDefaults) {

@@ -69,6 +69,86 @@ TEST(StartUp, AModelThatIsLoadedWholeMustFitWhole) {
   EXPECT_THAT(started("host").host_shortfall.real(), about(8 * whole - 1024 * kGiB.real(), 0.01));
 }
 
+TEST(Saving, HoldsOnTheHostWhatTheFrameworkCopiesThere) {
+  struct Case {
+    const char* training;
+    const char* parallel;
+    double bytes_a_weight;
+  };
+  for (const auto& [training, parallel, bytes] : {
+           Case{"framework: transformers", "zero: 3", 8},  // Adam's moments, once the weights are written
+           {"framework: transformers, save: weights", "zero: 3", 4},
+           {"framework: transformers, engine: deepspeed", "zero: 3", 0},
+           {"framework: transformers, engine: deepspeed, save: full", "zero: 3", 2},
+           {"framework: transformers", "zero: 2", 8 * 2},  // on each rank
+           {"framework: transformers, save: none", "zero: 2", 0},
+           {"framework: torchtitan", "zero: 3", 0},
+           {"framework: torchtitan, save: async", "zero: 3", 12.0 / 4},  // on each of four nodes
+           {"framework: megatron", "zero: 1", 14.0 / 4},
+           {"framework: megatron, save: full", "zero: 1, tp: 2, pp: 2", 14.0 / 2},
+       }) {
+    const Trial trial{fmt::format("seq_len: 512, {}", training), parallel, "llama-3-8b", "gpus: 32"};
+    EXPECT_NEAR(trial.run().host_memory.real() / kLlama8b, bytes, 0.01) << training << ", " << parallel;
+  }
+}
+
+TEST(Saving, CanBeWhatDoesNotFit) {
+  const auto on_host = [](const char* save) {
+    return Trial{fmt::format("framework: transformers, seq_len: 512, recompute: full, save: {}", save),
+                 "zero: 3", "llama-3-70b", "gpus: 64, host_memory: 512 GiB"}
+        .run();
+  };
+  EXPECT_TRUE(on_host("sharded").fits);
+  EXPECT_FALSE(on_host("full").fits);
+
+  // get_unscaled_state in Transformer Engine's FusedAdam, on a quarter of the weights.
+  const auto on_gpu = [](const char* save) {
+    return Trial{
+        fmt::format("framework: megatron, seq_len: 128, optimizer_state_dtype: bf16, save: {}", save),
+        "zero: 1", "llama-3-8b", "gpus: 4"}
+        .run();
+  };
+  const RankMemory saving = limiting_rank(on_gpu("sharded")).memory;
+  EXPECT_EQ(saving.peak_phase, "saving a checkpoint");
+  EXPECT_THAT((saving.allocated - saving.resident.total()).real(), about(8 * kLlama8b / 4, 0.01));
+  EXPECT_LT(on_gpu("none").peak_allocated, saving.allocated);
+}
+
+// stage3_max_live_parameters counts the head too.
+TEST(DeepSpeedStage3, HoldsABillionWeightsGatheredAtTheLoss) {
+  for (const char* model : {"llama-3-8b", "llama-3.2-1b"}) {
+    const auto temporary = [&](const char* zero) {
+      return held(Trial{"framework: deepspeed, seq_len: 4096, grad_accum: 2", zero, model}.run(), Temporary);
+    };
+    EXPECT_THAT(temporary("zero: 3") - temporary("zero: 2"), about(2e9, 0.08)) << model;  // and a prefetch
+  }
+}
+
+TEST(LatentAttention, PadsItsValuesForFlashAttention2) {
+  const auto run = [](const char* kernel) {
+    return Trial{fmt::format("framework: megatron, seq_len: 4096, attention: {}", kernel), "zero: 1, ep: 8",
+                 "deepseek-v2-lite"}
+        .run();
+  };
+  // 27 layers of 16 heads: values of 192 in place of 128, and an output of 192 beside the trimmed one.
+  EXPECT_THAT(held(run("flash2"), Activations) - held(run("cudnn"), Activations),
+              about(27 * 16 * 4096.0 * (64 + 192) * 2, 0.01));
+  EXPECT_THAT(run("flash2").model_flops.value, about(run("cudnn").model_flops.value));
+}
+
+// MXFP8 scales rows and columns apart, so Transformer Engine keeps each matrix twice.
+TEST(LoraBase, HasNoSixteenBitCopyUnderFp8Weights) {
+  const auto resident = [](const char* stored) {
+    const Estimate result = estimate(
+        load(fmt::format("model: llama-3-8b\ncluster: {{gpu: b200, gpus: 8}}\nparallel: {{zero: "
+                         "1}}\ntraining: {{framework: megatron, "
+                         "seq_len: 512, precision: fp8, fp8_recipe: mx, lora: {{rank: 8}}, fp8_weights: {}}}",
+                         stored)));
+    return limiting_rank(result).memory.resident.total().real();
+  };
+  EXPECT_THAT(resident("false") - resident("true"), about(2 * 32 * kLayerMatrices, 0.02));
+}
+
 TEST(LoraBase, TakesTheBytesOfItsType) {
   const auto weights = [](const char* base) {
     return Trial{

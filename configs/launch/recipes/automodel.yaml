@@ -31,6 +31,7 @@ defaults: {step_scheduler.global_batch_size: 32, step_scheduler.local_batch_size
 
 rules:
   - {training.framework: automodel}
+  - {when: checkpoint.is_async, training.save: async}
   - {when: teacher_model.*, training.method: distill, models.teacher.model: $teacher_model.pretrained_model_name_or_path}
   - {when: offload_teacher_model, models.teacher.offload_idle: parameters}
   - when: separate_meshes

@@ -17,6 +17,7 @@ launch:
 defaults: {sequence_len: 512, micro_batch_size: 1, bf16: auto}
 
 rules:
+  - {when: experts_implementation=batched_mm, refuse: "copies an expert's weights for each of its tokens"}
   - {when: "rl=dpo|ipo", training.method: dpo}
   - {when: "rl=orpo|simpo", training.method: orpo}
   - {when: rl=kto, training.method: kto}
@@ -169,9 +170,9 @@ files:
   deepspeed:
     deepspeed_configs/zero1.json: {zero_optimization: {stage: 1, overlap_comm: true}}
     deepspeed_configs/zero2.json: {zero_optimization: {stage: 2, overlap_comm: true, offload_optimizer: {device: cpu}}}
-    deepspeed_configs/zero3_bf16.json: {zero_optimization: {stage: 3, overlap_comm: true, reduce_bucket_size: auto}}
-    deepspeed_configs/zero3.json: {zero_optimization: {stage: 3, overlap_comm: true, reduce_bucket_size: auto}}
+    deepspeed_configs/zero3_bf16.json: {zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: true, reduce_bucket_size: auto}}
+    deepspeed_configs/zero3.json: {zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: true, reduce_bucket_size: auto}}
     deepspeed_configs/zero3_bf16_cpuoffload_params.json:
-      zero_optimization: {stage: 3, overlap_comm: true, reduce_bucket_size: auto, offload_param: {device: cpu}}
+      zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: true, reduce_bucket_size: auto, offload_param: {device: cpu}}
     deepspeed_configs/zero3_bf16_cpuoffload_all.json:
-      zero_optimization: {stage: 3, overlap_comm: true, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}
+      zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: true, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}

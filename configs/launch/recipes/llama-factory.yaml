@@ -85,6 +85,6 @@ files:
     examples/deepspeed/ds_z0_config.json: {zero_optimization: {stage: 0}}
     examples/deepspeed/ds_z2_config.json: {zero_optimization: {stage: 2, overlap_comm: false}}
     examples/deepspeed/ds_z2_offload_config.json: {zero_optimization: {stage: 2, overlap_comm: false, offload_optimizer: {device: cpu}}}
-    examples/deepspeed/ds_z3_config.json: {zero_optimization: {stage: 3, overlap_comm: false, reduce_bucket_size: auto}}
+    examples/deepspeed/ds_z3_config.json: {zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: false, reduce_bucket_size: auto}}
     examples/deepspeed/ds_z3_offload_config.json:
-      zero_optimization: {stage: 3, overlap_comm: false, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}
+      zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: false, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}

@@ -68,6 +68,7 @@ rules:
   - {when: main_grads_dtype=bf16, training.grad_dtype: bf16, training.grad_reduce_dtype: bf16}
 
 refuses:
+  - {settings: dist_ckpt_optim_fully_reshardable, why: "gathers the optimizer's state on every rank to save it"}
   - {settings: "*cuda_graph*", why: "captures CUDA graphs, which hold memory of their own"}
   - {settings: cpu_offloading* fine_grained_activation_offloading, why: moves activations to the host}
   - {settings: main_params_dtype=fp32, why: narrows the master weights}

@@ -67,7 +67,7 @@ launch:
 defaults: {ds.zero_stage: 2, ds.param_dtype: bf16, ds.lora.target_modules: all-linear, train.batch_size: 128}
 
 rules:
-  - {training.framework: deepspeed}
+  - {training.framework: deepspeed, training.save: full}  # save_model in utils/deepspeed/deepspeed.py
   - {when: "@program=*train_dpo*", training.method: dpo, $data.max_len: 512, $train.micro_batch_size: 8}
   - {when: "@program=*train_kto*", training.method: kto, $train.micro_batch_size: 8}
   - {when: "@program=*train_rm*", training.method: reward, $data.max_len: 512, $train.micro_batch_size: 1}

@@ -17,6 +17,7 @@ launch:
 defaults: {tuner_type: lora, per_device_train_batch_size: 1, per_device_eval_batch_size: 1, bnb_4bit_use_double_quant: true}
 
 rules:
+  - {when: experts_impl=batched_mm, refuse: "copies an expert's weights for each of its tokens"}
   # A process that sees several GPUs spreads the model over them (get_default_device_map in model/).
   - {when: "_spread>1 environment/cuda_visible_devices", training.device_map: true, parallel.pp: $_spread, cluster.gpus_per_node: "@visible"}
   - when: "@visible>$launcher/nproc_per_node !_spread !environment/nproc_per_node=* environment/cuda_visible_devices"
@@ -67,9 +68,11 @@ files:
     zero0: {zero_optimization: {stage: 0}}
     zero1: {zero_optimization: {stage: 1, overlap_comm: false, reduce_bucket_size: 2e8}}
     zero2: {zero_optimization: {stage: 2, overlap_comm: false, reduce_bucket_size: 2e8}}
-    zero3: {zero_optimization: {stage: 3, overlap_comm: false, reduce_bucket_size: auto}}
+    zero3: {zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: false, reduce_bucket_size: auto}}
     zero2_offload: {zero_optimization: {stage: 2, overlap_comm: false, reduce_bucket_size: 2e8, offload_optimizer: {device: cpu}}}
     zero3_offload:
-      zero_optimization: {stage: 3, overlap_comm: false, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}
+      zero_optimization: {stage: 3, gather_16bit_weights_on_model_save: true, overlap_comm: false, reduce_bucket_size: auto, offload_optimizer: {device: cpu}, offload_param: {device: cpu}}
   fsdp:
-    fsdp2: {fsdp: full_shard auto_wrap, fsdp_config: {fsdp_version: 2, cpu_ram_efficient_loading: true, activation_checkpointing: true}}
+    fsdp2:
+      fsdp: full_shard auto_wrap
+      fsdp_config: {fsdp_version: 2, cpu_ram_efficient_loading: true, activation_checkpointing: true, state_dict_type: SHARDED_STATE_DICT}

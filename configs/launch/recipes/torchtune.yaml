@@ -17,6 +17,8 @@ defaults: {gradient_accumulation_steps: 1}
 
 rules:
   - {training.framework: torchtune}
+  # Only a checkpoint before the last holds the optimizer's state (checkpointing/_checkpoint_client.py).
+  - {when: "!epochs>1 !save_every_n_steps", training.save: weights}
   - {when: "loss._component_=*DPOLoss|*RSOLoss|*IPOLoss", training.method: dpo}
   - {when: "loss._component_=*SimPOLoss", training.method: orpo}
   - {when: teacher_model._component_, training.method: distill, models.teacher.model: $teacher_model._component_}

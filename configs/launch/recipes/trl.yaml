@@ -22,6 +22,8 @@ rules:
   - {when: "!@task=online|xpo|nash !max_length|max_seq_length=*", $max_length: 1024}
   # These scripts load a reference even beside adapters.
   - {when: "@task=xpo|nash|bco use_peft", models.reference.model: $model_name_or_path}
+  # Its DPOTrainer falls back to padding, and no trainer but that of SFT packs.
+  - {when: "@task=dpo|kto|reward|orpo|cpo packing|padding_free", training.packing: none, warn: "has no effect, as TRL pads the rows of this method"}
   - {when: "@task=rloo", $num_generations: 2, $beta: 0.05}
   - {when: "@task=gkd", $lmbda: 0.5}
   # The chunked loss is the default from 1.7 on. A file with the names of earlier releases gets the plain one.
@@ -34,7 +36,7 @@ files:
     multi_gpu: {distributed_type: MULTI_GPU, mixed_precision: bf16, num_processes: 8}
     zero1: {distributed_type: DEEPSPEED, mixed_precision: bf16, num_processes: 8, zero_stage: 1}
     zero2: {distributed_type: DEEPSPEED, mixed_precision: bf16, num_processes: 8, zero_stage: 2}
-    zero3: {distributed_type: DEEPSPEED, mixed_precision: bf16, num_processes: 8, zero_stage: 3}
+    zero3: {distributed_type: DEEPSPEED, mixed_precision: bf16, num_processes: 8, zero_stage: 3, zero3_save_16bit_model: true}
     fsdp1: {distributed_type: FSDP, mixed_precision: bf16, num_processes: 8, fsdp_auto_wrap_policy: TRANSFORMER_BASED_WRAP}
     fsdp2:
       {distributed_type: FSDP, mixed_precision: bf16, num_processes: 8, fsdp_auto_wrap_policy: TRANSFORMER_BASED_WRAP, fsdp_version: 2}

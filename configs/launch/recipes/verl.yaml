@@ -40,6 +40,7 @@ defaults:
 
 rules:
   - {training.framework: verl}
+  - {when: actor.checkpoint.save_contents~hf_model, training.save: weights}
   - {when: "config_name|defaults|actor.strategy|model_engine=*megatron*", training.engine: megatron}
   - {when: actor.megatron.*, training.engine: megatron}
   - {when: "actor.strategy !actor.strategy=fsdp|fsdp2|megatron", refuse_word: is no engine that a job describes}
