@@ -6,7 +6,8 @@
 #   needs       packages beyond the framework's own
 #   use         start:   the search starts with the first value, as it costs neither time nor memory as a rule
 #               timed:   the search starts with the value under which the model's passes are fastest, which is
-#                        found once for each value of the keys under `by`
+#                        found once for each value of the keys under `by`. A layout that only just misses is tried
+#                        with the other values and the default, in every combination
 #               memory:  each value is tried where a layout does not fit with the one before
 #               resort:  slow, and with few measured runs: tried where nothing fits, or much is recomputed
 #               rollout: the inference engine is timed under each combination, before any layout is
@@ -91,7 +92,8 @@
   needs: [nvidia-cudnn-frontend]
   use: start
 
-# HybridEP is a branch of DeepEP. Both need NVLink within a node.
+# HybridEP is a branch of DeepEP. Both need NVLink within a node, and only HybridEP runs on an NVL72 rack
+# (training/flex_dispatcher_backend.py in NVIDIA-NeMo/Megatron-Bridge).
 - key: moe_dispatcher
   values: [hybridep]
   frameworks: [megatron, megatron-bridge, generic]
@@ -101,7 +103,7 @@
 - key: moe_dispatcher
   values: [deepep]
   frameworks: [megatron, megatron-bridge, generic]
-  when: {ep: {above: 1}, generation: [100, 103], amd: false}
+  when: {ep: {above: 1}, generation: [100, 103], amd: false, domain_gpus: {below: 9}}
   needs: [deepep]
   use: finish
 - key: moe_dispatcher
@@ -123,7 +125,8 @@
   frameworks: [megatron, megatron-bridge, generic]
   when: {ep: {above: 1}, generation: 90, amd: false, domain_gpus: {above: 3}}
   needs: [deepep]
-  use: finish
+  use: timed
+  by: [ep, etp]
 - key: moe_dispatcher
   values: [all_gather]
   frameworks: [megatron, megatron-bridge, generic]
@@ -142,10 +145,11 @@
   when: {experts: false, method: lm, amd: false}
   use: timed
   by: [tp, cp]
+# No recipe of Megatron-Bridge captures the whole step of a hybrid, so nothing shows that it works.
 - key: cuda_graphs
   values: [step]
   frameworks: [megatron, megatron-bridge, generic]
-  when: {experts: true, method: lm, moe_dispatcher: hybridep, fused.grouped_mlp: true}
+  when: {experts: true, one_part_layers: false, method: lm, moe_dispatcher: hybridep, fused.grouped_mlp: true}
   use: timed
   by: [tp, cp]
 - key: cuda_graphs

@@ -67,7 +67,7 @@ struct Planning {
 
   // Where nothing fits.
   std::optional<Estimate> closest_miss;
-  std::vector<Advice> remedies;  // each with its best plan
+  std::vector<Advice> remedies;  // each with a plan
 
   std::int64_t considered = 0;
   std::int64_t simulated = 0;

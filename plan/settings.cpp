@@ -64,6 +64,15 @@ bool goes_by(const SettingValue& value, const Node& name) {
                              [&](std::string_view word) { return same_word(word, as_text(name)); });
 }
 
+std::vector<JobKey> keys_in_table(std::optional<SettingUse> use) {
+  std::vector<JobKey> keys;
+  for (const SettingValue& value : setting_values()) {
+    if (use.value_or(value.use) == value.use && std::ranges::count(keys, value.key) == 0)
+      keys.push_back(value.key);
+  }
+  return keys;
+}
+
 }  // namespace
 
 bool SettingValue::is_in(const Job& job) const { return written_value(key, job) == text; }
@@ -79,13 +88,12 @@ std::span<const SettingValue> setting_values() {
 }
 
 std::span<const JobKey> tuned_keys() {
-  static const std::vector<JobKey> keys = [] {
-    std::vector<JobKey> all;
-    for (const SettingValue& value : setting_values()) {
-      if (std::ranges::count(all, value.key) == 0) all.push_back(value.key);
-    }
-    return all;
-  }();
+  static const std::vector<JobKey> keys = keys_in_table(std::nullopt);
+  return keys;
+}
+
+std::span<const JobKey> timed_keys() {
+  static const std::vector<JobKey> keys = keys_in_table(SettingUse::Timed);
   return keys;
 }
 

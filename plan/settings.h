@@ -46,6 +46,9 @@ std::span<const SettingValue> setting_values();
 /// The keys of the table, each once, in its order.
 std::span<const JobKey> tuned_keys();
 
+/// Those of them that have a value of `SettingUse::Timed`.
+std::span<const JobKey> timed_keys();
+
 /// The values that the job's framework has for it, whatever it states, in the table's order.
 std::vector<const SettingValue*> offered_values(const Job& job);
 

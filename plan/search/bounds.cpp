@@ -12,22 +12,42 @@ namespace {
 /// The walk adds the same seconds in another order.
 constexpr double kRounding = 1 - 1e-9;
 
+double gradient_bytes(const Training& training) {
+  return std::min(bytes_of(training.grad_dtype), bytes_of(training.grad_reduce_dtype)).real();
+}
+
+/// Two moments, and a master copy of a narrower weight.
+double adam_bytes(const Job& job) {
+  const bool has_masters =
+      job.training.master_weights && !job.behaviour.fp32_weights && bytes_of(compute_dtype(job)).value < 4;
+  return 2 * bytes_of(job.training.optimizer_state_dtype).real() + (has_masters ? 4 : 0);
+}
+
 /// Bytes for each parameter that a rank computes with, where ZeRO shards over `sharers` ranks. Gradients that
 /// come and go are left out, and so is whatever an optimizer other than Adam keeps.
 double state_bytes(const Job& job, double sharers) {
   const Training& training = job.training;
-  const auto size = [](DType dtype) { return bytes_of(dtype).real(); };
   const auto share = [&](int stage) { return job.parallel.zero >= stage ? 1 / sharers : 1.0; };
   double bytes = training.offload.contains(Offload::Parameters) ? 0 : weight_bytes(job) * share(3);
   const bool is_on_host =
       training.offload.contains(Offload::Optimizer) || training.offload.contains(Offload::Parameters);
   if (!trains_all_weights(job) || (is_on_host && job.parallel.zero >= 2)) return bytes;
   if (!job.behaviour.lazy_gradients && !training.optimizer_in_backward)
-    bytes += std::min(size(training.grad_dtype), size(training.grad_reduce_dtype)) * share(2);
+    bytes += gradient_bytes(training) * share(2);
   if (training.optimizer != Optimizer::Adam || is_on_host || training.paged_optimizer) return bytes;
-  const bool has_masters =
-      training.master_weights && !job.behaviour.fp32_weights && size(compute_dtype(job)) < 4;
-  return bytes + (2 * size(training.optimizer_state_dtype) + (has_masters ? 4 : 0)) * share(1);
+  return bytes + adam_bytes(job) * share(1);
+}
+
+/// The same on the host, where an offloaded Adam keeps its state and takes the gradients that ZeRO shards.
+double host_state_bytes(const Job& job, double sharers) {
+  const Training& training = job.training;
+  if (!training.offload.contains(Offload::Optimizer) || !training.nvme.empty() ||
+      training.optimizer != Optimizer::Adam || !trains_all_weights(job))
+    return 0;
+  const bool takes_gradients =
+      job.parallel.zero >= 2 && !job.behaviour.defers_reduction && !training.optimizer_in_backward;
+  return (adam_bytes(job) + (takes_gradients ? gradient_bytes(training) : 0)) /
+         (job.parallel.zero > 0 ? sharers : 1);
 }
 
 /// The ranks over which ZeRO shards one piece of an expert.
@@ -50,10 +70,17 @@ Bytes gathered_of(const Job& job, double dense, double experts) {
 }
 
 /// The state of a rank that computes with these parameters.
-Bytes state_of(const Job& job, double dense, double experts) {
+Bytes state_of(const Job& job, double dense, double experts, decltype(&state_bytes) bytes = state_bytes) {
+  return {static_cast<std::int64_t>(dense * bytes(job, real(job.parallel.shard_group)) +
+                                    experts * bytes(job, expert_sharers(job.parallel)))};
+}
+
+/// The dense and the routed parameters that the average rank computes with.
+std::pair<double, double> average_parameters(const Job& job, std::int64_t parameters) {
   const Parallel& parallel = job.parallel;
-  return {static_cast<std::int64_t>(dense * state_bytes(job, static_cast<double>(parallel.shard_group)) +
-                                    experts * state_bytes(job, expert_sharers(parallel)))};
+  const double routed = expert_parameters(*job.model) * expert_layer_count(*job.model);
+  return {(real(parameters) - routed) / real(parallel.tp * parallel.pp),
+          routed / real(parallel.ep * parallel.etp * parallel.pp)};
 }
 
 /// An update on the host reads and writes the gradient and the state of its share, after all ranks have met
@@ -79,11 +106,19 @@ Bytes weight_copies(const Job& job, const BlockLoad& block) {
 }  // namespace
 
 Bytes least_state(const Job& job, std::int64_t parameters) {
-  const Parallel& parallel = job.parallel;
-  const double routed = expert_parameters(*job.model) * expert_layer_count(*job.model);
-  const double dense = (real(parameters) - routed) / real(parallel.tp * parallel.pp);
-  const double experts = routed / real(parallel.ep * parallel.etp * parallel.pp);
+  const auto [dense, experts] = average_parameters(job, parameters);
   return state_of(job, dense, experts) + gathered_of(job, dense, experts);
+}
+
+Bytes least_host_memory(const Job& job, std::int64_t parameters) {
+  const auto [dense, experts] = average_parameters(job, parameters);
+  return state_of(job, dense, experts, host_state_bytes) *
+         std::min<std::int64_t>(job.cluster->ranks(), job.cluster->gpus_per_node);
+}
+
+Bytes least_host_shortfall(const Job& job, std::int64_t parameters) {
+  const std::optional<Bytes> host = job.cluster->host_memory;
+  return host ? std::max(Bytes{}, least_host_memory(job, parameters) - *host) : Bytes{};
 }
 
 Seconds least_step(const Job& job, const BlockLoads& loads) {
@@ -100,6 +135,7 @@ LowerBounds::LowerBounds(const Job& job, const BlockLoads& loads)
       head_state_(state_of(job, real(loads.head.parameters), 0)),
       microbatches_(real(job.training.grad_accum)),
       stages_(real(job.parallel.pp)),
+      trains_(trains(job)),
       recomputed_(trains(job) && job.training.recompute != Recompute::None ? job.training.recompute_layers
                                                                            : 0),
       average_state_(least_state(job, loads.parameters)),
@@ -151,7 +187,19 @@ LowerBound LowerBounds::of_any_cut() const {
   const Seconds longest =
       std::max({(all.forward + all.backward + waits) * microbatches_, all.host * microbatches_,
                 layers.traffic * microbatches_ + layers.sync + layers.publish});
-  return {longest * (kRounding / stages_) + update_, average_state_ + loads_.workspace};
+  return {longest * (kRounding / stages_) + update_, memory_of_any_cut()};
+}
+
+/// Each stage holds one microbatch in all its chunks at some time, and each block reaches its own peak on
+/// some stage.
+Bytes LowerBounds::memory_of_any_cut() const {
+  const Bytes saved = trains_ ? sums_.back().recomputed.saved : Bytes{};
+  Bytes peak = loads_.head.peak;
+  for (const BlockLoads::Layer& kind : loads_.kinds)
+    peak = std::max(peak, std::min(kind.kept.peak, kind.recomputed.peak));
+  const Bytes held = stages_ == 1 ? average_state_ + std::max(peak, saved + loads_.head.peak)
+                                  : std::max(peak, average_state_ + scaled(saved, kRounding / stages_));
+  return held + loads_.workspace;
 }
 
 LowerBounds::ChunkLoad LowerBounds::chunk_load(int first, int end, std::optional<int> recomputed,

@@ -24,6 +24,10 @@ struct LowerBound {
 /// The resting state of the average rank, in closed form. `parameters` are the model's.
 Bytes least_state(const Job& job, std::int64_t parameters);
 
+/// The offloaded state of the average node.
+Bytes least_host_memory(const Job& job, std::int64_t parameters);
+Bytes least_host_shortfall(const Job& job, std::int64_t parameters);
+
 /// Under any sharding and any pipeline: the average stage's share of the passes.
 Seconds least_step(const Job& job, const BlockLoads& loads);
 
@@ -65,6 +69,8 @@ class LowerBounds {
     Seconds late;   // in the first, for updated weights
   };
 
+  [[nodiscard]] Bytes memory_of_any_cut() const;
+
   /// Of the layers from `first` up to `end`.
   [[nodiscard]] ChunkLoad chunk_load(int first, int end, std::optional<int> recomputed, bool is_first,
                                      bool is_last) const;
@@ -78,6 +84,7 @@ class LowerBounds {
   std::vector<Sums> sums_;
   double microbatches_;
   double stages_;
+  bool trains_;
   std::optional<int> recomputed_;
   Bytes average_state_;
   Seconds update_;

@@ -6,34 +6,22 @@
 #include <vector>
 
 #include "plan/search/ladder.h"
+#include "plan/search/limit.h"
 #include "plan/search/prospects.h"
 #include "plan/search/search.h"
 #include "plan/search/space.h"
 
 namespace rankcast {
 
-/// A necessary condition of `FitRule::accepts` that is quick to test. The error of a peak is a share of it
-/// that the layouts of one slice have in common.
-class MemoryLimit {
- public:
-  MemoryLimit(const Job& sample, const SearchOptions& options);
-
-  [[nodiscard]] bool allows(Bytes reserved, Bytes outside = {}) const;
-  [[nodiscard]] Bytes capacity() const { return capacity_; }
-
- private:
-  bool allows_all_;
-  Bytes capacity_;  // of the largest GPU
-  Bytes kept_free_;
-  Bytes least_margin_;
-  double error_ = 0;
-};
-
 /// What the stems of one slice share in one attempt.
 struct SliceGround {
   Ladder ladder;
+  std::vector<Swap> swaps;
   MemoryLimit limit;
   LoadCache* loads = nullptr;  // null in an exhaustive search
+
+  /// The most that swaps are taken to free. A layout that misses by more gets none.
+  [[nodiscard]] Bytes slack() const { return swaps.empty() ? Bytes{} : limit.capacity() / 8; }
 };
 
 struct GrownStem {
@@ -53,14 +41,18 @@ struct Subtree {
   };
 
   Step step = Step::Open;
-  Standing bound;  // under all that may come of it
+  Standing bound;      // under all that may come of it
+  Bytes least_memory;  // of its sharding, on any rung
   std::size_t stem = 0;
   std::size_t sharding_index = 0;
   std::size_t rung = 0;
+  std::size_t swaps = 0;   // a bit for each of its slice's
   std::size_t origin = 0;  // tells apart the branches that come to one rung by different steps
   ShardingChoice sharding;
   std::shared_ptr<const std::vector<PipelineChoice>> pipelines;
-  std::vector<Member> members;  // none on the first rung, until it is bounded: all pipelines
+  std::vector<Member> members;  // none at the root, until it is bounded: all pipelines
+
+  [[nodiscard]] bool is_root() const { return rung == 0 && swaps == 0; }
 };
 
 /// What all steps of one attempt share.
@@ -74,6 +66,10 @@ struct SearchGround {
   std::int64_t most_effort = 0;          // after which an attempt that has a plan ends
   std::optional<Generation> generation;  // where all layouts have the same
 
+  /// Whether the branches with the least memory go first, and not the fastest.
+  [[nodiscard]] bool goes_by_memory() const {
+    return options.takes_any || options.ranking == Ranking::Leanest;
+  }
   [[nodiscard]] bool is_fast_enough(Seconds step_time) const { return !slowest || step_time <= *slowest; }
 };
 

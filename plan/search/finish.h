@@ -1,4 +1,4 @@
-// The last step of a search: one of its best layouts is tried with each setting changed in turn.
+// The last step of a search: one of its best layouts is tried with other settings.
 #pragma once
 
 #include <span>
@@ -8,14 +8,10 @@
 
 namespace rankcast {
 
-struct Finalist {
-  JobSpec spec;
-  Estimate estimate;
-};
-
-/// No single change of an open setting makes the result faster, or as fast and smaller. A setting that gains
-/// nothing is left to the framework.
-Finalist finished(Finalist start, const OpenSettings& open, std::span<const RolloutChoice> rollouts,
-                  const SearchOptions& options);
+/// No change of one open setting makes the result faster, or as fast and smaller; nor does a change that
+/// needs a second one to make room for it. A setting that gains nothing is left to the framework. Under
+/// `Ranking::Leanest` memory comes before time.
+JobSpec finished(JobSpec start, const OpenSettings& open, std::span<const RolloutChoice> rollouts,
+                 const SearchOptions& options);
 
 }  // namespace rankcast

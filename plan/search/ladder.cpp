@@ -95,4 +95,17 @@ Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, bool part
   return LadderBuilder(sample, open, partials).build();
 }
 
+std::vector<Swap> swaps_of(const ResolvedSpec& sample, const OpenSettings& open) {
+  std::vector<Swap> swaps;
+  for (const JobKey key : timed_keys()) {
+    if (!open.is_open(key) || !sample.spec.stated.test(key)) continue;
+    swaps.push_back({key});
+    for (const SettingValue* value : open.for_job(sample.job)) {
+      if (value->key == key && value->use != SettingUse::Finish && !value->is_in(sample.job))
+        swaps.push_back({key, value});
+    }
+  }
+  return swaps;
+}
+
 }  // namespace rankcast

@@ -5,6 +5,9 @@
 //            ├► selective ─► op
 //            ├► some layers ─► all layers
 //            └► a chunked loss ─► all of these again
+//
+// Beside each rung stand its swaps: the same with other kernels than the fastest, whose buffers may be
+// smaller.
 #pragma once
 
 #include <optional>
@@ -32,5 +35,16 @@ using Ladder = std::vector<Rung>;
 
 /// Of the rungs that the job's framework launches. Without `partials` all layers are recomputed, or none.
 Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, bool partials);
+
+/// Another value for a setting that the search has chosen by its speed.
+struct Swap {
+  JobKey key = 0;
+  const SettingValue* value = nullptr;  // null for the framework's default
+
+  void state_in(JobSpec& spec) const { value != nullptr ? spec.state(key, value->value) : spec.forget(key); }
+};
+
+/// Those of one key stand together.
+std::vector<Swap> swaps_of(const ResolvedSpec& sample, const OpenSettings& open);
 
 }  // namespace rankcast

@@ -14,6 +14,11 @@ MeshKey mesh_key(const Job& job) {
   return {parallel.tp, parallel.cp, parallel.pp, parallel.ep, parallel.zero == 3 ? 1 : 0};
 }
 
+Bytes ranked_memory(const Estimate& estimate) {
+  if (estimate.host_shortfall == Bytes{}) return estimate.peak_device;
+  return estimate.peak_device + std::max(estimate.headroom, Bytes{}) + estimate.host_shortfall;
+}
+
 bool Leaders::is_better(const Contender& a, const Contender& b) const {
   const auto order = [&](const Contender& c) {
     return std::tuple(ranking_ == Ranking::Leanest ? c.score.memory : Bytes{}, c.score.pace, c.score.memory,
@@ -41,8 +46,8 @@ bool Leaders::has_place(std::size_t ahead, const MeshKey& mesh) const {
 
 bool Leaders::might_take(const Standing& bound) const {
   if (ranking_ == Ranking::Leanest) return list_.size() < top_ || bound.memory <= list_.back().score.memory;
-  const auto faster =
-      std::ranges::partition_point(list_, [&](const Contender& c) { return c.score.pace < bound.pace; });
+  const auto faster = std::ranges::partition_point(
+      list_, [&](const Contender& c) { return c.score.pace < bound.pace * (1 + tolerance_); });
   if (ranking_ == Ranking::Both) return has_place(faster - list_.begin(), bound.mesh);
   if (ranking_ != Ranking::Frontier && std::cmp_greater_equal(faster - list_.begin(), top_)) return false;
   return std::none_of(std::make_reverse_iterator(faster), list_.rend(),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "job/estimate.h"
 #include "job/spec.h"
 
 namespace rankcast {
@@ -31,10 +32,13 @@ struct Standing {
   MeshKey mesh{};
 };
 
+/// The peak on a GPU. Where the host is short, the GPU's capacity and all that is too much on both.
+Bytes ranked_memory(const Estimate& estimate);
+
 /// Where a job lies within its family.
 struct Address {
   std::array<std::size_t, 3> layout{};   // the attempt, the sharding and the pipeline
-  std::array<std::size_t, 3> variant{};  // the rung, the recomputed layers and the overlaps
+  std::array<std::size_t, 4> variant{};  // the swaps, the rung, the recomputed layers and the overlaps
   friend auto operator<=>(const Address&, const Address&) = default;
 };
 
@@ -50,7 +54,9 @@ struct Contender {
 /// order in which contenders are offered.
 class Leaders {
  public:
-  Leaders(Ranking ranking, std::size_t top) : ranking_(ranking), top_(top) {}
+  /// With a `tolerance`, a layout is worth a look only if it may be faster by that share.
+  Leaders(Ranking ranking, std::size_t top, double tolerance = 0)
+      : ranking_(ranking), top_(top), tolerance_(tolerance) {}
 
   /// False only if no layout with this score or a worse one could be among the leaders at the end.
   [[nodiscard]] bool might_take(const Standing& bound) const;
@@ -74,6 +80,7 @@ class Leaders {
 
   Ranking ranking_;
   std::size_t top_;
+  double tolerance_;
   std::vector<Contender> list_;
 };
 

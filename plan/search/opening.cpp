@@ -104,12 +104,7 @@ std::vector<JobSpec> opened_slices(const std::vector<JobSpec>& slices, const Ope
                                    Outlines& outlines) {
   std::vector<Opening> openings(slices.size());
   for_each_index(slices.size(), [&](std::size_t i) { openings[i] = started(slices[i], open, outlines); });
-  for (const JobKey key : tuned_keys()) {
-    const auto is_timed = [&](const SettingValue& value) {
-      return value.key == key && value.use == SettingUse::Timed;
-    };
-    if (times && std::ranges::any_of(setting_values(), is_timed)) take_fastest(openings, key, open);
-  }
+  for (const JobKey key : times ? timed_keys() : std::span<const JobKey>()) take_fastest(openings, key, open);
   std::vector<JobSpec> opened;
   for (Opening& opening : openings) {
     if (opening.sample) opened.push_back(std::move(opening.slice));

@@ -28,14 +28,16 @@ const BlockLoads* LoadCache::of(const Job& job, std::optional<ModelRole> role) {
   // Jobs of one search differ in their model only by its role.
   const auto key = std::pair(role, load_key(job));
   std::unique_lock lock(mutex_);
-  const auto& slot = loads_[key];
+  Entry& entry = entries_[key];
   lock.unlock();
-  const std::optional<BlockLoads>& loads = slot.get([&] {
-    std::optional<BlockLoads> made = block_loads(job);
-    effort_ += made ? kEffortOfPassOp * made->ops : 0;
-    return made;
-  });
-  return loads ? &*loads : nullptr;
+  const std::optional<BlockLoads>& loads = entry.loads.get([&] { return block_loads(job); });
+  if (!loads) return nullptr;
+  if (!entry.is_paid.exchange(true)) effort_ += kEffortOfPassOp * loads->ops;
+  return &*loads;
+}
+
+void LoadCache::forget_payments() {
+  for (auto& [key, entry] : entries_) entry.is_paid = false;
 }
 
 Job fullest_pass(const Job& job) {
@@ -79,8 +81,10 @@ Prospects::Prospects(const Job& job, LoadCache& loads, const std::optional<Gener
     outside_ += generation->claimed;
 }
 
-Seconds Prospects::of_any_cut() const {
-  return typical_ ? typical_->of_any_cut().time * updates_ + beside_ : Seconds{};
+LowerBound Prospects::of_any_cut() const {
+  if (!typical_) return {};
+  const LowerBound bound = typical_->of_any_cut();
+  return {bound.time * updates_ + beside_, longest_ ? longest_->of_any_cut().memory : bound.memory};
 }
 
 LowerBound Prospects::of(const Outline& outline, std::span<const int> layers_per_stage,
@@ -91,7 +95,7 @@ LowerBound Prospects::of(const Outline& outline, std::span<const int> layers_per
   if (longest_) bound.memory = longest_->of(outline, layers_per_stage, recomputed).memory;
   // Several chunks a rank round the count of a budget's microbatches up, and so make each smaller.
   const bool is_recut = has_budget_ && std::cmp_greater(layers_per_stage.size(), outline.stages);
-  if (is_recut) bound.time = of_any_cut();
+  if (is_recut) bound.time = of_any_cut().time;
   return bound;
 }
 

@@ -26,10 +26,18 @@ class LoadCache {
   /// Null where the simulator refuses the job. `role` is that of its model, unless it is the trained one.
   const BlockLoads* of(const Job& job, std::optional<ModelRole> role = {});
 
+  /// Between searches: the next one pays for each lowering that it uses, so it ends where it would alone.
+  void forget_payments();
+
  private:
+  struct Entry {
+    Once<std::optional<BlockLoads>> loads;
+    std::atomic<bool> is_paid = false;
+  };
+
   Effort& effort_;
   std::mutex mutex_;
-  std::map<std::pair<std::optional<ModelRole>, LoadKey>, Once<std::optional<BlockLoads>>> loads_;
+  std::map<std::pair<std::optional<ModelRole>, LoadKey>, Entry> entries_;
 };
 
 /// The plain job whose pipeline holds the most: the job itself, or its update with the longest microbatches.
@@ -47,7 +55,7 @@ class Prospects {
 
   /// What the GPU holds beside `LowerBound::memory`, past the allocator.
   [[nodiscard]] Bytes outside() const { return outside_; }
-  [[nodiscard]] Seconds of_any_cut() const;
+  [[nodiscard]] LowerBound of_any_cut() const;
   /// `outline` is that of `fullest_pass`.
   [[nodiscard]] LowerBound of(const Outline& outline, std::span<const int> layers_per_stage,
                               std::optional<int> recomputed) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "job/confidence.h"
 #include "job/loader.h"
@@ -16,6 +17,13 @@
 #include "plan/search/tree.h"
 
 namespace rankcast {
+
+struct SearchCache {
+  Outlines outlines;
+  Effort effort = 0;
+  std::map<std::pair<Reach, bool>, std::vector<OpenSlice>> slices;  // by whether their kernels were timed
+};
+
 namespace {
 
 constexpr double kUsualEffort = 3e6;
@@ -27,24 +35,43 @@ constexpr std::size_t kMostFinalists = 16;
 /// Estimates of offloading are off by about this share, so a plan must gain more to be worth it.
 constexpr double kResortGain = 0.1;
 
+/// A rough survey passes over the layouts that cannot gain this share, and so reaches more meshes.
+constexpr double kSurveyTolerance = 0.03;
+
 using Resorts = std::vector<const SettingValue*>;
 
+/// It is after many layouts, and none of them is the plan.
+bool is_survey(const SearchOptions& options) {
+  return options.ranking == Ranking::Frontier || (options.is_aside && options.ranking == Ranking::Distinct);
+}
+
 Leaders pool_for(const SearchOptions& options) {
-  Leaders asked(options.ranking, options.top);
+  Leaders asked(options.ranking, options.top, options.is_narrow && is_survey(options) ? kSurveyTolerance : 0);
   if (asked.ranks_memory() || options.takes_any || options.is_aside) return asked;
   return {Ranking::Both, std::max(options.top, kFewestFinalists)};
 }
 
+/// Unless the job or its framework leaves no other slices with tensor parallelism.
+void drop_split_experts(std::vector<OpenSlice>& slices) {
+  const auto splits_only_attention = [](const OpenSlice& slice) {
+    return slice.spec.job.parallel.tp > 1 && slice.spec.job.parallel.etp == 1;
+  };
+  if (std::ranges::any_of(slices, splits_only_attention))
+    std::erase_if(slices, [](const OpenSlice& slice) { return slice.spec.job.parallel.etp > 1; });
+}
+
 class Search {
  public:
-  Search(const JobSpec& spec, const SearchOptions& options)
+  Search(const JobSpec& spec, const SearchOptions& options, SearchCache& cache)
       : spec_(spec),
         options_(options),
         open_(spec, options.without),
-        ground_{options, outlines_, effort_, parameter_count(*spec.job.model), 0, options.slowest},
+        cache_(cache),
+        ground_{options, cache.outlines, cache.effort, parameter_count(*spec.job.model), 0, options.slowest},
         leaders_(pool_for(options)) {}
 
   SearchResult run() && {
+    cache_.effort = 0;
     std::vector<OpenSlice> usual = slices(Reach::Usual, /*times=*/options_.widens || !options_.takes_any);
     if (options_.ranking == Ranking::Leanest) {
       const std::vector<Resorts> all = resorts_for(usual);
@@ -61,11 +88,16 @@ class Search {
 
  private:
   std::vector<OpenSlice> slices(Reach reach, bool times) {
-    std::vector<OpenSlice> all;
-    for (JobSpec& slice : opened_slices(slices_of(spec_, reach), open_, times, outlines_))
-      all.push_back({std::move(slice), std::make_unique<LoadCache>(effort_)});
+    const auto [entry, is_new] = cache_.slices.try_emplace({reach, times});
+    if (is_new) {
+      for (JobSpec& slice : opened_slices(slices_of(spec_, reach), open_, times, cache_.outlines))
+        entry->second.push_back({std::move(slice), std::make_shared<LoadCache>(cache_.effort)});
+    }
+    std::vector<OpenSlice> all = entry->second;
+    for (const OpenSlice& slice : all) slice.loads->forget_payments();
+    if (options_.is_narrow) drop_split_experts(all);
     if (reach == Reach::Usual && !all.empty())
-      rollouts_ = rollout_choices(sample_of(all.front().spec, outlines_).value(), open_);
+      rollouts_ = rollout_choices(sample_of(all.front().spec, cache_.outlines).value(), open_);
     take_rollout(all, 0);
     return all;
   }
@@ -76,7 +108,7 @@ class Search {
     for (OpenSlice& slice : slices) {
       if (index < rollouts_.size()) state_values(slice.spec, rollouts_[index]);
     }
-    const std::optional<ResolvedSpec> sample = sample_of(slices.front().spec, outlines_);
+    const std::optional<ResolvedSpec> sample = sample_of(slices.front().spec, cache_.outlines);
     if (sample && sample->job.rollout && !spec_.job.search) ground_.generation = generation_of(sample->job);
   }
 
@@ -93,10 +125,11 @@ class Search {
   }
 
   /// It shares the effort that is left with the `further` attempts to come.
-  void attempt(std::vector<OpenSlice>& slices, const Resorts& resorts, std::ptrdiff_t further = 0) {
+  void attempt(const std::vector<OpenSlice>& slices, const Resorts& resorts, std::ptrdiff_t further = 0) {
     const double all = kUsualEffort * options_.effort;
     ground_.most_effort =
-        effort_ + std::llround(std::max((all - real(effort_)) / real(further + 1), all * kLeastShare));
+        cache_.effort +
+        std::llround(std::max((all - real(cache_.effort)) / real(further + 1), all * kLeastShare));
     if (options_.is_stopped() || (options_.takes_any && !leaders_.list().empty())) return;
     const TreeResult found = search_tree(slices, resorts, open_, ground_, leaders_);
     ++ground_.attempt;
@@ -109,14 +142,14 @@ class Search {
   std::vector<Resorts> resorts_for(const std::vector<OpenSlice>& slices) {
     std::vector<Resorts> all;
     if (!options_.widens || slices.empty()) return all;
-    const ResolvedSpec sample = sample_of(slices.front().spec, outlines_).value();
+    const ResolvedSpec sample = sample_of(slices.front().spec, cache_.outlines).value();
     Resorts together;
     for (const SettingValue* value : open_.for_job(sample.job, SettingUse::Resort)) {
       JobSpec spec = slices.front().spec;
       spec.state(value->key, value->value);
-      if (!spec.states<&Training::recompute>() && !sample_of(spec, outlines_))
+      if (!spec.states<&Training::recompute>() && !sample_of(spec, cache_.outlines))
         spec.state<&Training::recompute>(Recompute::Full);
-      if (!sample_of(spec, outlines_)) continue;
+      if (!sample_of(spec, cache_.outlines)) continue;
       all.push_back({value});
       std::erase_if(together, [&](const SettingValue* other) { return other->key == value->key; });
       together.push_back(value);
@@ -135,7 +168,7 @@ class Search {
     return busiest_rank(best).time.recompute > best.step_time * kResortGain;
   }
 
-  void widen(std::vector<OpenSlice>& usual) {
+  void widen(const std::vector<OpenSlice>& usual) {
     const bool has_plan = !leaders_.list().empty();
     if (!calls_for_resorts()) return;
     const std::vector<Resorts> all = resorts_for(usual);
@@ -154,12 +187,11 @@ class Search {
     std::vector<Contender> pool = leaders_.list();
     std::vector<Estimate> estimates(pool.size());
     for_each_index(pool.size(), [&](std::size_t i) {
-      JobSpec spec = *pool[i].spec;
-      if (!leaders_.ranks_memory() && !options_.takes_any && i < kMostFinalists)
-        spec = finished({spec, estimate(resolve(spec))}, open_, rollouts_, options_).spec;
-      estimates[i] = estimate(resolve(spec));
+      const bool is_finished = !options_.takes_any && !is_survey(options_) && i < kMostFinalists;
+      estimates[i] = estimate(
+          resolve(is_finished ? finished(*pool[i].spec, open_, rollouts_, options_) : *pool[i].spec));
       pool[i].score.pace = estimates[i].step_time / tokens_of(estimates[i].job);
-      pool[i].score.memory = estimates[i].peak_device + estimates[i].host_shortfall;
+      pool[i].score.memory = ranked_memory(estimates[i]);
     });
     if (unexplored_) result_.gap = std::max(0.0, 1 - *unexplored_ / leaders_.list().front().score.pace);
     Leaders asked(options_.ranking, options_.top);
@@ -172,8 +204,7 @@ class Search {
   const JobSpec& spec_;
   const SearchOptions& options_;
   OpenSettings open_;
-  Outlines outlines_;
-  Effort effort_ = 0;
+  SearchCache& cache_;
   SearchGround ground_;
   Leaders leaders_;
   std::vector<RolloutChoice> rollouts_;
@@ -194,10 +225,13 @@ bool FitRule::accepts(const Estimate& estimate) const {
          });
 }
 
-SearchResult search(const JobSpec& spec, const SearchOptions& options) {
+std::shared_ptr<SearchCache> new_search_cache() { return std::make_shared<SearchCache>(); }
+
+SearchResult search(const JobSpec& spec, const SearchOptions& options, SearchCache* cache) {
   if (spec.job.program) return search_program(spec, options);
+  SearchCache own;
   SearchResult result;
-  on_threads(options.threads, [&] { result = Search(spec, options).run(); });
+  on_threads(options.threads, [&] { result = Search(spec, options, cache != nullptr ? *cache : own).run(); });
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -38,7 +39,9 @@ struct SearchOptions {
   /// The work after which a search that has a plan ends, in units of the usual limit. See
   /// `SearchResult::gap`.
   double effort = 1;
-  bool is_aside = false;   // one of many for a question, whose runners-up are of no interest
+  bool is_aside = false;  // one of many for a question, whose runners-up are of no interest
+  /// A rough search: sequence parallelism and overlap.tp are on, and etp is 1, wherever they can be.
+  bool is_narrow = false;
   bool takes_any = false;  // the search ends at the first layout that fits
   bool widens = true;      // the wide reach and offloading are searched too, where they are called for
   int threads = 0;         // 0: one for each core
@@ -58,7 +61,12 @@ struct SearchResult {
   bool interrupted = false;
 };
 
-/// Over what the job leaves open.
-SearchResult search(const JobSpec& spec, const SearchOptions& options);
+/// What one search of a job leaves to the next: its slices and their lowerings. It changes no result.
+struct SearchCache;
+std::shared_ptr<SearchCache> new_search_cache();
+
+/// Over what the job leaves open. The searches that share a cache, one after another, must have the same job
+/// and the same `without`.
+SearchResult search(const JobSpec& spec, const SearchOptions& options, SearchCache* cache = nullptr);
 
 }  // namespace rankcast

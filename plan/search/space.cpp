@@ -61,13 +61,16 @@ void add_expert_slices(const JobSpec& spec, std::vector<JobSpec>& slices) {
   });
 }
 
-Degrees micro_batches(const Job& job, bool splits) {
-  const Training& training = job.training;
-  if (training.micro_batch_tokens) return {};
-  const std::int64_t tokens = job.parallel.pp > 1 ? kMostPipelinedTokens : kMostMicrobatchTokens;
-  return divisors(training.global_batch / job.parallel.dp,
-                  splits ? kLargestSplitMicrobatch
-                         : tokens * job.parallel.cp / (training.seq_len * sequences_in_item(training)));
+/// From the smallest up.
+std::vector<std::optional<std::int64_t>> micro_batches(const Trunk& trunk, bool splits) {
+  const Training& training = trunk.job.training;
+  const Parallel& parallel = trunk.job.parallel;
+  if (training.micro_batch_tokens || trunk.spec.states<&Training::grad_accum>()) return {std::nullopt};
+  const std::int64_t tokens = parallel.pp > 1 ? kMostPipelinedTokens : kMostMicrobatchTokens;
+  const std::int64_t largest =
+      splits ? kLargestSplitMicrobatch
+             : tokens * parallel.cp / (training.seq_len * sequences_in_item(training));
+  return choices<&Training::micro_batch>(trunk.spec, divisors(training.global_batch / parallel.dp, largest));
 }
 
 /// All ranks, or those of 1, 2, 4 and so on nodes or NVLink domains.
@@ -257,29 +260,44 @@ std::optional<ResolvedSpec> sample_of(const JobSpec& slice, Outlines& outlines) 
   return sample;
 }
 
-void for_each_stem(const JobSpec& slice, bool splits, Outlines& outlines,
-                   const std::function<void(const Stem&, const Job&)>& visit) {
-  const std::optional<Rampup> ramp = read_run(slice.job.run.get()).rampup;
+std::vector<std::shared_ptr<const Trunk>> trunks_of(const JobSpec& slice, Outlines& outlines) {
+  std::vector<std::shared_ptr<const Trunk>> trunks;
   for_each_trunk(slice, outlines, [&](const JobSpec& spec, const Cut& cut, const Job& job) {
-    const auto trunk = std::make_shared<Trunk>();
-    trunk->spec = spec;
-    trunk->first = cut;
-    const std::vector<bool> switches = either_if(job.parallel.tp > 1);
-    const Degrees sizes = spec.states<&Training::grad_accum>() ? Degrees{} : micro_batches(job, splits);
-    for (const std::optional<bool> split : choices<&Parallel::sequence_parallel>(spec, switches)) {
-      for (const std::optional<bool> hides : choices<&Overlap::tp>(spec, switches)) {
-        for (const std::optional<std::int64_t> size : choices<&Training::micro_batch>(spec, sizes)) {
-          const Stem stem{trunk, split, hides, size};
-          const JobSpec stated = stem.spec();
-          const std::optional<Job> valid = try_resolve(stated);
-          // Only `plan-settings.yaml` turns the compiler on.
-          if (valid && valid->training.compile == job.training.compile && runs_rampup(stated, ramp))
-            visit(stem, *valid);
-        }
-      }
-    }
+    auto trunk = std::make_shared<Trunk>();
+    std::tie(trunk->spec, trunk->first, trunk->job) = std::tie(spec, cut, job);
+    trunks.push_back(std::move(trunk));
     return true;
   });
+  return trunks;
+}
+
+Stem leanest_stem(const std::shared_ptr<const Trunk>& trunk) {
+  const std::vector<bool> switches = either_if(trunk->job.parallel.tp > 1);
+  return {trunk, choices<&Parallel::sequence_parallel>(trunk->spec, switches).front(),
+          choices<&Overlap::tp>(trunk->spec, switches).back(), micro_batches(*trunk, false).front()};
+}
+
+void for_each_stem(const std::shared_ptr<const Trunk>& trunk, StemRule rule,
+                   const std::function<void(const Stem&, const Job&)>& visit) {
+  const std::optional<Rampup> ramp = read_run(trunk->job.run.get()).rampup;
+  const std::vector<bool> switches = either_if(trunk->job.parallel.tp > 1);
+  const auto sizes = micro_batches(*trunk, rule.splits);
+  bool has_any = false;
+  for (const std::optional<bool> split : choices<&Parallel::sequence_parallel>(trunk->spec, switches)) {
+    for (const std::optional<bool> hides : choices<&Overlap::tp>(trunk->spec, switches)) {
+      if (rule.is_narrow && has_any) return;
+      for (const std::optional<std::int64_t> size : sizes) {
+        const Stem stem{trunk, split, hides, size};
+        const JobSpec stated = stem.spec();
+        const std::optional<Job> job = try_resolve(stated);
+        // Only `plan-settings.yaml` turns the compiler on.
+        if (!job || job->training.compile != trunk->job.training.compile || !runs_rampup(stated, ramp))
+          continue;
+        visit(stem, *job);
+        has_any = true;
+      }
+    }
+  }
 }
 
 std::vector<std::pair<ShardingChoice, Job>> shardings_of(const Stem& stem) {

@@ -18,12 +18,6 @@ constexpr std::size_t kLargestRound = 24;
 /// By `Subtree::Step`: the branches that a round takes for each unit of its size.
 constexpr std::array<std::size_t, 3> kSharesOfRound{1, 16, 6};
 
-struct Sprouts {
-  std::vector<GrownStem> stems;
-  std::vector<Standing> bounds;  // beside them
-  std::int64_t considered = 0;
-};
-
 class Tree {
  public:
   Tree(const OpenSettings& open, const SearchGround& ground, Leaders& leaders)
@@ -31,13 +25,15 @@ class Tree {
         ground_(ground),
         options_(ground.options),
         leaders_(leaders),
-        by_memory_(options_.takes_any || options_.ranking == Ranking::Leanest) {}
+        by_memory_(ground.goes_by_memory()),
+        most_effort_(ground.most_effort) {}
 
-  TreeResult run(std::span<OpenSlice> slices, std::span<const SettingValue* const> resorts) && {
+  TreeResult run(std::span<const OpenSlice> slices, std::span<const SettingValue* const> resorts) && {
     std::vector<Sprouts> all(slices.size());
     std::atomic<std::size_t> done = 0;
+    const std::int64_t before = ground_.effort;
     for_each_index(slices.size(), [&](std::size_t i) {
-      if (!options_.is_stopped()) all[i] = sprout(slices[i], resorts);
+      if (!options_.is_stopped()) all[i] = sprout(slices[i], resorts, open_, ground_);
       report(0, ++done, slices.size());
     });
     for (Sprouts& sprouts : all) {
@@ -48,6 +44,8 @@ class Tree {
         stems_.push_back(std::move(sprouts.stems[i]));
       }
     }
+    // The little that a search on the side may spend would all have gone into the stems.
+    if (options_.is_aside) most_effort_ += ground_.effort - before;
     grow_all();
     return result_;
   }
@@ -59,43 +57,12 @@ class Tree {
       options_.progress((half + static_cast<double>(done) / static_cast<double>(all)) / 2);
   }
 
-  Sprouts sprout(OpenSlice& slice, std::span<const SettingValue* const> resorts) const {
-    JobSpec spec = slice.spec;
-    state_values(spec, resorts);
-    std::optional<ResolvedSpec> sample = sample_of(spec, ground_.outlines);
-    // Some frameworks offload only the inputs of recomputed layers.
-    if (!sample && !resorts.empty() && !spec.states<&Training::recompute>()) {
-      spec.state<&Training::recompute>(Recompute::Full);
-      sample = sample_of(spec, ground_.outlines);
-    }
-    Sprouts sprouts;
-    if (!sample) return sprouts;
-    const auto shared =
-        std::make_shared<const SliceGround>(SliceGround{ladder_of(*sample, open_, /*partials=*/!by_memory_),
-                                                        {sample->job, options_},
-                                                        options_.exhaustive ? nullptr : slice.loads.get()});
-    const bool splits = open_.is_open(key_of<&Parallel::cp>()) && spec.job.parallel.cp > 1;
-    for_each_stem(spec, splits, ground_.outlines, [&](const Stem& stem, const Job& job) {
-      ++sprouts.considered;
-      Standing bound{{}, options_.exhaustive ? Bytes{} : least_state(job, ground_.parameters), mesh_key(job)};
-      if (!shared->limit.allows(bound.memory) || options_.is_stopped()) return;
-      if (shared->loads != nullptr && !by_memory_) {
-        const std::optional<Seconds> least = least_step(job, *shared->loads, ground_.generation);
-        if (!least || !ground_.is_fast_enough(*least)) return;
-        bound.pace = *least / tokens_of(job);
-      }
-      sprouts.stems.push_back({stem, shared});
-      sprouts.bounds.push_back(bound);
-    });
-    return sprouts;
-  }
-
   /// The order of the heaps.
   [[nodiscard]] auto comes_later() const {
     return [this](const Subtree& a, const Subtree& b) {
       const auto order = [&](const Subtree& branch) {
         return std::tuple(by_memory_ ? branch.bound.memory : Bytes{}, branch.bound.pace, branch.bound.memory,
-                          branch.stem, branch.sharding_index, branch.rung, branch.origin);
+                          branch.stem, branch.sharding_index, branch.rung, branch.swaps, branch.origin);
       };
       return order(b) < order(a);
     };
@@ -127,7 +94,7 @@ class Tree {
   }
 
   [[nodiscard]] bool is_spent() const {
-    return !options_.exhaustive && !leaders_.list().empty() && ground_.effort > ground_.most_effort;
+    return !options_.exhaustive && !leaders_.list().empty() && ground_.effort > most_effort_;
   }
 
   void grow_all() {
@@ -164,6 +131,7 @@ class Tree {
   const SearchOptions& options_;
   Leaders& leaders_;
   bool by_memory_;
+  std::int64_t most_effort_;
   std::vector<GrownStem> stems_;
   std::array<std::vector<Subtree>, 3> queues_;  // heaps, by `Subtree::Step`
   TreeResult result_;
@@ -171,7 +139,7 @@ class Tree {
 
 }  // namespace
 
-TreeResult search_tree(std::span<OpenSlice> slices, std::span<const SettingValue* const> resorts,
+TreeResult search_tree(std::span<const OpenSlice> slices, std::span<const SettingValue* const> resorts,
                        const OpenSettings& open, const SearchGround& ground, Leaders& leaders) {
   return Tree(open, ground, leaders).run(slices, resorts);
 }

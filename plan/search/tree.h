@@ -1,19 +1,11 @@
-// Subtree and bound over the layouts of some slices.
+// Branch and bound over the layouts of some slices.
 #pragma once
 
-#include <memory>
 #include <span>
-#include <vector>
 
-#include "plan/search/branch.h"
+#include "plan/search/sprout.h"
 
 namespace rankcast {
-
-/// A slice, with the loads that all attempts on it share.
-struct OpenSlice {
-  JobSpec spec;
-  std::unique_ptr<LoadCache> loads;
-};
 
 struct TreeResult {
   std::int64_t considered = 0;
@@ -22,7 +14,7 @@ struct TreeResult {
 };
 
 /// Offers the layouts that fit to `leaders`, with the values of `resorts` stated in each.
-TreeResult search_tree(std::span<OpenSlice> slices, std::span<const SettingValue* const> resorts,
+TreeResult search_tree(std::span<const OpenSlice> slices, std::span<const SettingValue* const> resorts,
                        const OpenSettings& open, const SearchGround& ground, Leaders& leaders);
 
 }  // namespace rankcast

@@ -59,7 +59,9 @@ void add_advice(Sheet& sheet, std::span<const Advice> advice, const Estimate& cu
     }
   }
   if (known.size() > had)
-    sheet.line(painted("Some of these need " + listed(std::span(known).subspan(had), "and"), Tone::Faint));
+    sheet.line(painted((advice.size() == 1 ? "It needs " : "Some of these need ") +
+                           listed(std::span(known).subspan(had), "and"),
+                       Tone::Faint));
 }
 
 }  // namespace rankcast

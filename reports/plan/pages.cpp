@@ -51,6 +51,7 @@ struct Point {
   std::optional<double> scaling_efficiency;
   std::optional<std::size_t> place;  // among the plans that the terminal lists
   bool is_recommended = false;
+  std::string telling_flags;
 };
 
 /// Each layout once: the best plan, and then the others from the fastest on. Jobs keep their ranking.
@@ -75,6 +76,10 @@ std::vector<Point> points_of(const Planning& planning) {
                              [](const Point& point) { return point.estimate->step_time; });
   }
   if (planning.closest_miss) points.push_back({&*planning.closest_miss, "the closest miss"});
+  std::vector<const Estimate*> layouts;
+  std::ranges::transform(points, std::back_inserter(layouts), &Point::estimate);
+  const std::vector<std::string> flags = telling_flags(layouts);
+  for (std::size_t i = 0; i < points.size() && !planning.ranks_jobs; ++i) points[i].telling_flags = flags[i];
   return points;
 }
 
@@ -98,7 +103,8 @@ void write_settings(JsonWriter& json, const Point& point) {
   job.model ? json.field("mbs", job.training.micro_batch)
             : json.field("microbatches", job.training.grad_accum);
   json.field("recompute", recomputes(job) ? recompute_words(job) : "");
-  json.field("offload", value_words(job, key_of<&Training::offload>())).end_object();
+  json.field("offload", value_words(job, key_of<&Training::offload>()));
+  json.field("differs by", point.telling_flags).end_object();
 }
 
 void write_point(JsonWriter& json, const Point& point, const Estimate& first) {
@@ -110,6 +116,7 @@ void write_point(JsonWriter& json, const Point& point, const Estimate& first) {
   if (recomputes(job)) words.push_back("recompute " + recompute_words(job));
   if (!job.training.offload.empty())
     words.push_back("offload " + value_words(job, key_of<&Training::offload>()));
+  if (!point.telling_flags.empty()) words.push_back(point.telling_flags);
   if (!point.source.empty()) words.insert(words.begin(), point.source);
   json.begin_object().field("name", joined(words, " · ")).field("tied", point.is_tied);
   const bool is_preferred = point.is_recommended && point.estimate != &first;

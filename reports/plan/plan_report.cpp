@@ -10,6 +10,7 @@
 #include "reports/estimate/rows.h"
 #include "reports/json_list.h"
 #include "reports/plan/advice_report.h"
+#include "reports/plan/layout_table.h"
 #include "reports/plan/plan_words.h"
 #include "reports/plan/readings.h"
 #include "reports/plan/run_report.h"
@@ -104,65 +105,6 @@ std::string as_csv(const Planning& planning, const PlanRequest& request) {
   return render(table, Format::Csv);
 }
 
-/// Leaves out the columns that are blank, and the degrees that are 1 in every row.
-void drop_idle_columns(Table& table) {
-  constexpr auto kDegrees = std::to_array<std::string_view>({"tp", "cp", "pp", "dp", "ep"});
-  for (std::size_t column = table.columns.size(); column-- > 1;) {
-    const bool is_degree = std::ranges::count(kDegrees, table.columns[column].title) > 0;
-    const auto is_idle = [&](const Row& row) {
-      return row[column].empty() || (is_degree && row[column] == "1");
-    };
-    if (!std::ranges::all_of(table.rows, is_idle)) continue;
-    table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(column));
-    for (Row& row : table.rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
-  }
-}
-
-std::string schedule_words(const Parallel& parallel) {
-  if (parallel.pp == 1) return {};
-  if (parallel.schedule == ScheduleKind::Interleaved)
-    return fmt::format("interleaved×{}", parallel.virtual_stages);
-  return parallel.schedule == ScheduleKind::File ? "file" : std::string(name_of(parallel.schedule));
-}
-
-Table layout_table() {
-  constexpr Align kLeft = Align::Left;
-  return {.columns = {{"", kLeft},
-                      {"mesh", kLeft},
-                      {"tp"},
-                      {"cp"},
-                      {"pp"},
-                      {"dp"},
-                      {"ep"},
-                      {"schedule", kLeft},
-                      {"ZeRO"},
-                      {"mbs"},
-                      {"microbatches"},
-                      {"recompute", kLeft},
-                      {"offload", kLeft},
-                      {"step"},
-                      {"MFU"},
-                      {"free GiB"},
-                      {"most lost to", kLeft}}};
-}
-
-Row layout_row(std::string label, const Estimate& estimate) {
-  const Parallel& parallel = estimate.job.parallel;
-  const bool is_program = estimate.job.program != nullptr;
-  Row row{std::move(label), is_program ? mesh_words(estimate) : ""};
-  for (const std::int64_t degree : {parallel.tp, parallel.cp, parallel.pp, parallel.dp, parallel.ep})
-    row.push_back(is_program ? "" : std::to_string(degree));
-  const Training& training = estimate.job.training;
-  const bool recomputes = training.recompute != Recompute::None || !training.recompute_modules.empty();
-  append(row, Row{schedule_words(parallel), std::to_string(parallel.zero),
-                  is_program || training.micro_batch_tokens ? "" : std::to_string(training.micro_batch),
-                  is_program ? std::to_string(estimate.job.training.grad_accum) : "",
-                  recomputes ? recompute_words(estimate.job) : "",
-                  value_words(estimate.job, key_of<&Training::offload>()), format_seconds(estimate.step_time),
-                  format_percent(estimate.mfu), format_gib(estimate.headroom), limit_words(estimate)});
-  return row;
-}
-
 void add_plan_title(Sheet& sheet, const Estimate& estimate) {
   const Training& training = estimate.job.training;
   sheet.heading(job_title(estimate));
@@ -193,10 +135,11 @@ void explain_ties(Sheet& sheet, const std::vector<Plan>& plans, std::string_view
 
 void add_ranking(Sheet& sheet, const std::vector<Plan>& plans) {
   const Estimate& best = plans.front().estimate;
-  Table table = layout_table();
-  for (const Plan& plan : plans)
-    table.rows.push_back(
-        layout_row(std::to_string(table.rows.size() + 1) + tie_mark(plans, plan), plan.estimate));
+  std::vector<const Estimate*> layouts;
+  std::ranges::transform(plans, std::back_inserter(layouts), [](const Plan& plan) { return &plan.estimate; });
+  Table table = layout_table(layouts);
+  for (std::size_t i = 0; i < plans.size(); ++i)
+    table.rows[i].front() = std::to_string(i + 1) + tie_mark(plans, plans[i]);
   drop_idle_columns(table);
   sheet.gap();
   sheet.table(table);
@@ -213,18 +156,19 @@ void add_ranking(Sheet& sheet, const std::vector<Plan>& plans) {
 /// The table keeps only the points that save a noticeable amount.
 void add_frontier(Sheet& sheet, const std::vector<Estimate>& frontier) {
   constexpr double kLeastSaving = 0.04;  // of the fastest plan's peak
-  Table table = layout_table();
+  const Bytes least_saving = frontier.empty() ? Bytes{} : scaled(frontier.front().peak_device, kLeastSaving);
+  std::vector<const Estimate*> shown;
+  for (const Estimate& estimate : frontier) {
+    if (shown.empty() || shown.back()->peak_device - estimate.peak_device >= least_saving)
+      shown.push_back(&estimate);
+  }
+  Table table = layout_table(shown);
   table.columns.front() = {"peak GiB"};
   const auto free_memory =
       std::ranges::find(table.columns, "free GiB", &Column::title) - table.columns.begin();
-  const Estimate* shown = nullptr;
-  for (const Estimate& estimate : frontier) {
-    if (shown != nullptr &&
-        shown->peak_device - estimate.peak_device < scaled(frontier.front().peak_device, kLeastSaving))
-      continue;
-    shown = &estimate;
-    table.rows.push_back(layout_row(format_gib(estimate.peak_device), estimate));
-    table.rows.back()[free_memory].clear();  // the peak says the same
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    table.rows[i].front() = format_gib(shown[i]->peak_device);
+    table.rows[i][free_memory].clear();  // the peak says the same
   }
   drop_idle_columns(table);
   sheet.heading(fmt::format("Time against memory: {} of the {} layouts that no other beats in both",

@@ -33,7 +33,7 @@ void add_needs(Sheet& sheet, const Estimate& plan) {
 
 void add_other_ways(Sheet& sheet, const Planning& planning) {
   if (planning.closest_miss && !planning.remedies.empty()) {
-    sheet.heading("What would fit, each with its best plan");
+    sheet.heading("What would fit, each with a plan");
     add_advice(sheet, planning.remedies, *planning.closest_miss, /*layouts=*/true);
   }
   if (!planning.offers.empty()) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "base/text.h"
 #include "plan/settings.h"
@@ -41,6 +42,21 @@ bool bears_on(const Job& job, JobKey key) {
   if (key == key_of<&Training::fused_mixers>()) return !kernel_packages(*job.model).empty();
   if (settings()[key].is_of_rollout()) return job.rollout.has_value();
   return value_words(job, key) != "1";
+}
+
+/// What the columns of a table of layouts show.
+std::string shown_settings(const Estimate& layout) {
+  const Job& job = layout.job;
+  const Parallel& p = job.parallel;
+  return fmt::format("{} {} {} {} {} {} {} {}", mesh_words(layout), name_of(p.schedule), p.virtual_stages,
+                     p.zero, job.training.micro_batch, job.training.grad_accum, recompute_words(job),
+                     value_words(job, key_of<&Training::offload>()));
+}
+
+/// A flag with a long list, such as the layers of each stage, keeps only the list's two ends.
+std::string without_middle(const std::string& flag) {
+  if (std::ranges::count(flag, ',') < 4) return flag;
+  return flag.substr(0, flag.find(',') + 1) + "…" + flag.substr(flag.rfind(','));
 }
 
 }  // namespace
@@ -135,7 +151,8 @@ std::vector<std::string> layout_flags(const Job& job) {
         {"overlap-tp", overlap.tp, key_of<&Overlap::tp>()},
         {"overlap-pp", overlap.pp, key_of<&Overlap::pp>()}}) {
     // No framework overlaps tp unless it is asked to.
-    add_switch(on || (is_stated(job, key) && key != key_of<&Overlap::tp>()), name, on);
+    add_switch(job.cluster->ranks() > 1 && (on || (is_stated(job, key) && key != key_of<&Overlap::tp>())),
+               name, on);
   }
   add_switch(parallel.ep > 1, "overlap-ep", overlap.ep);
   for (const JobKey key : tuned_keys()) {
@@ -143,6 +160,26 @@ std::vector<std::string> layout_flags(const Job& job) {
       flags.push_back(std::move(flag));
   }
   return flags;
+}
+
+std::vector<std::string> telling_flags(std::span<const Estimate* const> layouts) {
+  std::map<std::string, std::vector<std::size_t>> twins;
+  for (std::size_t i = 0; i < layouts.size(); ++i) twins[shown_settings(*layouts[i])].push_back(i);
+  std::vector<std::string> telling(layouts.size());
+  for (const auto& [shown, rows] : twins) {
+    if (rows.size() == 1) continue;
+    std::map<std::string, std::size_t> uses;
+    for (const std::size_t row : rows) {
+      for (const std::string& flag : layout_flags(layouts[row]->job)) ++uses[flag];
+    }
+    for (const std::size_t row : rows) {
+      std::vector<std::string> flags = layout_flags(layouts[row]->job);
+      std::erase_if(flags, [&](const std::string& flag) { return uses[flag] == rows.size(); });
+      std::ranges::transform(flags, flags.begin(), without_middle);
+      telling[row] = joined(flags, " ");
+    }
+  }
+  return telling;
 }
 
 }  // namespace rankcast

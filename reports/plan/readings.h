@@ -35,4 +35,7 @@ std::string recompute_words(const Job& job);
 /// The flags that state a job's layout, and the settings that plan chooses: "--tp 8", "--sequence-parallel".
 std::vector<std::string> layout_flags(const Job& job);
 
+/// For each layout of a table, the flags that set it apart from those which its columns show as the same.
+std::vector<std::string> telling_flags(std::span<const Estimate* const> layouts);
+
 }  // namespace rankcast

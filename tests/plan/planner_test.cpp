@@ -31,13 +31,18 @@ Variation values(const std::string& key, std::initializer_list<const char*> word
   return variation;
 }
 
+/// There is one layout, which holds these lengths.
+LayoutFinder only(const SizeTest& holds) {
+  return [=](std::int64_t length) { return holds(length) ? std::optional(holds) : std::nullopt; };
+}
+
 TEST(Sizing, FindsTheEdge) {
   const Cluster cluster = *job_of(stated(kTinyModel, "gpu: h100", "seq_len: 128")).cluster;
   EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t gpus) { return gpus >= 3; }), 4);
   EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t gpus) { return gpus >= 100; }), 104);
   EXPECT_EQ(fewest_gpus(cluster, 1, 4096, [](std::int64_t /*gpus*/) { return false; }), std::nullopt);
-  EXPECT_EQ(longest_sequence(8, 0, [](std::int64_t length) { return length <= 3000; }), 2944);
-  EXPECT_EQ(longest_sequence(8, 0, [](std::int64_t length) { return length <= 100'000; }), 97 * 1024);
+  EXPECT_EQ(longest_sequence(8, 0, only([](std::int64_t length) { return length <= 3000; })), 2944);
+  EXPECT_EQ(longest_sequence(8, 0, only([](std::int64_t length) { return length <= 100'000; })), 97 * 1024);
   EXPECT_EQ(largest_micro_batch(24, [](std::int64_t size) { return size <= 11; }), 8);
   EXPECT_EQ(largest_micro_batch(std::nullopt, [](std::int64_t size) { return size <= 11; }), 11);
 }
@@ -48,27 +53,28 @@ TEST(Sizing, FindsTheLongestSequenceThatBruteForceFinds) {
   for (int round = 0; round < 300; ++round) {
     const std::int64_t gpus = std::uniform_int_distribution<std::int64_t>(1, 120)(random);
     const std::int64_t most = round % 2 == 0 ? 12'000 : 600'000;
-    std::vector<std::pair<std::int64_t, std::int64_t>> layouts;
+    std::vector<SizeTest> layouts;
     for (std::int64_t pieces = 1; pieces <= 2 * gpus; ++pieces) {
-      if (2 * gpus % pieces == 0 && random() % 2 == 0)
-        layouts.emplace_back(pieces, std::uniform_int_distribution<std::int64_t>(1, most)(random));
+      if (2 * gpus % pieces != 0 || random() % 2 != 0) continue;
+      const std::int64_t limit = std::uniform_int_distribution<std::int64_t>(1, most)(random);
+      layouts.emplace_back([=](std::int64_t length) { return length % pieces == 0 && length <= limit; });
     }
-    const auto passes = [&](std::int64_t length) {
-      return std::ranges::any_of(
-          layouts, [&](const auto& layout) { return length % layout.first == 0 && length <= layout.second; });
+    const auto find = [&](std::int64_t length) {
+      const auto first = std::ranges::find_if(layouts, [&](const SizeTest& holds) { return holds(length); });
+      return first != layouts.end() ? std::optional(*first) : std::nullopt;
     };
     std::optional<std::int64_t> longest;
     for (std::int64_t length = 128; length <= most; length += length < 8192 ? 128 : 1024) {
-      if (passes(length)) longest = length;
+      if (find(length)) longest = length;
     }
-    ASSERT_EQ(longest_sequence(gpus, 0, passes), longest) << "round " << round;
+    ASSERT_EQ(longest_sequence(gpus, 0, find), longest) << "round " << round;
   }
 }
 
 TEST(Sizing, LooksPastLengthsThatAreTooShortToSplit) {
-  EXPECT_EQ(
-      longest_sequence(256, 16384, [](std::int64_t length) { return length >= 16384 && length <= 50'000; }),
-      48 * 1024);
+  EXPECT_EQ(longest_sequence(256, 16384,
+                             only([](std::int64_t length) { return length >= 16384 && length <= 50'000; })),
+            48 * 1024);
 }
 
 TEST(Planner, NoLongerSequenceHasAPlanOnThreeGpus) {

@@ -10,6 +10,7 @@
 #include "model/program.h"
 #include "plan/search/freedom.h"
 #include "plan/search/ladder.h"
+#include "plan/search/limit.h"
 #include "plan/search/opening.h"
 #include "plan/search/prospects.h"
 #include "plans.h"
@@ -59,8 +60,8 @@ std::vector<std::string> jobs_of(const SearchResult& result) {
 }
 
 /// One layout of the stem, on one rung. Returns whether the framework launches it.
-bool expect_bounds_hold(const Stem& stem, const Ladder& ladder, LoadCache& loads, Outlines& outlines,
-                        std::mt19937& random) {
+bool expect_bounds_hold(const Stem& stem, const Ladder& ladder, const MemoryLimit& limit, LoadCache& loads,
+                        Outlines& outlines, std::mt19937& random) {
   const auto any_of = [&](const auto& all) { return all[random() % all.size()]; };
   const std::vector<PipelineChoice> pipelines = pipelines_of(stem, outlines);
   if (pipelines.empty()) return false;
@@ -83,7 +84,19 @@ bool expect_bounds_hold(const Stem& stem, const Ladder& ladder, LoadCache& loads
       prospects.of(*pipeline.outline, pipeline.cut->layers_per_stage, job.training.recompute_layers);
   const auto text = [&] { return to_yaml(to_node(job)); };
   EXPECT_LE(of_stem->value, simulated.step_time.value) << text();
-  EXPECT_LE(prospects.of_any_cut().value, simulated.step_time.value) << text();
+  EXPECT_LE(prospects.of_any_cut().time.value, simulated.step_time.value) << text();
+  EXPECT_LE(prospects.of_any_cut().memory.value, simulated.peak_allocated.value) << text();
+  EXPECT_LE(least_host_memory(job, parameter_count(*job.model)).value, simulated.host_memory.value) << text();
+  const RankMemory& fullest = limiting_rank(simulated).memory;
+  EXPECT_LE(limit.least_margin(fullest.reserved).value, simulated.memory_margin.value) << text();
+  JobSpec lean = leanest_stem(stem.trunk).spec();
+  ladder.back().state_in(lean);
+  if (const std::optional<Job> leanest = try_resolve(lean);
+      leanest && leanest->training.recompute == Recompute::Full) {
+    EXPECT_LE(Prospects(*leanest, loads, std::nullopt).of_any_cut().memory.value,
+              simulated.peak_allocated.value)
+        << text();
+  }
   EXPECT_LE(bound.time.value, simulated.step_time.value) << text();
   EXPECT_LE(least_state(job, parameter_count(*job.model)).value, simulated.peak_allocated.value) << text();
   EXPECT_LE(bound.memory.value, simulated.peak_allocated.value) << text();
@@ -112,11 +125,16 @@ TEST(Search, EveryLowerBoundHolds) {
     Effort effort = 0;
     for (const JobSpec& slice :
          opened_slices(slices_of(spec, Reach::Usual), open, random() % 2 == 0, outlines)) {
-      const Ladder ladder = ladder_of(sample_of(slice, outlines).value(), open, /*partials=*/true);
+      const ResolvedSpec sample = sample_of(slice, outlines).value();
+      const Ladder ladder = ladder_of(sample, open, /*partials=*/true);
+      const MemoryLimit limit(sample.job, {});
       LoadCache loads(effort);
-      for_each_stem(slice, /*splits=*/false, outlines, [&](const Stem& stem, const Job& /*job*/) {
-        if (random() % 8 == 0) checked += expect_bounds_hold(stem, ladder, loads, outlines, random) ? 1 : 0;
-      });
+      for (const auto& trunk : trunks_of(slice, outlines)) {
+        for_each_stem(trunk, {}, [&](const Stem& stem, const Job& /*job*/) {
+          if (random() % 8 == 0)
+            checked += expect_bounds_hold(stem, ladder, limit, loads, outlines, random) ? 1 : 0;
+        });
+      }
     }
   }
   EXPECT_GT(checked, 500);
@@ -218,6 +236,79 @@ TEST(Search, NoSettingTypedByHandBeatsThePlan) {
   EXPECT_EQ(best.job.training.fused_loss, FusedLoss::Native) << "Megatron-LM warns of the other";
   EXPECT_EQ(best.job.training.precision, DType::Bf16);
   EXPECT_THAT(packages_needed(best.job), ElementsAre("deepep"));
+}
+
+// As the GPU shrinks, the fastest kernels stop fitting one after another, and in the end only two
+// others together will do.
+TEST(Search, NoCombinationOfKernelsBeatsThePlan) {
+  const auto on = [](int mib, std::string_view training = "", std::string_view parallel = "") {
+    return stated(
+        "{base: qwen3-30b-a3b, layers: 8}", fmt::format("gpu: {{base: h100, memory: {} MiB}}, gpus: 16", mib),
+        fmt::format("seq_len: 4096, global_batch: 64, micro_batch: 2, recompute: none, offload: none, {}",
+                    training),
+        fmt::format("parallel: {{tp: 1, cp: 2, pp: 1, ep: 16, zero: 1, overlap: {{ep: false, "
+                    "grad_reduce: true, param_gather: true}}, {}}}",
+                    parallel));
+  };
+  std::size_t most_changes = 0;
+  std::optional<Job> fastest;
+  for (int mib = 31'000;; mib -= 150) {
+    std::optional<Estimate> best;
+    for (const char* graphs : {"none", "[attention, router]"}) {
+      for (const char* dispatcher : {"all_to_all", "deepep", "hybridep"}) {
+        for (const char* exchange : {"ring", "all_gather", "all_to_all"}) {
+          const Estimate typed = estimate(job_of(on(
+              mib,
+              fmt::format(
+                  "fused_loss: native, expandable_segments: true, fused: {{router: true}}, cuda_graphs: {}",
+                  graphs),
+              fmt::format("moe_dispatcher: {}, cp_comm: {}", dispatcher, exchange))));
+          if (FitRule{}.accepts(typed) && (!best || typed.step_time < best->step_time)) best = typed;
+        }
+      }
+    }
+    if (!best) break;
+    const Job& job = best->job;
+    if (!fastest) fastest = job;
+    most_changes = std::max<std::size_t>(
+        most_changes,
+        std::ranges::count(std::array{job.training.cuda_graphs != fastest->training.cuda_graphs,
+                                      job.parallel.moe_dispatcher != fastest->parallel.moe_dispatcher,
+                                      job.parallel.cp_comm != fastest->parallel.cp_comm},
+                           true));
+    // Without the wide reach, which would start from the framework's own kernels.
+    const std::vector<Estimate> plans = search(spec_of(on(mib)), {.top = 1, .widens = false}).plans;
+    ASSERT_FALSE(plans.empty()) << mib;
+    EXPECT_LE(plans.front().step_time.value, best->step_time.value) << mib;
+  }
+  EXPECT_GE(most_changes, 2);
+}
+
+TEST(Search, APipelineKeepsItsOverlaps) {
+  const Overlap overlap =
+      search(spec_of(stated("llama-3-70b", "gpu: h100, gpus: 512", "seq_len: 8192, global_batch: 256",
+                            "parallel: {tp: 8, cp: 1, pp: 4, zero: 1, virtual_stages: 5}")),
+             {.top = 1})
+          .plans.at(0)
+          .job.parallel.overlap;
+  EXPECT_TRUE(overlap.grad_reduce && overlap.param_gather && overlap.pp);
+}
+
+TEST(Search, SimulatesNothingThatTheHostCannotHold) {
+  const SearchResult found =
+      search(spec_of(stated("llama-3-8b", "gpu: a100-sxm-40gb, gpus: 2, host_memory: 64 GiB",
+                            "seq_len: 1024, global_batch: 8")),
+             {});
+  EXPECT_GT(found.considered, 0);
+  EXPECT_EQ(found.simulated, 0);
+}
+
+TEST(Search, ACacheChangesNothing) {
+  const JobSpec spec = spec_of(llama());
+  const std::shared_ptr<SearchCache> cache = new_search_cache();
+  search(spec, {}, cache.get());
+  const SearchOptions hasty{.ranking = Ranking::Frontier, .effort = 0.01};
+  EXPECT_EQ(jobs_of(search(spec, hasty, cache.get())), jobs_of(search(spec, hasty)));
 }
 
 TEST(Search, LeavesOutWhatItIsToDoWithout) {

@@ -63,6 +63,14 @@ TEST(PlanReport, MarksTiesAndLeavesOutDegreesThatNoPlanUses) {
   EXPECT_THAT(text, mentions("\n2 ≈ ", "\n3   ", "--tp 2 "));
 }
 
+TEST(PlanReport, TellsApartRowsThatWouldLookTheSame) {
+  Planning planning{.plans = {{step_with(2, 0)}, {step_with(2.5, 0)}}};
+  for (Plan& plan : planning.plans) plan.estimate.job.parallel.zero = 3;
+  planning.plans[1].estimate.job.parallel.reshard_after_forward = false;
+  EXPECT_THAT(render_planning(planning, {}, Format::Table, false),
+              ContainsRegex("\n1 [^\n]* --reshard-after-forward\n2 [^\n]* --no-reshard-after-forward\n"));
+}
+
 /// In every format no escape sequence is left; in CSV no formula, and in Markdown no tag.
 void expect_text_only(const auto& render_in) {
   for (const Format format : {Format::Table, Format::Csv, Format::Markdown, Format::Json}) {
