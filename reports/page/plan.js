@@ -76,8 +76,8 @@ const command = box("stack");
 const HOLDINGS = planning.ranks_jobs
   ? "This page holds only the best layout of each job."
   : `This page holds ${formatCount(layouts.length)} of the ${formatCount(planning.considered)} layouts that were ` +
-    "considered: the plans, the fastest found for each set of degrees, and those that no layout beats in both " +
-    "time and memory.";
+    "considered: the plans, the fastest found for each set of degrees, and those that none found beats in " +
+    "both time and memory.";
 const restSection = section(
   "rest",
   "The other layouts",
