@@ -209,6 +209,7 @@ Seconds time_of(const Gpu& gpu, const FusedAttention& attention, const Sustained
 double bandwidth_share(const StreamingModel& model, Access access) {
   switch (access) {
     case Access::Rows:
+    case Access::Chunked:
       return model.rows;
     case Access::RowsBackward:
       return model.rows_backward;
@@ -219,14 +220,13 @@ double bandwidth_share(const StreamingModel& model, Access access) {
   }
 }
 
-/// A scan's tiles are small, so each multiprocessor waits for its loads and then multiplies. Published
-/// timings of flash-linear-attention on H20, H200 and GB200 follow the count of multiprocessors, and not the
-/// bandwidth.
+/// A scan's tiles are small, so each multiprocessor waits for its loads and then multiplies. The memory
+/// bounds those loads on H100 and H200, and the count of multiprocessors on H20 and GB200.
 Seconds scan_time(const Gpu& gpu, const Streaming& kernel, Seconds memory, Seconds compute) {
-  constexpr double kBytesPerSecondEach = 23e9;
+  constexpr double kBytesPerSecondEach = 27e9;
   constexpr double kMicrosecondsAChunk = 1.7;  // sets the time where there are too few heads to fill the GPU
   const Seconds loads{kernel.traffic.real() / (kBytesPerSecondEach * gpu.multiprocessors)};
-  return std::max({memory, loads + compute, microseconds(kMicrosecondsAChunk * real(kernel.chunks))});
+  return std::max(std::max(memory, loads) + compute, microseconds(kMicrosecondsAChunk * real(kernel.chunks)));
 }
 
 /// The share of the dense peak. FlashMLA's sparse forward reaches 640 TFLOP/s on H800 and 1,450 on B200.

@@ -21,25 +21,29 @@ std::int64_t convolved_channels(const DeltaNet& net) {
   return 2 * net.key_heads * net.key_dim + net.value_heads * net.value_dim;
 }
 
-/// Five kernels: a chunk's triangle of key products, its inverse, the corrected keys and values, the states
-/// from chunk to chunk, and the output. The backward makes the corrections and the states again.
+/// The queries and keys are normalised. Then come a chunk's inverted triangle of key products, the corrected
+/// keys and values, the states from chunk to chunk, and the output. The backward makes the corrections and
+/// the states again. Each kernel reads its operands and writes its results once.
 void price_fused_delta(const Builder& b, const DeltaSizes& sizes, StatedKernel& scan) {
   const auto [h, k, v, convolved, by_channel] = sizes;
   const double e = element_bytes(b);
   const double q = kDeltaChunk;
-  const double states = e * k * v / q;
+  const double states = k * v / q;  // elements for each token
   scan.kind = "scan";
-  scan.traffic = h * (e * (7 * k + 6 * v + 2 * q) + 8 * q + 2 * states);
+  scan.traffic = h * e * (11 * k + 6 * v + 3 * q + 2 * states);
+  scan.backward_traffic = kBackwardRereads * h * e * (26 * k + 14 * v + 2 * q + 4 * states);
   scan.saved = h * e * (2 * k + v + q);
-  if (by_channel) {
-    // The decays are summed in fp32 and read by every kernel, and the queries have a triangle of their own.
-    scan.traffic += h * (24 * k + e * (k + 2 * q));
-    scan.saved += h * (4 * k + e * q);
-  }
-  scan.backward_traffic = 3 * scan.traffic;
-  scan.scratch = e * convolved + h * (e * (k + 2 * v) + states);
-  scan.backward_scratch = 2 * scan.scratch;
-  scan.launches = 12;
+  scan.scratch = e * convolved + h * e * (k + 2 * v + states);
+  scan.backward_scratch = h * e * (3 * k + 3 * v + 2 * states);
+  scan.launches = 8 * kTritonLaunch;
+  scan.backward_launches = 10 * kTritonLaunch;
+  if (!by_channel) return;
+  // The decays are summed in fp32 and read by every kernel, and the queries have a triangle of their own. The
+  // gradients of queries, keys and decays pass from kernel to kernel in fp32.
+  scan.traffic += h * (28 * k + e * (5 * k + v + 2 * q));
+  scan.backward_traffic += kBackwardRereads * h * (60 * k + 16 * q + e * q);
+  scan.saved += h * (4 * k + e * q);
+  scan.backward_scratch += h * (16 * k + 4 * q);
 }
 
 /// A Python loop over the chunks, in fp32.
@@ -50,15 +54,16 @@ void price_eager_delta(const Builder& b, const DeltaSizes& sizes, StatedKernel& 
   // Elements for each head: forms of the queries and keys, of the values and of a chunk's square, and the
   // state. Decays by channel make three of the squares as deep as a key, and the triangle is then inverted
   // row by row, with a copy of the rows before.
-  const double kept = 8 * k + 3 * v + 5 * q + k * v / q + (by_channel ? 3 * q * k + q * q / 3 + 4 * k : 0);
+  const double kept = 8 * k + 3 * v + 5 * q + k * v / q + (by_channel ? 3 * q * k + q * q / 3 : 0);
   scan.saved = 4 * h * kept + element_bytes(b) * convolved;
-  scan.scratch = 4 * h * (by_channel ? q * k : k + 2 * v);
-  scan.backward_scratch = 2 * scan.scratch;
-  scan.traffic = 4 * scan.saved;
+  scan.scratch = 4 * h * (k + 2 * v);
+  scan.backward_scratch = by_channel ? 4 * h * 3 * q * k : 2 * scan.scratch;
+  scan.traffic = 5 * scan.saved;
   // The gradient of each chunk's slices is a tensor of the whole sequence, filled and then added up.
-  const double sliced = 3 * k + 2 * v + (by_channel ? q * k : q);
+  const double sliced = 3 * k + 2 * v + (by_channel ? k + q * k : q);
   scan.backward_traffic = 2 * scan.traffic + 16 * h * sliced * chunks;
-  scan.launches = (by_channel ? 400 : 50) + (by_channel ? 20 : 10) * chunks;
+  scan.launches = by_channel ? 430 + 19 * chunks : 46 + 9 * chunks;
+  scan.backward_launches = by_channel ? 920 + 54 * chunks : 70 + 31 * chunks;
 }
 
 StatedKernel delta_scan(const Builder& b, bool by_channel) {
@@ -78,13 +83,33 @@ StatedKernel delta_scan(const Builder& b, bool by_channel) {
   return scan;
 }
 
+/// Transformers runs the code around a scan in plain PyTorch, even with the scan's package and with Liger.
+bool has_eager_gates(const Builder& b) {
+  return !b.options.fused_mixers || !b.options.fused_norm || b.framework.transformers_modules;
+}
+
+/// A softplus that is spelt out in fp32 keeps three tensors and a mask.
+TensorId eager_decays(Builder& b, TensorId gates) {
+  const double channels = real(b.model.delta_net.value_heads * b.model.delta_net.key_dim);
+  return run_kernel(b,
+                    {.name = "delta_net.decays",
+                     .rule = "bsh->bsh",
+                     .width = b.shape_of(gates).back(),
+                     .traffic = 64 * channels,
+                     .backward_traffic = 82 * channels,
+                     .saves = 0,
+                     .saved = 13 * channels,
+                     .launches = 10},
+                    {gates});
+}
+
 /// An eager norm keeps the result, the gate and its activation in fp32, where a fused one keeps the first two
-/// in 16 bits, and the normalised result before and after its scale.
-Branch delta_output(Builder& b, TensorId scanned) {
+/// in 16 bits, and the normalised result before and after its scale: `eager_saved` more bytes a channel.
+Branch delta_output(Builder& b, TensorId scanned, double eager_saved) {
   const TensorId y =
       with_weights(b, to_own_tokens(b, scanned), "delta_net.norm", b.model.delta_net.value_dim, Split::None);
-  const bool is_fused = b.options.fused_mixers && b.options.fused_norm;
-  return mixer_output(b, gated_norm(b, y, "delta_net.norm", is_fused ? 0 : 12), "delta_net.out", false);
+  return mixer_output(b, gated_norm(b, y, "delta_net.norm", has_eager_gates(b) ? eager_saved : 0),
+                      "delta_net.out", false);
 }
 
 }  // namespace
@@ -96,7 +121,7 @@ Branch delta_net(Builder& b, TensorId x) {
   TensorId all = mixer_input(b, x, "delta_net.in", convolved + net.value_heads * (net.value_dim + 2), false);
   all = with_weights(b, all, "delta_net.scan", convolved * net.conv + 2 * net.value_heads, Split::Columns);
   return delta_output(
-      b, run_kernel(b, delta_scan(b, false), {convolve(b, to_whole_sequences(b, all), convolved)}));
+      b, run_kernel(b, delta_scan(b, false), {convolve(b, to_whole_sequences(b, all), convolved)}), 12);
 }
 
 Branch kimi_delta(Builder& b, TensorId x) {
@@ -107,10 +132,11 @@ Branch kimi_delta(Builder& b, TensorId x) {
                      Split::Columns);
   // The decays and the output's gate each pass through a latent as wide as a head, and are widened as one.
   const TensorId latents = b.linear(x, {"delta_net.gates_down", 2 * net.key_dim});
-  const TensorId gates =
+  TensorId gates =
       b.linear(b.column_input(first_channels(b, latents, net.key_dim)),
                {"delta_net.gates_up", net.value_heads * (net.key_dim + net.value_dim), Split::Columns});
-  return delta_output(b, run_kernel(b, delta_scan(b, true), {convolve(b, all, convolved), gates}));
+  if (has_eager_gates(b)) gates = eager_decays(b, gates);
+  return delta_output(b, run_kernel(b, delta_scan(b, true), {convolve(b, all, convolved), gates}), 14);
 }
 
 }  // namespace rankcast

@@ -25,12 +25,20 @@ void price_fused_ssd(const Builder& b, const ScanSizes& sizes, StatedKernel& sca
   const double states = h * p * n / q;  // elements for each token
   const double scores = 4 * g * q;      // bytes, in fp32
   scan.kind = "scan";
-  // Every head reads its group's inputs and the lower half of its scores.
-  scan.traffic = e * h * (3 * p + 2 * n) + (8 + 2 * e) * states + 2 * h * q;
-  scan.backward_traffic = 3 * scan.traffic;
+  // Beyond each kernel's operands, every head reads its group's inputs and half of its scores from the cache,
+  // which costs about half as much.
+  const double inputs = e * g * n;
+  const double cached = (h - g) * (e * n + q);
+  scan.traffic = 3 * e * h * p + 4 * inputs + (8 + 2 * e) * states + 2 * scores + cached;
+  scan.backward_traffic =
+      kBackwardRereads * (11 * e * h * p + 30 * inputs + (24 + 5 * e) * states + 8 * scores + 3 * cached);
   scan.scratch = e * convolved + (4 + e) * states + scores;
-  scan.backward_scratch = 2 * (e * convolved + 8 * states + scores);
-  scan.launches = 5;
+  // The states and their gradients exist in both precisions at once, beside the convolution's result, its
+  // gradient and the scan's result. A kernel that includes the norm holds that one's result and gradient too.
+  const double results = e * h * p * (b.framework.mamba_norm_in_kernel ? 3 : 1);
+  scan.backward_scratch = 2 * e * convolved + (8 + 2 * e) * states + scores + results;
+  scan.launches = 5 * kTritonLaunch;
+  scan.backward_launches = 14 * kTritonLaunch + 19;
   // Ranks beyond the number of groups hold copies of a group's inputs.
   scan.saved = 2 * e * n * std::max(0.0, real(b.split.tp * b.split.cp) - g);
 }
@@ -49,6 +57,7 @@ void price_eager_ssd(const Builder& b, const ScanSizes& sizes, StatedKernel& sca
   scan.traffic = 2 * products + 3 * scan.saved;
   scan.backward_traffic = 2 * scan.traffic;
   scan.launches = 60;
+  scan.backward_launches = 90;
 }
 
 StatedKernel ssd_scan(const Builder& b, std::int64_t convolved) {
@@ -84,7 +93,8 @@ StatedKernel selective_scan(const Builder& b) {
     scan.kind = "scan";
     scan.traffic = e * (5 * width + 2 * states);
     scan.backward_traffic = 3 * scan.traffic;
-    scan.saved = e * width;  // the result before its gate
+    // The result before its gate, and the values and the gate transposed so that tokens are adjacent.
+    scan.saved = 3 * e * width;
     return scan;
   }
   // A Python loop over the tokens keeps each one's decay, input and state in fp32, and the state once more.
@@ -96,6 +106,7 @@ StatedKernel selective_scan(const Builder& b) {
   // The gradient of each token's two slices is a tensor of the whole sequence, filled and then added up.
   scan.backward_traffic = 2 * scan.traffic + 32 * states * tokens;
   scan.launches = 4 * tokens;
+  scan.backward_launches = 13 * tokens;
   return scan;
 }
 
@@ -140,7 +151,6 @@ Branch mamba2(Builder& b, TensorId x) {
   const bool is_inside = b.options.fused_mixers && b.framework.mamba_norm_in_kernel;
   const double fused_saved = is_inside ? 0 : element_bytes(b);
   const TensorId y = gated_norm(b, scanned, "mamba.norm", b.options.fused_mixers ? fused_saved : 18);
-  if (b.options.fused_mixers) b.program.ops.back().launches = 1;
   if (is_inside) b.program.ops.back().checkpoint = kNeverKept;
   return mixer_output(b, y, "mamba.out", mamba.bias);
 }

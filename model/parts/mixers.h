@@ -28,8 +28,16 @@ struct StatedKernel {
   double scratch = 0;  // bytes that exist only while it runs
   double backward_scratch = 0;
   double launches = 1;
-  std::int64_t chunks = 1;  // of a sequence, which a scan visits one after the other
+  double backward_launches = 0;  // 0: as many
+  std::int64_t chunks = 1;       // of a sequence, which a scan visits one after the other
 };
+
+/// The traffic of a fused scan's backward over the bytes of its kernels' operands, some of whose tiles they
+/// read again. Published timings of the gated delta net on H200 and GB200 both ask for this.
+inline constexpr double kBackwardRereads = 1.27;
+/// The host's work to launch a Triton kernel through its tuner, in launches of PyTorch's own. Mamba-2's five
+/// take 0.30 ms where the sequence is too short to keep the GPU busy.
+inline constexpr double kTritonLaunch = 3;
 
 TensorId run_kernel(Builder& b, const StatedKernel& kernel, std::initializer_list<TensorId> inputs);
 /// Gives the kernel that reads `x` weights that are no matrix: taps, decays, the scale of a norm. With

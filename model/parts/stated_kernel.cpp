@@ -51,6 +51,7 @@ TensorId run_kernel(Builder& b, const StatedKernel& kernel, std::initializer_lis
   op.passes = kernel.traffic / real(kernel.width);
   op.backward_passes = std::max(kernel.backward_traffic, kernel.traffic) / real(2 * kernel.width);
   op.launches = kernel.launches;
+  op.backward_launches = kernel.backward_launches;
   return op.output();
 }
 
@@ -94,11 +95,12 @@ TensorId convolve(Builder& b, TensorId x, std::int64_t channels) {
   return op.output();
 }
 
-/// The gate is a slice of the projection that the scan keeps. Eager code writes what it saves, and reads it
-/// twice.
+/// The gate is a slice of the projection that the scan keeps. Eager code passes five times over what it
+/// saves, and a mere copy of the gate twice.
 TensorId gated_norm(Builder& b, TensorId x, std::string_view name, double saved) {
   const std::int64_t width = b.shape_of(x).back();
-  const double traffic = (3 * element_bytes(b) + 3 * saved) * real(width);
+  const bool is_eager = saved > element_bytes(b);
+  const double traffic = (3 * element_bytes(b) + (is_eager ? 5 : 2) * saved) * real(width);
   return run_kernel(b,
                     {.name = name,
                      .rule = "bsh->bsh",
@@ -106,7 +108,7 @@ TensorId gated_norm(Builder& b, TensorId x, std::string_view name, double saved)
                      .traffic = traffic,
                      .backward_traffic = 2 * traffic,
                      .saved = saved * real(width),
-                     .launches = saved > 0 ? 10.0 : 1.0},
+                     .launches = is_eager ? 10.0 : 1.0},
                     {x});
 }
 
