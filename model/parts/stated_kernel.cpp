@@ -108,6 +108,7 @@ TensorId gated_norm(Builder& b, TensorId x, std::string_view name, double saved)
                      .traffic = traffic,
                      .backward_traffic = 2 * traffic,
                      .saved = saved * real(width),
+                     .scratch = is_eager ? 12 * real(width) : 0,  // three tensors in fp32
                      .launches = is_eager ? 10.0 : 1.0},
                     {x});
 }

@@ -1,11 +1,19 @@
 // Hybrid and sparse layers in a job: what they save, what their kernels take, and how they are split.
+#include <fstream>
+
+#include "base/document.h"
+#include "base/values.h"
 #include "sim/jobs.h"
 
 namespace rankcast::test {
 namespace {
 
-/// The bytes that the forward of a model's first layer leaves behind.
-double saved_by_layer(const std::string& model, std::string_view training) {
+struct LayerBytes {
+  double saved;
+  double peak;  // of its forward and then its backward
+};
+
+LayerBytes bytes_of_layer(const std::string& model, std::string_view training) {
   const Job job =
       load(fmt::format("{{model: {}, cluster: {{gpu: h100, gpus: 1}}, training: {{{}}}}}", model, training));
   const Workload workload = prepare(job, traits_of(schedule_of(job, Listing::Whole)));
@@ -13,10 +21,14 @@ double saved_by_layer(const std::string& model, std::string_view training) {
   // The last, as a tower comes before the language model.
   const auto layer = static_cast<BlockId>(
       blocks.rend() - std::ranges::find_if(blocks.rbegin(), blocks.rend(), &Block::is_layer) - 1);
-  return workload.ledgers.front()
-      .section(section_of(layer, Phase::Forward))
-      .net[MemoryKind::Activations]
-      .real();
+  MemorySummary passes = workload.ledgers.front().section(section_of(layer, Phase::Forward));
+  const Bytes saved = passes.net[MemoryKind::Activations];
+  passes.append(workload.ledgers.front().section(section_of(layer, Phase::Backward)));
+  return {saved.real(), passes.peak.real()};
+}
+
+double saved_by_layer(const std::string& model, std::string_view training) {
+  return bytes_of_layer(model, training).saved;
 }
 
 constexpr std::string_view kEager = "framework: transformers, master_weights: false, seq_len: 512";
@@ -60,6 +72,27 @@ TEST(Mixers, FallbacksSaveWhatPyTorchSaves) {
   EXPECT_THAT(streams - 512 * 2 * 192, about(4'011'776, 0.05));
 }
 
+// tests/oracle/mixers.py takes the figures.
+TEST(Mixers, ScansSaveAndPeakAsTheirPackagesAllocate) {
+  std::ifstream fixture(RANKCAST_SOURCE_DIR "/tests/oracle/mixers.jsonl");
+  int cases = 0;
+  for (std::string line; std::getline(fixture, line); ++cases) {
+    const Node record = parse_document(line, Place::in("mixers.jsonl"), Syntax::Json);
+    std::string config;
+    for (const Node& value : record.find("config")->children())
+      config += fmt::format("{}: {}, ", value.key(), value.scalar());
+    const double tokens = as_number(*record.find("tokens"));
+    const auto [saved, peak] = bytes_of_layer(
+        fmt::format("{{base: {{{}num_hidden_layers: 1, vocab_size: 320}}, one_part_layers: true}}", config),
+        fmt::format("framework: transformers, master_weights: false, seq_len: {}, fused_mixers: {}", tokens,
+                    as_bool(*record.find("fused"))));
+    const double layer_norm = tokens * 6 * 512;
+    EXPECT_THAT(saved - layer_norm, about(as_number(*record.find("saved")), 0.05)) << line;
+    EXPECT_THAT(peak - layer_norm, about(as_number(*record.find("peak")), 0.08)) << line;
+  }
+  EXPECT_EQ(cases, 18);
+}
+
 // In bytes a token: the layer's input and its norm, the projection, and what the kernels keep.
 TEST(Mixers, FusedKernelsSaveWhatTheirSourceSays) {
   const auto saved = [](std::string_view config, std::string_view framework) {
@@ -92,41 +125,69 @@ TEST(Mixers, TransformersFallsBackAndSaysSo) {
   EXPECT_TRUE(job("megatron").job.training.fused_mixers);
 }
 
-/// Of one sequence in a model of one mixer.
-std::array<double, 2> scan_milliseconds(std::string_view keys, std::string_view gpu, std::int64_t tokens) {
+struct Pass {
+  double milliseconds = 0;
+  double launches = 0;
+};
+
+/// The forward and backward of one sequence, in the ops of a layer whose names start with `name`.
+std::array<Pass, 2> passes_of(std::string_view name, std::string_view keys, std::string_view gpu,
+                              std::int64_t tokens) {
   const Job job =
       load(fmt::format("{{model: {{base: llama-3-8b, layers: 1, {}}}, cluster: {{gpu: {}, gpus: 1}}, "
-                       "training: {{seq_len: {}}}}}",
+                       "training: {{framework: ideal, seq_len: {}}}}}",
                        keys, gpu, tokens));
   const Workload workload = prepare(job, traits_of(schedule_of(job, Listing::Whole)));
   const Program& program = workload.lowered->program;
-  std::array<double, 2> times{};
-  for (std::size_t id = 0; id < program.ops.size(); ++id) {
-    if (program.ops[id].kernel != KernelClass::Scan) continue;
-    times.at(program.ops[id].backward ? 1 : 0) =
-        1e3 * isolated_time(job.cluster->gpu(), *workload.counts.front().instructions[id].kernel).value;
+  std::array<Pass, 2> passes{};
+  for (const OpId id : program.order) {
+    const Op& op = program.ops[id];
+    const std::optional<Kernel>& kernel = workload.counts.front().instructions[id].kernel;
+    const bool is_named = name == "scan" ? op.kernel == KernelClass::Scan : op.name.starts_with(name);
+    if (!kernel || !is_named || !is_pass(op.phase) || !program.blocks[op.block].is_layer) continue;
+    Pass& pass = passes.at(op.backward ? 1 : 0);
+    pass.milliseconds += 1e3 * isolated_time(job.cluster->gpu(), *kernel).value;
+    pass.launches += op.launches;
   }
-  return times;
+  return passes;
 }
 
-// The sources are in docs/layers.md. The model's two constants were set by these timings.
-TEST(Mixers, ScansTakeTheirPublishedTimes) {
+// The sources are in docs/layers.md. The model's constants were set by the timings of the scans.
+TEST(Mixers, KernelsTakeTheirPublishedTimes) {
   const auto delta = [](char letter, int key_heads, int value_heads) {
     return fmt::format("pattern: {}, delta_net: {{key_heads: {}, value_heads: {}}}", letter, key_heads,
                        value_heads);
   };
-  using testing::_;
-  using testing::ElementsAre;
-  const auto near = [](double milliseconds) { return about(milliseconds, 0.2); };
-  EXPECT_THAT(scan_milliseconds(delta('G', 16, 32), "h200", 8192), ElementsAre(near(0.472), near(1.444)));
-  EXPECT_THAT(scan_milliseconds(delta('G', 16, 32), "h200", 32768), ElementsAre(near(1.890), near(5.697)));
-  EXPECT_THAT(scan_milliseconds(delta('G', 2, 8), "h200", 8192), ElementsAre(near(0.234), _));
-  EXPECT_THAT(scan_milliseconds(delta('G', 96, 96), "gb200", 8192),
-              ElementsAre(near(1.265), near(4.738 - 1.265)));
-  EXPECT_THAT(scan_milliseconds(delta('G', 96, 96), "h20", 8192), ElementsAre(near(3.20), _));
-  EXPECT_THAT(scan_milliseconds(delta('K', 96, 96), "h20", 8192), ElementsAre(near(4.84), _));
-  EXPECT_THAT(scan_milliseconds("pattern: M, mamba: {width: 8192, heads: 128}", "h100", 8192),
-              ElementsAre(near(0.65), _));
+  struct Timing {
+    std::string_view name;
+    std::string keys;
+    std::string_view gpu;
+    std::int64_t tokens;
+    double forward;
+    double backward = 0;
+  };
+  const std::string mamba = "pattern: M, mamba: {width: 8192, heads: 128}";
+  for (const auto& [name, keys, gpu, tokens, forward, backward] : std::to_array<Timing>({
+           {"scan", delta('G', 16, 32), "h200", 8192, 0.472, 1.444},
+           {"scan", delta('G', 16, 32), "h200", 32768, 1.890, 5.697},
+           {"scan", delta('G', 2, 8), "h200", 8192, 0.234},
+           {"scan", delta('G', 96, 96), "gb200", 8192, 1.265, 4.738 - 1.265},
+           {"scan", delta('G', 96, 96), "h20", 8192, 3.20},
+           {"scan", delta('K', 96, 96), "h20", 8192, 4.84},
+           {"scan", delta('K', 96, 96), "h100", 8192, 3.67},
+           {"scan", mamba, "h100", 8192, 0.65},
+           {"convolution", "pattern: M, mamba: {width: 4096, heads: 64, groups: 8}", "h100", 8192, 0.082},
+           {"streams", "hyper_connections: {streams: 4}", "h100", 8192, 0.84},
+       })) {
+    const std::array passes = passes_of(name, keys, gpu, tokens);
+    EXPECT_THAT(passes[0].milliseconds, about(forward, 0.2)) << keys << " on " << gpu;
+    if (backward > 0) {
+      EXPECT_THAT(passes[1].milliseconds, about(backward, 0.2)) << keys << " on " << gpu;
+    }
+  }
+  // An eighth of the tokens take almost half as long, as the GPU waits for the host.
+  constexpr double kMillisecondsALaunch = 0.02;
+  EXPECT_THAT(passes_of("scan", mamba, "h100", 1024)[0].launches * kMillisecondsALaunch, about(0.30, 0.2));
 }
 
 std::string split_job(std::string_view keys, std::string_view parallel) {
