@@ -35,21 +35,21 @@ std::string token_batch_hint(const Training& training) {
       training.global_batch, format_amount(tokens));
 }
 
-void state_offload(JobSpec& spec, const Job& layout) {
-  if (!layout.training.offload.empty()) spec.state<&Training::offload>(layout.training.offload);
+void state_sequence_split(JobSpec& spec, const Job& layout) {
+  spec.state<&Parallel::tp>(layout.parallel.tp);
+  spec.state<&Parallel::cp>(layout.parallel.cp);
 }
 
 void state_mesh(JobSpec& spec, const Job& layout) {
-  spec.state<&Parallel::tp>(layout.parallel.tp);
-  spec.state<&Parallel::cp>(layout.parallel.cp);
+  state_sequence_split(spec, layout);
   spec.state<&Parallel::pp>(layout.parallel.pp);
   if (!layout.model->moe) return;
   spec.state<&Parallel::ep>(layout.parallel.ep);
   spec.state<&Parallel::etp>(layout.parallel.etp);
 }
 
-/// A search of all meshes is slow, so each mesh that one finds is then taken to its own limit. What that
-/// layout offloads is the first thing to try at the next length.
+/// A search of all meshes is slow, so each mesh that one finds is then taken to its own limit. Beyond that,
+/// the meshes with the same tp and cp go first.
 JobDocument with_longest_sequence(Inquiry& inquiry, const JobDocument& job) {
   const JobSpec spec = read_job(job.document, job.folder);
   if (const auto& tokens = spec.job.training.global_batch_tokens) {
@@ -66,8 +66,7 @@ JobDocument with_longest_sequence(Inquiry& inquiry, const JobDocument& job) {
     return fit.has_value();
   };
   const auto find = [&](std::int64_t length) -> std::optional<SizeTest> {
-    const bool offloads = last && !last->training.offload.empty() && !spec.states<&Training::offload>();
-    if (!(offloads && fit_at(length, state_offload)) && !fit_at(length, nullptr)) return std::nullopt;
+    if (!(last && fit_at(length, state_sequence_split)) && !fit_at(length, nullptr)) return std::nullopt;
     return [&](std::int64_t longer) { return fit_at(longer, state_mesh); };
   };
   const std::int64_t gpus = spec.job.cluster->ranks();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "job/saving.h"
 #include "sim/walk/memory.h"
 
 namespace rankcast {
@@ -112,8 +113,14 @@ Bytes least_state(const Job& job, std::int64_t parameters) {
 
 Bytes least_host_memory(const Job& job, std::int64_t parameters) {
   const auto [dense, experts] = average_parameters(job, parameters);
-  return state_of(job, dense, experts, host_state_bytes) *
-         std::min<std::int64_t>(job.cluster->ranks(), job.cluster->gpus_per_node);
+  // A save takes the least if it gathers from ranks that hold nothing.
+  Estimate unsimulated{.job = job, .parameters = parameters};
+  unsimulated.ranks.emplace_back();
+  if (!trains_all_weights(job)) unsimulated.trained_parameters = 0;
+  const Bytes saved = saved_on_host(unsimulated);
+  const Bytes state = state_of(job, dense, experts, host_state_bytes) *
+                      std::min<std::int64_t>(job.cluster->ranks(), job.cluster->gpus_per_node);
+  return job.training.startup == Startup::Host ? std::max(state, saved) : state + saved;
 }
 
 Bytes least_host_shortfall(const Job& job, std::int64_t parameters) {

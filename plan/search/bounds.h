@@ -24,7 +24,7 @@ struct LowerBound {
 /// The resting state of the average rank, in closed form. `parameters` are the model's.
 Bytes least_state(const Job& job, std::int64_t parameters);
 
-/// The offloaded state of the average node.
+/// The offloaded state of the average node, while it saves a checkpoint.
 Bytes least_host_memory(const Job& job, std::int64_t parameters);
 Bytes least_host_shortfall(const Job& job, std::int64_t parameters);
 

@@ -197,7 +197,7 @@ class Grower {
       if (!is_valid(member)) {
         (swaps_.empty() ? climbers_ : swappers_).push_back(member);
       } else if (may_place(least_pace_, branch_.least_memory)) {
-        branch_.step == Subtree::Step::Try ? try_counts(member) : bound(member);
+        branch_.step == Subtree::Step::Try ? try_counts(member) : add_bounded(member);
       } else {
         return;
       }
@@ -208,7 +208,7 @@ class Grower {
     climb();
   }
 
-  void bound(const Member& member) {
+  void add_bounded(const Member& member) {
     const Room room = room_of(member);
     growth_.considered += rung_.partial ? room.most : 1;
     const bool may_fit = room.fewest <= room.most;

@@ -193,7 +193,8 @@ class Search {
       pool[i].score.pace = estimates[i].step_time / tokens_of(estimates[i].job);
       pool[i].score.memory = ranked_memory(estimates[i]);
     });
-    if (unexplored_) result_.gap = std::max(0.0, 1 - *unexplored_ / leaders_.list().front().score.pace);
+    if (unexplored_ && !pool.empty())
+      result_.gap = std::max(0.0, 1 - *unexplored_ / leaders_.list().front().score.pace);
     Leaders asked(options_.ranking, options_.top);
     for (const Contender& contender : pool) asked.offer(contender);
     for (const Contender& leader : asked.list())

@@ -66,12 +66,12 @@ Sprouts sprout(const OpenSlice& slice, std::span<const SettingValue* const> reso
       ++sprouts.considered;
       continue;
     }
+    const Bytes shortfall = least_host_shortfall(trunk->job, ground.parameters);
     for_each_stem(trunk, rule, [&](const Stem& stem, const Job& job) {
       ++sprouts.considered;
       Standing bound{{}, *memory, mesh_key(job)};
       if (shared->loads != nullptr)
-        bound.memory = std::max(*memory, least_state(job, ground.parameters)) +
-                       least_host_shortfall(job, ground.parameters);
+        bound.memory = std::max(*memory, least_state(job, ground.parameters)) + shortfall;
       if (shared->loads != nullptr && !ground.goes_by_memory()) {
         const std::optional<Seconds> least = least_step(job, *shared->loads, ground.generation);
         if (!least || !ground.is_fast_enough(*least)) return;

@@ -13,6 +13,7 @@ namespace rankcast {
 namespace {
 
 constexpr std::int64_t kEffortOfStem = 12;
+constexpr std::int64_t kPatience = 4;
 constexpr std::size_t kFirstRound = 2;
 constexpr std::size_t kLargestRound = 24;
 /// By `Subtree::Step`: the branches that a round takes for each unit of its size.
@@ -26,12 +27,11 @@ class Tree {
         options_(ground.options),
         leaders_(leaders),
         by_memory_(ground.goes_by_memory()),
-        most_effort_(ground.most_effort) {}
+        allowance_(ground.most_effort - ground.effort) {}
 
   TreeResult run(std::span<const OpenSlice> slices, std::span<const SettingValue* const> resorts) && {
     std::vector<Sprouts> all(slices.size());
     std::atomic<std::size_t> done = 0;
-    const std::int64_t before = ground_.effort;
     for_each_index(slices.size(), [&](std::size_t i) {
       if (!options_.is_stopped()) all[i] = sprout(slices[i], resorts, open_, ground_);
       report(0, ++done, slices.size());
@@ -44,8 +44,7 @@ class Tree {
         stems_.push_back(std::move(sprouts.stems[i]));
       }
     }
-    // The little that a search on the side may spend would all have gone into the stems.
-    if (options_.is_aside) most_effort_ += ground_.effort - before;
+    sprouted_ = ground_.effort;
     grow_all();
     return result_;
   }
@@ -93,8 +92,12 @@ class Tree {
     return round;
   }
 
+  /// Without a plan only a search on the side gives up, and later.
   [[nodiscard]] bool is_spent() const {
-    return !options_.exhaustive && !leaders_.list().empty() && ground_.effort > most_effort_;
+    if (options_.exhaustive || options_.takes_any) return false;
+    const std::int64_t grown = ground_.effort - sprouted_;
+    if (!options_.is_aside) return !leaders_.list().empty() && ground_.effort > ground_.most_effort;
+    return grown > allowance_ * (leaders_.list().empty() ? kPatience : 1);
   }
 
   void grow_all() {
@@ -131,7 +134,8 @@ class Tree {
   const SearchOptions& options_;
   Leaders& leaders_;
   bool by_memory_;
-  std::int64_t most_effort_;
+  std::int64_t allowance_;     // a search on the side gets so little that it has all of it to grow its stems
+  std::int64_t sprouted_ = 0;  // the effort when that began
   std::vector<GrownStem> stems_;
   std::array<std::vector<Subtree>, 3> queues_;  // heaps, by `Subtree::Step`
   TreeResult result_;

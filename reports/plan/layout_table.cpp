@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "job/keys/table.h"
 #include "reports/cells.h"
 #include "reports/estimate/figures.h"
 #include "reports/estimate/rows.h"
