@@ -25,7 +25,7 @@ void count_work(Estimate& estimate) {
   // A causal mask halves the scores, and such a framework counts them all.
   if (job.behaviour.logs_full_attention && training.causal)
     estimate.logged_mfu = (estimate.model_flops + estimate.flops.attention) / estimate.model_flops;
-  if (training.lora || !training.frozen.empty())
+  if (training.lora || training.trained_layers || !training.frozen.empty())
     estimate.trained_parameters = std::llround(estimate.parameter_count.trained);
 }
 

@@ -24,6 +24,7 @@ std::vector<KeyInfo> gather_keys() {
       {"cluster", KeyInfo::Kind::Any, "A preset, a cluster file, or a map"},
       {"training", KeyInfo::Kind::Map, "How the model is trained"},
       {"training.lora", KeyInfo::Kind::Map, "Trains adapters on a frozen model"},
+      {"training.fake_quant", KeyInfo::Kind::Map, "Quantization-aware training"},
       {"training.fused", KeyInfo::Kind::Map, "Kernels that each stand for several"},
       {"parallel", KeyInfo::Kind::Map, "How the work is split over the GPUs"},
       {"parallel.overlap", KeyInfo::Kind::Map, "Communication that is hidden under compute"},

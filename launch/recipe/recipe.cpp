@@ -145,7 +145,10 @@ void spell_as_tables_do(const Lineage& tables, Settings& settings) {
       const std::string_view whole = section.key();
       settings.rename_section(whole.substr(whole.find_first_not_of('+')), section.scalar());
     }
-    for (const Node& older : section_of(*table, "older")) settings.rename(older.key(), older.scalar());
+    for (const Node& older : section_of(*table, "older")) {
+      if (settings.has(older.key())) settings.supply("_has_older_names", Node::boolean(true));
+      settings.rename(older.key(), older.scalar());
+    }
   }
 }
 

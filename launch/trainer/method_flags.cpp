@@ -100,6 +100,10 @@ TrlProgram write_method(const Job& job, Writing& out) {
          "script of your own",
          kTransformers.release);
   }
+  if (method > Method::Ppo) {
+    fail({}, "{} has no command for method = {}; keep your own script, and let plan show the lines to change",
+         kTransformers.release, name_of(method));
+  }
   if (job.model->towers.encoder) {
     fail({},
          "TRL trains a decoder alone, and this model has an encoder; export --to deepspeed, and start "

@@ -85,7 +85,7 @@ void read_evaluation(Settings& settings, Findings& findings) {
   findings.evaluation = {.micro_batch = size.value_or(kUsualBatch),
                          .flag = "per_device_eval_batch_size",
                          .place = (batch != nullptr ? batch->value : *sign).place(),
-                         .keeps_logits = true};
+                         .keeps_logits = !settings.has("_evaluates_fused")};
 }
 
 }  // namespace

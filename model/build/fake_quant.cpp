@@ -15,7 +15,7 @@ struct QuantizerCost {
   double saved;   // beside it, where the operand gets a gradient
   double peak;    // of the forward, these two included
   double traffic;
-  double backward_peak;
+  double backward_peak;  // above what the forward left
   double backward_traffic;
   double launches;
 };
@@ -24,8 +24,8 @@ struct QuantizerCost {
 constexpr auto kQuantizerCosts = std::to_array<QuantizerCost>({
     {2, 4, 14, 56, 10, 62, 26},
     {2, 4.4, 14.4, 59, 10, 62, 25},
-    {2, 16.1, 24.2, 77, 20, 169, 16},
-    {2, 14, 21, 52, 20, 139, 11},
+    {2, 16.1, 24.2, 77, 12, 169, 16},
+    {2, 14, 21, 52, 12, 139, 11},
     {0.56, 0, 30.3, 187, 30, 124, 42},
 });
 

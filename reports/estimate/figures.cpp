@@ -128,7 +128,8 @@ std::vector<std::string> layout_words(const Job& job) {
   const Parallel& parallel = job.parallel;
   if (parallel.sequence_parallel && parallel.tp > 1) words.emplace_back("sequence parallel");
   if (parallel.zero > 0 && parallel.dp * parallel.cp > 1) words.push_back(sharding_words(job));
-  if (parallel.pp > 1)
+  if (parallel.pp > 1 && job.training.device_map) words.emplace_back("device map");
+  if (parallel.pp > 1 && !job.training.device_map)
     words.emplace_back(parallel.schedule_csv ? "schedule from a file" : name_of(parallel.schedule));
   if (parallel.pp > 1 && parallel.virtual_stages > 1) {
     words.back() += fmt::format(", {} chunks a rank", parallel.virtual_stages);

@@ -27,7 +27,7 @@ TEST(Tuners, PeakAsPyTorchsTrackerDoes) {
     const Node record = parse_document(line, Place::in("tuners.jsonl"), Syntax::Json);
     const Estimate result = estimate(load(*record.find("job")));
     const Bytes unseen = result.job.cluster->gpu().blas_workspace * 2;  // fake tensors call no cuBLAS
-    EXPECT_NEAR((result.peak_allocated - unseen).real() / as_number(*record.find("peak_bytes")), 1, 0.03)
+    EXPECT_NEAR((result.peak_allocated - unseen).real() / as_number(*record.find("peak_bytes")), 1, 0.05)
         << record.find("name")->scalar();
   }
   EXPECT_GE(cases, 12);

@@ -126,7 +126,7 @@ TEST(Recipes, AreReadWithTheirToolsDefaults) {
       {with("MAX_NEGATIVE_SAMPLES=3 ", kSwiftCommand) +
            "--task_type generative_reranker --loss_type listwise_reranker",
        "training.method=rerank training.sequences_per_sample=4"},
-      {with(kAxolotlRecipe, "optimizer: adamw_torch\nfsdp_config: {offload_params: false}"),
+      {with(kAxolotlRecipe, "optimizer: adamw_torch\nfsdp_config: {offload_params: true}"),
        "training.optimizer_kernel=foreach training.fsdp_version=1"},
       {with(kSwiftCommand, "--sft_type full --batch_size 4"), "training.lora= training.micro_batch=4"},
       {"CUDA_VISIBLE_DEVICES=0,1,2,3 NPROC_PER_NODE=2 swift sft --model llama-3-8b",
@@ -159,7 +159,7 @@ TEST(Recipes, AreRefusedForWhatTheyDo) {
       {with(kAxolotlRecipe, "rl: ebft"), "--ignore ebft "},
       {with(kAxolotlRecipe, "qat: {weight_dtype: int4}"), "form that is not counted"},
       {with(kAxolotlRecipe, "unfrozen_parameters: [model.layers.3.mlp.up_proj]"), "only whole layers"},
-      {with(kFactoryRecipe, "finetuning_type: freeze\nuse_llama_pro: true"), "use_llama_pro"},
+      {with(kFactoryRecipe, "finetuning_type: freeze\nfreeze_trainable_layers: -2"), "--ignore freeze "},
       {"axolotl train far.yml", "far.yml holds settings"},
       {with(kSwiftCommand, "--tuner_type boft"), "--ignore boft "},
       {"swift export --model gpt2 --tuner_type lora", "exports a model"},

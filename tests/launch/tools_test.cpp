@@ -52,7 +52,7 @@ TEST(Method, IsToldByItsCommandScriptOrSettings) {
   EXPECT_REFUSED(require_complete(imported({"model_name_or_path: gpt2\nbeta: 0.1"})), "--method: a:2",
                  "ORPO");
   EXPECT_REFUSED(imported({sft("--loss_type sigmoid")}), "--ignore loss_type ");
-  EXPECT_REFUSED(imported({"python xpo.py --model_name_or_path gpt2"}), "--ignore xpo ");
+  EXPECT_REFUSED(imported({"python sdpo.py --model_name_or_path gpt2"}), "--ignore sdpo ");
 }
 
 TEST(Method, OfARecipeIsToldByItsFolder) {

@@ -161,7 +161,7 @@ TEST(LlamaFactory, HasItsOwnDefaults) {
            recipe}),
       "training.master_weights=false training.recompute=none");
   expect_keys(imported({recipe + "max_length: 8\ncutoff_len: 64"}), "training.seq_len=64");
-  EXPECT_REFUSED(imported({recipe + "finetuning_type: freeze"}), "--ignore freeze ");
+  EXPECT_REFUSED(imported({recipe + "finetuning_type: oft"}), "--ignore oft ");
   EXPECT_REFUSED(imported({recipe + "quantization_bit: 4\nquantization_method: hqq"}), "--ignore hqq ");
   EXPECT_REFUSED(imported({recipe + "export_dir: out"}), "export a model");
 }

@@ -51,6 +51,7 @@ def report(name: str, quantize: Callable[[torch.Tensor], Any]) -> None:
         rounded = quantize(operand)
     kept = sum(forward.live.values())
     with Count() as backward:
+        backward.live = forward.live  # the backward frees what was saved as it goes
         rounded.dequantize(torch.bfloat16) if packs else rounded.backward(gradient)
     result = kept if packs else 2
     row = (
@@ -58,7 +59,7 @@ def report(name: str, quantize: Callable[[torch.Tensor], Any]) -> None:
         kept - result,
         forward.peak,
         forward.traffic,
-        backward.peak,
+        backward.peak - kept,
         backward.traffic,
         forward.launches,
     )

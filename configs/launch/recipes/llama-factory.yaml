@@ -22,13 +22,16 @@ rules:
   # So is the reward model, with adapters of its own.
   - {when: "stage=ppo !reward_model_type=full reward_model=*", models.reward: false}
 
-  # Its checkpoints leave frozen layers alone (model/model_utils/checkpointing.py), which costs nothing only below all that is
-  # trained.
-  - when: "finetuning_type=freeze !use_llama_pro !freeze_trainable_layers=-* !freeze_extra_modules=*embed*"
-    $freeze_trainable_layers: 2
-    training.trained_layers: $freeze_trainable_layers
-    training.input_gradient: false
-    training.frozen+: embedding
+  # Its checkpoints leave frozen layers alone (model/model_utils/checkpointing.py). Those below all that is trained keep
+  # nothing, and the others all of their activations.
+  - {when: "finetuning_type=freeze !freeze_trainable_layers=-*", $freeze_trainable_layers: 2, training.trained_layers: $freeze_trainable_layers}
+  - when: "@training.trained_layers use_llama_pro"
+    training.input_gradient: true
+    training.recompute: none
+    warn: has frozen layers between the trained ones, which it does not recompute; none is counted as recomputed
+  - {when: "@training.trained_layers freeze_extra_modules=*embed*", training.input_gradient: true, training.recompute: none}
+  - {when: "@training.trained_layers", training.input_gradient: false}
+  - {when: "@training.trained_layers !freeze_extra_modules=*embed*", training.frozen+: embedding}
   - {when: "@training.trained_layers !freeze_extra_modules=*lm_head*", training.frozen+: head}
   - {when: "@training.trained_layers freeze_trainable_modules !freeze_trainable_modules=all", warn: is counted as the whole of each trained layer}
 
@@ -41,7 +44,7 @@ rules:
   - {when: disable_gradient_checkpointing, training.recompute: none}
   - {when: use_unsloth_gc, training.offload+: activations}
   - {training.recompute: full, $use_reentrant_gc: true}
-  - {when: "!disable_gradient_checkpointing", training.reentrant: $use_reentrant_gc}
+  - {when: "@training.recompute=full", training.reentrant: $use_reentrant_gc}
   - {when: fp8, training.precision: fp8}
   # The model is loaded in 16 bits, and what is trained is then widened unless the run is in pure bf16.
   - {when: pure_bf16, $dtype: bfloat16}

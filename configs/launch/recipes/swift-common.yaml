@@ -63,10 +63,11 @@ rules:
   - {when: packing, training.packing: packed}
   - {when: padding_free, training.packing: padding_free}
 
-  - {when: "tuner_type=lora|lora_llm", training.lora.rank: $lora_rank, training.lora.targets: $target_regex|target_modules}
-  - {when: "tuner_type=lora|adalora lora_dropout", training.lora.dropout: true}
+  - {when: "tuner_type=lora|lora_llm|longlora", training.lora.rank: $lora_rank, training.lora.targets: $target_regex|target_modules}
+  - {when: "tuner_type=lora|longlora|adalora lora_dropout", training.lora.dropout: true}
   - {when: tuner_type=lora_llm, training.lora.modules_to_save: towers}
   - {when: "!tuner_type=lora_llm", $freeze_vit: true, $freeze_aligner: true}
+  - {when: tuner_type=longlora, training.document_len: "@training.seq_len / 4", warn: is counted without the copies that shift its groups of tokens}
   - {when: tuner_type=adalora, $adalora_init_r: 12, training.lora.rank: $adalora_init_r, training.lora.targets: $target_modules}
   # LISA picks its first layers before the optimizer is made, which so never holds more (callbacks/lisa.py).
   - {when: "tuner_type=full lisa_activated_layers", training.trained_layers: $lisa_activated_layers}
@@ -75,7 +76,7 @@ rules:
     model.layers: "@model.layers + $llamapro_num_new_blocks"
     training.trained_layers: $llamapro_num_new_blocks
     training.frozen+: "embedding,head"
-  - {when: "tuner_type !tuner_type=lora|lora_llm|adalora|llamapro|full", refuse_word: is neither full tuning nor plain LoRA}
+  - {when: "tuner_type !tuner_type=lora|lora_llm|longlora|adalora|llamapro|full", refuse_word: is neither full tuning nor plain LoRA}
   - {when: tuner_type=lora, training.lora.modules_to_save: $modules_to_save}
   - {$use_peft: false}
 

@@ -8,9 +8,7 @@ keys: >
   model_name_or_path+dataset_text_field model_name_or_path+dataset_name model_name_or_path+accelerate_config
 trains_nothing:
   serves a model for inference: trl:vllm-serve
-
-launch:
-  - {when: "@program=*_eval.py*", stop: "evaluates a model, and trains nothing; give a script that trains"}
+  evaluates a model: "*scripts/ssd_eval.py"
 
 defaults: {bf16: true}
 
