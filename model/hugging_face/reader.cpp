@@ -162,10 +162,12 @@ Transformer read_text_model(Node file, const Node& type, std::vector<std::string
 Transformer read_text_config(const Node& text, const Node& type, std::vector<std::string>& warnings,
                              bool builds_mtp_layers) {
   if (!text.is_map()) fail(text.place(), "text_config must be a map of the text model's keys");
+  // A text model that names its own type is read even where the outer one is unknown.
+  if (const Node* own_type = text.find("model_type"))
+    return read_text_model(text, *own_type, warnings, builds_mtp_layers);
   const Node family = family_of(type);
-  const Node* text_type = text.find("model_type");
-  if (text_type == nullptr) text_type = family.find("text_type");
-  return read_text_model(text, text_type != nullptr ? *text_type : type, warnings, builds_mtp_layers);
+  const Node* usual_type = family.find("text_type");
+  return read_text_model(text, usual_type != nullptr ? *usual_type : type, warnings, builds_mtp_layers);
 }
 
 /// With keys in lower case and "_" for "-", as transformers writes them.
