@@ -105,6 +105,7 @@ TEST(EstimateScreen, TightNamesTheMarginAndOffloadTheHost) {
   estimate.verdict = Verdict::Tight;
   estimate.headroom = -kGiB;
   estimate.memory_margin = 2 * kGiB;
+  estimate.job.training.offload.insert(Offload::Optimizer);
   estimate.host_memory = 96 * kGiB;
   const std::string text = shown(add_summary, estimate);
   EXPECT_THAT(text, HasSubstr("Tight: 1.00 GiB too much, within the estimate's error of 2.00 GiB"));
