@@ -21,7 +21,7 @@ rules:
   - {when: model_class=cls, training.method: reward}
   - {when: dist_config.name=deepspeed, training.framework: deepspeed}
   - {when: "dist_config.name=deepspeed !@deepspeed", parallel.zero: "? the stage stands in dist_config.config_file, which is not here"}
-  - {when: dist_config.name=fsdp2, parallel.zero: 3, training.fsdp_version: 2}
+  - {when: dist_config.name=fsdp2, parallel.zero: 3, training.fsdp_version: 2, training.save: weights}
   - {when: "dist_config.name !dist_config.name=fsdp2|deepspeed", refuse_word: is no engine that a job describes}
   - {when: "!dist_config.name=deepspeed", training.framework: fsdp, parallel.zero: 0}
   - {when: dist_config.offload_params, training.offload+: "optimizer,parameters"}
