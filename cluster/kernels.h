@@ -26,8 +26,9 @@ struct Gemm {
   friend bool operator==(const Gemm&, const Gemm&) = default;
 };
 
-/// The last two keep the score matrix, and are matmuls and a softmax rather than one kernel.
-enum class AttentionKernel : std::uint8_t { Flash1, Flash2, Flash3, Cudnn, FusedSoftmax, Unfused };
+/// `Sdpa` is PyTorch's scaled_dot_product_attention, which picks one of those before it. The last two keep
+/// the score matrix, and are matmuls and a softmax rather than one kernel.
+enum class AttentionKernel : std::uint8_t { Flash1, Flash2, Flash3, Cudnn, Sdpa, FusedSoftmax, Unfused };
 
 constexpr auto names_of(AttentionKernel /*tag*/) {
   using enum AttentionKernel;
@@ -35,9 +36,9 @@ constexpr auto names_of(AttentionKernel /*tag*/) {
                                                 {"flash2", Flash2},
                                                 {"flash3", Flash3},
                                                 {"cudnn", Cudnn},
+                                                {"sdpa", Sdpa},
                                                 {"fused_softmax", FusedSoftmax},
                                                 {"unfused", Unfused},
-                                                {"sdpa", Flash2},
                                                 {"eager", Unfused}});
 }
 

@@ -94,6 +94,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"borrows_towers", &Behaviour::borrows_towers},
     {"scatters_gradients", &Behaviour::scatters_gradients},
     {"widens_gradients", &Behaviour::widens_gradients},
+    {"wide_lookup_moments", &Behaviour::wide_lookup_moments},
     {"update_scratch_bytes", &Behaviour::update_scratch_bytes},
     {"publish_scratch_bytes", &Behaviour::publish_scratch_bytes},
     {"copies_into_buckets", &Behaviour::copies_into_buckets},

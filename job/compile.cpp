@@ -25,6 +25,16 @@ Precision precision_of(const Job& job) {
   return precision;
 }
 
+/// What scaled_dot_product_attention runs without a mask (priority_order in PyTorch's
+/// aten/src/ATen/native/transformers/cuda/sdp_utils.cpp). cuDNN comes first from release 2.9 on.
+AttentionKernel unmasked_kernel(const Job& job) {
+  using enum AttentionKernel;
+  if (job.training.attention != Sdpa) return job.training.attention;
+  const Gpu& gpu = job.cluster->gpu();
+  if (gpu.generation < 80 || compute_dtype(job) == DType::Fp32) return Flash1;
+  return gpu.vendor == Vendor::Nvidia && gpu.generation >= 90 && gpu.generation < 110 ? Cudnn : Flash2;
+}
+
 AttentionForm form_of(AttentionKernel kernel) {
   if (!keeps_scores(kernel)) return AttentionForm::Fused;
   return kernel == AttentionKernel::FusedSoftmax ? AttentionForm::FusedSoftmax : AttentionForm::Unfused;
@@ -74,6 +84,7 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .fp8_weights = stores_fp8_weights(job) || has_fp8_base(job),
           .lora = lora_of(job),
           .attention = form_of(t.attention),
+          .sdpa = t.attention == AttentionKernel::Sdpa && job.behaviour.transformers_modules,
           .fused = t.fused,
           .fused_norm = t.fused_norm,
           .handwritten =
@@ -90,6 +101,8 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .moe_imbalance = t.moe_imbalance,
           .moe_capacity_factor = t.moe_capacity_factor,
           .mask_loaders = t.loader_mask ? 1 + ends_apart : 0,
+          .caches_casts = t.autocast && job.behaviour.transformers_modules && p.zero < 3 && p.pp == 1 &&
+                          trains(job) && t.recompute == Recompute::Full,
           .twin_layers = trains(job) && t.recompute != Recompute::None && t.recompute_layers,
           .framework = job.behaviour,
           .inputs = tower_inputs(t),
@@ -140,7 +153,7 @@ Runtime runtime_of(const Job& job) {
   Runtime runtime{job.behaviour, job.behaviour, job.behaviour};
   if (job.behaviour.untuned_fp8_speed > 0) runtime.costs.fp8_matmul_speed *= job.behaviour.untuned_fp8_speed;
   runtime.allocator.expandable_segments = job.training.expandable_segments;
-  runtime.kernels = {job.training.attention, job.training.precision == DType::Tf32,
+  runtime.kernels = {unmasked_kernel(job), job.training.precision == DType::Tf32,
                      job.training.fused.grouped_mlp.value_or(false)};
   runtime.policy.captures_step = job.training.cuda_graphs.contains(GraphScope::Step);
   if (job.training.fsdp_version) runtime.policy.unpacks_weights = *job.training.fsdp_version == 2;

@@ -202,6 +202,7 @@ struct PassContext {
   Scoring scoring = Scoring::NextToken;
   double scored_positions = 1;  // the share of the positions that get logits
   bool fp32_weights = false;    // though it does not train
+  bool uneven_samples = false;  // rows are padded, or hold several samples
   bool wide_logits = false;     // the model returns its logits in fp32
   Resting resting;
   Bytes
@@ -218,6 +219,8 @@ struct BuildOptions {
   bool fp8_weights = false;  // the matrices of fp8 matmuls have no 16-bit copy
   std::optional<Lora> lora;
   AttentionForm attention = AttentionForm::Fused;
+  bool sdpa =
+      false;  // Transformers calls PyTorch's own function, which takes what is hidden as a square mask
   FusedKernels fused;
   bool fused_norm = true;
   bool handwritten = false;  // LayerNorm and GELU are chains of PyTorch's plain ops
@@ -232,8 +235,9 @@ struct BuildOptions {
   Captured captured;
   std::optional<double> moe_imbalance = 1;  // none: that of a learned router
   std::optional<double> moe_capacity_factor;
-  int mask_loaders = 0;      // of the embedding and the head, how many load a square attention mask
-  bool twin_layers = false;  // each kind of layer is built a second time, to be recomputed
+  int mask_loaders = 0;       // of the embedding and the head, how many load a square attention mask
+  bool caches_casts = false;  // autocast holds copies of the layers' weights that autograd does not
+  bool twin_layers = false;   // each kind of layer is built a second time, to be recomputed
   Implementation framework;
   TowerInputs inputs;
   EnumSet<ModelPart> frozen;

@@ -35,6 +35,7 @@ struct Policy {
   Accumulation accumulation = Accumulation::InPlace;
   bool scatters_gradients = true;    // ZeRO 1 reduce-scatters gradients; else it all-reduces them
   bool widens_gradients = false;     // 16-bit gradients are copied to fp32 for the update
+  bool wide_lookup_moments = false;  // 8-bit Adam keeps the moments of an embedding in fp32
   bool flattens_gradients = false;   // all of a rank's gradients are copied into one buffer to be reduced
   bool copies_into_buckets = false;  // gradients are held a second time, in the buckets that reduce them
   bool clips_gradients = false;      // all ranks meet for the gradient norm before the update
@@ -112,7 +113,7 @@ struct Costs {
 
   // The host.
   double kernel_launch_us = 0;      // to issue one kernel, Python and dispatch included
-  double launch_factor = 1;         // on `kernel_launch_us`, where kernels are compiled
+  double launch_factor = 1;         // on `kernel_launch_us`, where kernels are compiled or hooks wrap them
   double exposed_launch = 0;        // the share of a launch that the GPU loses even with the host ahead
   double collective_launch_us = 0;  // to issue one collective
   double graph_launch_us = 0;       // to replay one CUDA graph, with the copies into its inputs

@@ -64,12 +64,13 @@ std::vector<Kernel> read_attention(const Cells& cells) {
   const auto* const known =
       std::ranges::find_if(kKernels, [&](const auto& entry) { return same_word(entry.name, impl.scalar()); });
   if (known == kKernels.end() || keeps_scores(known->value)) return {};
-  FusedAttention forward{.kernel = known->value,
-                         .dtype = dtype_of(cells),
-                         .batch = cells.count("batch", 1),
-                         .heads = cells.count("heads"),
-                         .queries = cells.count("seq"),
-                         .head_dim = cells.count("head_dim")};
+  FusedAttention forward{
+      .kernel = known->value == AttentionKernel::Sdpa ? AttentionKernel::Flash2 : known->value,
+      .dtype = dtype_of(cells),
+      .batch = cells.count("batch", 1),
+      .heads = cells.count("heads"),
+      .queries = cells.count("seq"),
+      .head_dim = cells.count("head_dim")};
   forward.kv_heads = cells.count("kv_heads", forward.heads);
   forward.keys = cells.count("keys", forward.queries);
   forward.value_dim = cells.count("value_dim", forward.head_dim);

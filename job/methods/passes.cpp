@@ -72,7 +72,7 @@ void chunk_like_liger(Training& training, const Microbatches& shape, Scoring sco
 PassContext context_of(const Job& job, const PassRule& rule, const Job& pass, bool is_frozen) {
   const Behaviour& framework = job.behaviour;
   const Training& t = pass.training;
-  PassContext context{.scoring = rule.scoring};
+  PassContext context{.scoring = rule.scoring, .uneven_samples = mean_length(job) < real(t.seq_len)};
   // verl compiles the entropy of unpadded batches, which then makes no tensor.
   const bool pads = pads_rows(t);
   if (rule.scoring == Scoring::Entropy && !(framework.measures_entropy && pads))
@@ -126,6 +126,7 @@ Job ModelPass::with(const Microbatches& shape) const {
   t.seq_len = shape.length;
   t.document_len = shape.document_len;
   t.grad_accum = shape.count;
+  plain.pass.uneven_samples = job.pass.uneven_samples && (shape.rows > 1 || t.packing != Packing::None);
   t.global_batch = shape.rows * shape.count * plain.parallel.dp;
   if (job.behaviour.selects_log_probs && job.pass.scoring != Scoring::NextToken)
     chunk_like_liger(t, shape, job.pass.scoring);

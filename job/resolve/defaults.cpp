@@ -52,6 +52,9 @@ void settle_state_types(Draft& draft) {
 /// A program's `attention` op is always one kernel.
 void settle_attention(Draft& draft) {
   const Training& t = draft.job.training;
+  if (t.attention == AttentionKernel::Sdpa &&
+      (draft.job.program || !draft.job.behaviour.transformers_modules))
+    draft.replace<&Training::attention>(AttentionKernel::Flash2, "what sdpa runs without a mask");
   if (draft.spec().states<&Training::attention>()) return;
   if (draft.job.program && keeps_scores(t.attention))
     draft.replace<&Training::attention>(AttentionKernel::Flash2, "the default");

@@ -35,6 +35,8 @@ struct Heads {
 struct Scores {
   double computed = 1;
   double useful = 1;
+  bool has_mask = false;  // a fused kernel reads a square of numbers, and so computes every score
+  bool has_bias = false;  // of relative positions
 };
 
 Branch attention(Builder& b, TensorId x, LayerKind kind);

@@ -82,6 +82,14 @@ Gemm convolution(const Call& call) {
                          .k = filters[1] * filters[2] * filters[3]});
 }
 
+/// A fourth operand is a square mask. FlashAttention takes none, so PyTorch falls back on its
+/// memory-efficient kernel.
+AttentionKernel attention_kernel(const Call& call) {
+  const Op& forward = call.op.backward ? call.program.ops[call.op.forward] : call.op;
+  const bool falls_back = forward.inputs.size() > 3 && call.choice.attention != AttentionKernel::Cudnn;
+  return falls_back ? AttentionKernel::Flash1 : call.choice.attention;
+}
+
 /// One round of it, where the keys come around a ring.
 FusedAttention attention(const Call& call) {
   const Operand* const first = call.op.inputs.data() + (call.op.backward ? 1 : 0);
@@ -90,7 +98,7 @@ FusedAttention attention(const Call& call) {
   const auto length = [&](const Operand& operand, char letter) {
     return length_of(call, operand, query.letters, letter);
   };
-  return {call.choice.attention,    call.dtype(query),
+  return {attention_kernel(call),   call.dtype(query),
           call.op.backward,         length(query, 'b'),
           length(query, 'h'),       length(key, 'h'),
           length(query, 's'),       ceil_div(length(key, 's'), call.op.groups),

@@ -248,11 +248,20 @@ class OptimizerBuilder {
     return id;
   }
 
+  [[nodiscard]] DType moment_dtype(TensorId parameter, Optimizer optimizer) const {
+    if (optimizer != Optimizer::Adam8bit) return dtype_for(parameter, setup_.state_dtype);
+    const auto looks_up = [&](const Op& op) {
+      return op.kernel == KernelClass::Scattered &&
+             std::ranges::count(op.inputs, parameter, &Operand::tensor) > 0;
+    };
+    return policy_.wide_lookup_moments && std::ranges::any_of(program_.ops, looks_up) ? DType::Fp32
+                                                                                      : DType::Int8;
+  }
+
   /// The moments, and a master copy of a 16-bit weight.
   Operands add_states(TensorId parameter, Optimizer optimizer) {
     const Tensor weight = program_.tensors[parameter];
-    const DType moment =
-        optimizer == Optimizer::Adam8bit ? DType::Int8 : dtype_for(parameter, setup_.state_dtype);
+    const DType moment = moment_dtype(parameter, optimizer);
     Operands states{
         whole_operand(program_, add_state(parameter, moment, moments_of(optimizer, weight.shape)))};
     if (setup_.master_weights && bytes_of(weight.dtype) < bytes_of(DType::Fp32) &&
