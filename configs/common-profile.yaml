@@ -6,7 +6,6 @@ behaviour:
   blas_workspaces: true
 
   # Starts for the fit.
-  step_host_us: 5000
   exposed_launch: 0.03
   speed_spread: 0.01
   overlap_slowdown: 0.25

@@ -40,6 +40,7 @@ behaviour:
   syncs_each_microbatch: true
   kernel_launch_us: 25
   collective_launch_us: 300
+  step_host_us: 5000
   router_launches: 10
   expert_launches: 2
   dispatch_passes: 2

@@ -36,6 +36,7 @@ behaviour:
   pipelined_share: 0.8
   kernel_launch_us: 20
   collective_launch_us: 200
+  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
   dispatch_passes: 2

@@ -9,7 +9,6 @@ behaviour:
   cost_model: nominal
   clips_gradients: false
   nic_contention: 0
-  step_host_us: 0
   exposed_launch: 0
   speed_spread: 0
   overlap_slowdown: 0

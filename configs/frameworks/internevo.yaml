@@ -26,6 +26,7 @@ behaviour:
   syncs_each_microbatch: true
   kernel_launch_us: 40
   collective_launch_us: 100
+  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
   dispatch_passes: 2

@@ -43,6 +43,7 @@ behaviour:
   syncs_each_microbatch: true
   kernel_launch_us: 50
   collective_launch_us: 50
+  step_host_us: 5000
   microbatch_host_us: 500
   # Beside those of the step: the world's, the one that averages the loss, and those for the gradient norm and for amax
   # or the router's statistics (core/parallel_state.py).

@@ -31,6 +31,7 @@ behaviour:
   keeps_stage_output: true
   kernel_launch_us: 100
   collective_launch_us: 100
+  step_host_us: 5000
   router_launches: 10
   expert_launches: 1
   dispatch_passes: 2
