@@ -45,6 +45,19 @@
   when: {rmsnorm: true, compile: false, experts: false}
   needs: [liger-kernel]
   use: start
+# Under sdpa, padding and windows take a square mask.
+- key: attention
+  values: [flash2]
+  frameworks: [transformers]
+  when: {varying_lengths: true, generation: {above: 79}, attention_sinks: false, alibi: false, parallel_block: false}
+  needs: [flash-attn]
+  use: start
+- key: attention
+  values: [flash2]
+  frameworks: [transformers]
+  when: {varying_lengths: false, sliding_window: {above: 0}, generation: {above: 79}, attention_sinks: false}
+  needs: [flash-attn]
+  use: start
 # verl's use_fused_kernels.
 - key: fused_loss
   values: [true]

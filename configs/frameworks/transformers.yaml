@@ -7,6 +7,7 @@ inherits_rules: false
 defaults:
   engine: ddp
   zero: 0
+  attention: sdpa
   # TRL's GRPOConfig, once use_vllm is on.
   rollout: {engine: vllm, memory_share: 0.3, sleep: false, generations: 8, max_seqs: 4096}
   optimizer_kernel: fused
@@ -15,6 +16,7 @@ behaviour:
   repeats_kv: false
   fused_loss: half_in_place
   transformers_modules: true
+  wide_lookup_moments: true  # create_optimizer in trainer.py
   widens_chunked_head: true  # _chunk in TRL's trainer/sft_trainer.py
   # Reentrant checkpoints, as in Transformers 4, LLaMA-Factory and Axolotl. Those of release 5 need a little less.
   replays_whole_layer: true
@@ -47,6 +49,9 @@ variants:
   - when: {offload: parameters, lora.base_dtype: nf4}
     defaults: {engine: fsdp}
 
+  # Only the flash kernels keep joined samples apart without a mask, and TRL asks for one of them.
+  - when: {packing: [packed, padding_free]}
+    defaults: {attention: flash2}
   # A model without _supports_sdpa runs eager attention: gpt-oss, then BLOOM and MPT, then GPT-J.
   - when: {attention_sinks: true}
     defaults: {attention: unfused}
@@ -54,6 +59,13 @@ variants:
     defaults: {attention: unfused}
   - when: {parallel_block: true, mlp_bias: true, qkv_bias: false}
     defaults: {attention: unfused}
+
+  # Release 4 loops over the experts in Python, and release 5 calls grouped_mm. That is one kernel in bf16 on Hopper and
+  # Blackwell, and elsewhere a loop in C++ (_grouped_mm_cuda in PyTorch's aten/src/ATen/native/cuda/).
+  - when: {fused.grouped_mlp: true}
+    behaviour: {expert_launches: 0.4}
+  - when: {fused.grouped_mlp: true, generation: [90, 100, 103], amd: false, precision: bf16}
+    behaviour: {expert_launches: 0}
 
   # GPT-2 has one matrix, c_attn, for queries, keys and values, and PEFT adapts it whole (peft/utils/constants.py).
   - when: {lora.rank: {above: 0}, learned_positions: true}

@@ -6,6 +6,7 @@ engines: {megatron: verl-megatron}
 
 defaults:
   method: grpo
+  attention: flash2
   engine: fsdp
   zero: 3
   master_weights: true

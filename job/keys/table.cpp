@@ -276,10 +276,10 @@ std::vector<Setting> state_settings() {
 
 std::vector<Setting> kernel_settings() {
   return {
-      setting<&Training::attention>(
-          "training.attention",
-          "The kernel; fused_softmax and unfused keep the score matrix. Default: the framework's",
-          {.scope = AnyJob}),
+      setting<&Training::attention>("training.attention",
+                                    "The kernel; fused_softmax and unfused keep the score matrix, and sdpa a "
+                                    "square mask where Transformers passes one. Default: the framework's",
+                                    {.scope = AnyJob}),
       setting<&Training::causal>("training.causal", "Masks later tokens. Default: the model's"),
       setting<&Training::recompute>("training.recompute",
                                     "selective covers attention's core; op keeps every other matmul and "

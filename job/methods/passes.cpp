@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace rankcast {
 namespace {
@@ -69,6 +70,15 @@ void chunk_like_liger(Training& training, const Microbatches& shape, Scoring sco
   training.loss_chunks = static_cast<int>(std::max<std::int64_t>(1, chunks));
 }
 
+/// TRL's chunks have a fixed size and take only tokens with a label, so a shorter batch has fewer of them.
+void chunk_like_trl(Training& training, const Microbatches& shape, const Training& stated) {
+  if (training.fused_loss != FusedLoss::Off || training.loss_chunks <= 2) return;
+  const double share =
+      shape.filled * real(shape.rows * shape.length) / real(stated.micro_batch * stated.seq_len);
+  training.loss_chunks =
+      std::clamp(static_cast<int>(std::ceil(share * training.loss_chunks)), 2, training.loss_chunks);
+}
+
 PassContext context_of(const Job& job, const PassRule& rule, const Job& pass, bool is_frozen) {
   const Behaviour& framework = job.behaviour;
   const Training& t = pass.training;
@@ -130,6 +140,7 @@ Job ModelPass::with(const Microbatches& shape) const {
   t.global_batch = shape.rows * shape.count * plain.parallel.dp;
   if (job.behaviour.selects_log_probs && job.pass.scoring != Scoring::NextToken)
     chunk_like_liger(t, shape, job.pass.scoring);
+  if (job.behaviour.widens_chunked_head) chunk_like_trl(t, shape, job.training);
   return plain;
 }
 

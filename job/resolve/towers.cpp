@@ -76,7 +76,7 @@ bool settle_relative_positions(Draft& draft) {
       model.position == Position::Relative ||
       (model.towers.encoder && model.towers.encoder->stack.position == Position::Relative);
   const AttentionKernel kernel = draft.job.training.attention;
-  if (!is_relative || keeps_scores(kernel)) return true;
+  if (!is_relative || keeps_scores(kernel) || kernel == AttentionKernel::Sdpa) return true;
   if (draft.spec().states<&Training::attention>()) {
     return draft.refuse<&Training::attention>(
         "attention = {} cannot add the bias of relative positions to its scores; use unfused",

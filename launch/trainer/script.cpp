@@ -24,7 +24,7 @@ constexpr auto kTrainerFlags = std::to_array<Row>({
     {"per_device_train_batch_size", "training.micro_batch"},
     {"gradient_accumulation_steps", "training.grad_accum"},
     {"attn_implementation", "training.attention", "",
-     "flash_attention_2=flash2 flash_attention_3=flash3 eager=unfused"},
+     "flash_attention_2=flash2 flash_attention_3=flash3 sdpa=sdpa eager=unfused"},
     {"torch_compile", "training.compile", "", kSwitch},
     {"optim", "training.optimizer", "",
      "adamw_torch_fused=adam adamw_bnb_8bit=adam-8bit adafactor=adafactor sgd=sgd lion_32bit=lion"},
@@ -167,6 +167,7 @@ void drop_idle_trl_keys(const Job& job, KeyValues& keys) {
   // Liger's switch brings these, and a job that does without them only takes more.
   keys.erase("training.fused.rope");
   keys.erase("training.fused.activation");
+  if (t.fused.grouped_mlp.value_or(true)) keys.erase("training.fused.grouped_mlp");  // the release's default
   if (t.packing == Packing::MaxLength && keys.contains("training.packing")) keys["training.packing"] = "none";
   if (t.update_epochs == 1) keys.erase("training.update_epochs");
   if (t.mini_batch == t.global_batch) keys.erase("training.mini_batch");

@@ -64,6 +64,25 @@ std::vector<BlockId> add_layers(Builder& b, TensorId& x, TensorId& memory) {
   return layers;
 }
 
+/// Autocast caches the 16-bit copy of each trained fp32 matrix until the whole forward is over, even where a
+/// checkpoint has dropped it (cached_cast in PyTorch's aten/src/ATen/autocast_mode.cpp).
+TensorId cached_casts(Builder& b, std::span<const BlockId> layers) {
+  if (!b.options.caches_casts) return kNone;
+  const bool casts_experts = !b.options.fused.grouped_mlp.value_or(false);
+  std::int64_t elements = 0;
+  for (const Tensor& weight : b.program.tensors) {
+    const bool is_cast = weight.shape.size() == 2 || (weight.shape.size() > 2 && casts_experts);
+    if (weight.role == Role::Parameter && !weight.frozen && weight.dtype == DType::Fp32 && is_cast)
+      elements += elements_of(weight.shape) * std::ranges::count(layers, weight.block);
+  }
+  if (elements == 0 || b.options.precision.compute == DType::Fp32 ||
+      b.options.precision.compute == DType::Tf32)
+    return kNone;
+  const TensorType copies{{elements / b.split.tp}, b.options.precision.compute};
+  b.add("fill", "autocast's copies of the weights", {}, {"->.", {copies}}).fused = true;
+  return b.place_latest({});
+}
+
 /// Every length that a side of a layer's weight can have, but for the experts' own.
 double sum_of_widths(const Transformer& model) {
   const Mla mla = model.mla.value_or(Mla{});
@@ -101,10 +120,13 @@ Program build_program(const Transformer& model, const BuildOptions& options) {
     b.add_workspace("returned logits",
                     Bytes{(2 + 4) * options.micro_batch * options.span.seq_len * model.vocab});
   auto [x, memory, stacks] = add_towers(b, options, embedded);
-  Pattern pattern = fold_layers(add_layers(b, x, memory));
+  const std::vector<BlockId> layers = add_layers(b, x, memory);
+  Pattern pattern = fold_layers(layers);
   pattern.body.push_back({.block = open_after(b, x, "head")});
   b.freezes = options.frozen.contains(ModelPart::Head);
+  const TensorId casts = cached_casts(b, layers);
   b.program.loss = head(b, drop_memory(b, x, memory), embedded.table);
+  if (casts != kNone) b.hold(casts);
   if (stacks.empty()) {
     pattern.body.insert(pattern.body.begin(), first);
   } else {

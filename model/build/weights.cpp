@@ -183,7 +183,10 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   if (options.lora) parameter.unquantized = unquantized_share(model, *options.lora, linear);
   const TensorId stored = add_parameter(parameter);
   if (parameter.quantizable) add_placeholder_gradient(stored);
-  const DType product = product_dtype(stored);
+  // Autocast does not know PyTorch's grouped matmul (_grouped_mm in Transformers' integrations/moe.py).
+  const bool stays_wide = linear.experts && framework.transformers_modules &&
+                          options.fused.grouped_mlp.value_or(false) && dtype_of(stored) == DType::Fp32;
+  const DType product = stays_wide ? DType::Fp32 : product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;
   // torchao replaces linear modules, which experts are not; torchtune under LoRA only those with adapters.

@@ -21,8 +21,10 @@ TensorId normalise_heads(Builder& b, TensorId x, std::string_view name, std::int
   if (b.model.qk_norm != QkNorm::Whole) return b.norm(x, name, b.model.qk_norm == QkNorm::PerHead);
   const TensorId scale = b.weight(name, {b.shape_of(x)[2], b.shape_of(x)[3]}, {b.axes.tp});
   b.program.tensors[scale].padding = (b.shape_of(x)[2] - heads) * b.shape_of(x)[3];
-  Op& op = b.add("rms_norm", name, {x, scale}, {"bsh.,h.->bsh.", {b.program.type_of(x)}});
-  return op.output();
+  if (b.options.fused_norm)
+    return b.add("rms_norm", name, {x, scale}, {"bsh.,h.->bsh.", {b.program.type_of(x)}}).output();
+  const TensorId unscaled = b.norm(b.model.fp32_norm_scale ? b.cast(x, DType::Fp32) : x, name, false);
+  return b.cast(b.map("mul", name, {unscaled, scale}).output(), b.dtype_of(x));
 }
 
 /// What may differ between the layers of one model.
@@ -111,14 +113,39 @@ Heads project_apart(Builder& b, TensorId x, const HeadSizes& sizes, bool shares_
   return heads;
 }
 
+/// Transformers leaves causality to scaled_dot_product_attention only where nothing else is hidden
+/// (_ignore_causal_mask_sdpa in masking_utils.py). Context parallelism drops the mask.
+bool needs_square_mask(const Builder& b, LayerKind kind) {
+  const AttentionSpan& span = b.options.span;
+  const auto cuts_rows = [&](std::int64_t length) { return length > 0 && length < span.seq_len; };
+  const bool reaches_window = kind.windowed && cuts_rows(b.model.sliding_window - 1);
+  return b.options.sdpa && span.causal && b.split.cp == 1 &&
+         (b.options.pass.uneven_samples || reaches_window || cuts_rows(span.document_len));
+}
+
+/// The model makes one mask of booleans. PyTorch turns it into numbers for each call, and saves those.
+TensorId square_mask(Builder& b, TensorId query) {
+  constexpr std::string_view kShared = "attention mask";
+  const Shape shape{b.shape_of(query)[0], b.options.span.seq_len, b.options.span.seq_len};
+  if (std::ranges::count(b.program.tensors, kShared, &Tensor::name) == 0) {
+    const std::int64_t rows = b.options.pass.uneven_samples ? b.options.micro_batch : 1;
+    b.add_workspace(kShared, Bytes{rows * shape[1] * shape[2]}).block = kRuntimeBlock;
+  }
+  b.add("fill", "attention.mask", {}, {"->b..", {{shape, b.dtype_of(query)}}}).passes = 1.5;
+  return b.place_latest({b.axes.dp});
+}
+
 TensorId fused_core(Builder& b, Heads heads, Scores scores) {
   const TensorType result = b.with_width(heads.query, b.shape_of(heads.value)[3]);
   if (b.options.fp8_modules.contains(Fp8Module::Attention) && is_scaled(b.options.precision.matmul)) {
     for (TensorId* const x : {&heads.query, &heads.key, &heads.value}) *x = b.cast(*x, DType::Fp8);
   }
   const TensorType row_sums{{result.shape[0], result.shape[1], result.shape[2]}, DType::Fp32};
-  Op& op = b.add("attention", "attention.core", {heads.query, heads.key, heads.value},
-                 {"bsh.,b.h.,b.h.->bsh.,bsh", {result, row_sums}, 1, scores.computed});
+  const TensorId mask = scores.has_mask ? square_mask(b, heads.query) : kNone;
+  Op& op = scores.has_mask ? b.add("attention", "attention.core", {heads.query, heads.key, heads.value, mask},
+                                   {"bsh.,b.h.,b.h.,b..->bsh.,bsh", {result, row_sums}})
+                           : b.add("attention", "attention.core", {heads.query, heads.key, heads.value},
+                                   {"bsh.,b.h.,b.h.->bsh.,bsh", {result, row_sums}, 1, scores.computed});
   // FlashAttention sums the queries' gradient in fp32, and makes those of shared keys and values for every
   // head first (mha_bwd in csrc/flash_attn/flash_api.cpp).
   const bool shares_heads = b.shape_of(heads.key)[2] < result.shape[2];
@@ -150,6 +177,27 @@ bool fuses_softmax(const Builder& b) {
          options.span.seq_len <= b.framework.longest_fused_softmax;
 }
 
+bool widens_softmax(const Builder& b) {
+  const BuildOptions& options = b.options;
+  if (!b.model.attention_sinks || !b.framework.transformers_modules)
+    return b.framework.softmax_in_fp32 && (!b.model.narrow_softmax || options.autocast);
+  // The scores take the type of the sinks that are joined to them, and keep it (modeling_gpt_oss.py).
+  return !options.precision.gathered &&
+         (options.lora ? options.lora->upcast || options.lora->base_dtype == DType::Fp32
+                       : options.precision.fp32_masters);
+}
+
+/// A column of sinks is joined to the scores, and each row's maximum is taken off. The backward of the
+/// maximum, and that of dropping the column again, each fill a square of zeros.
+TensorId join_sinks(Builder& b, TensorId scores) {
+  Op& op = b.map("scale", "attention.sinks", {scores});
+  op.passes = 2.5;
+  op.backward_passes = 6;
+  op.backward_scratch = 1;
+  op.launches = 3;
+  return op.output();
+}
+
 TensorId probabilities(Builder& b, TensorId scores) {
   const DType dtype = b.dtype_of(scores);
   const bool fused = fuses_softmax(b);
@@ -161,15 +209,20 @@ TensorId probabilities(Builder& b, TensorId scores) {
     Op& mask = b.map("scale", "attention.mask", {scores});  // the scale, and the mask
     mask.passes = mask.launches = 2;
     mask.backward_passes = b.framework.transformers_modules ? 1 : 2;  // a mask that is added has no backward
-    const bool widens = b.framework.softmax_in_fp32 && (!b.model.narrow_softmax || b.options.autocast);
-    scores = widens ? b.cast(mask.output(), DType::Fp32) : mask.output();
+    scores = widens_softmax(b) ? b.cast(mask.output(), DType::Fp32) : mask.output();
   }
+  if (b.model.attention_sinks && b.framework.transformers_modules) scores = join_sinks(b, scores);
   Op& softmax = b.add("softmax", "attention.softmax", {scores}, {"bhs.->bhs.", {b.program.type_of(scores)}});
   if (fused && b.options.span.causal) {
     // scaled_upper_triang_masked_softmax reads only the lower triangle of its inputs, and writes the whole
     // square.
     softmax.passes = 1.5 / 2;
     softmax.backward_passes = 2.0 / 3;
+  }
+  if (b.framework.transformers_modules) {
+    // softmax_backward_cuda_out in PyTorch first multiplies the gradient by the result.
+    softmax.backward_scratch = 1;
+    softmax.backward_passes = 2;
   }
   return b.dropout(b.cast(softmax.output(), dtype), "attention.dropout", false);
 }
@@ -200,6 +253,14 @@ TensorId explicit_core(Builder& b, const Heads& heads, Scores shares) {
   const TensorId scores = multiply("attention.scores", heads.query, key, {"bshd,bthd->bhst", {square}});
   const TensorType result = b.with_width(heads.query, b.shape_of(value)[3]);
   return multiply("attention.context", probabilities(b, scores), value, {"bhst,bthd->bshd", {result}});
+}
+
+/// T5's bias has its heads innermost, and no fused kernel takes a mask whose rows are not dense. So
+/// scaled_dot_product_attention runs its plain form, which widens all its operands.
+TensorId plain_sdpa_core(Builder& b, const Heads& heads, Scores shares) {
+  const auto wide = [&](TensorId x) { return b.cast(x, DType::Fp32); };
+  const Heads widened{wide(heads.query), wide(heads.key), wide(heads.value)};
+  return b.cast(explicit_core(b, widened, shares), b.dtype_of(heads.query));
 }
 
 /// Ulysses (arXiv:2309.14509): inside attention, the context-parallel ranks split the heads and not the
@@ -291,15 +352,15 @@ Branch attend(Builder& b, Heads heads, LayerKind kind, Scores scores) {
     for (TensorId* const x : {&heads.query, &heads.key, &heads.value})
       *x = b.cast(*x, b.options.precision.compute);
   }
-  if (b.framework.repeats_kv) {
+  if (b.framework.repeats_kv || scores.has_mask) {  // use_gqa_in_sdpa in integrations/sdpa_attention.py
     heads.key = repeat_heads(b, heads.key, b.model.heads);
     heads.value = repeat_heads(b, heads.value, b.model.heads);
   }
   const bool exchanges_heads = !b.axes.cp.empty() && b.split.cp_comm == CpComm::AllToAll;
   if (exchanges_heads) heads = split_heads_over_context(b, heads);
   TensorId context = b.module(Module::Attention, [&] {
-    return b.options.attention == AttentionForm::Fused ? padded_core(b, heads, scores)
-                                                       : explicit_core(b, heads, scores);
+    if (b.options.attention != AttentionForm::Fused) return explicit_core(b, heads, scores);
+    return scores.has_bias ? plain_sdpa_core(b, heads, scores) : padded_core(b, heads, scores);
   });
   if (exchanges_heads) context = b.annotate(context, {b.axes.dp, b.axes.cp, b.axes.tp});
   return attention_output(b, join_heads(b, copy_layouts(b, context)), heads.gate, kind);
@@ -309,8 +370,10 @@ Branch attention(Builder& b, TensorId x, LayerKind kind) {
   if (b.model.compressed.q_rank > 0) return compressed_attention(b, x, kind);
   if (kind.mixer == Mixer::Sparse || kind.mixer == Mixer::SparseReused) return sparse_attention(b, x, kind);
   const double share = scored_share(b.model, kind, b.options.span);
-  return attend(b, b.model.mla ? latent_heads(b, narrow_to_latents(b, x)) : plain_heads(b, x, kind), kind,
-                {share, share});
+  const bool has_mask = needs_square_mask(b, kind);
+  return attend(
+      b, b.model.mla ? latent_heads(b, narrow_to_latents(b, x)) : plain_heads(b, x, kind), kind,
+      {has_mask ? 1 : share, share, has_mask, b.options.sdpa && b.model.position == Position::Relative});
 }
 
 }  // namespace rankcast

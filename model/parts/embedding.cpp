@@ -12,6 +12,18 @@ TensorId add_table(Builder& b, TensorId x, TensorId tokens, std::string_view nam
   return b.map("add", name, {x, look_up(b, tokens, b.weight(name, {rows, b.model.hidden}))}).output();
 }
 
+/// The head's gradient of a tied table is a transposed view, so autograd adds the lookup's to it in a third
+/// tensor. A chunked loss hands over a sum of its own.
+void add_tied_gradients_apart(Builder& b, Op& lookup) {
+  const Tensor& table = b.program.tensors[lookup.input(1)];
+  if (!b.model.tied_embeddings || !b.framework.transformers_modules || b.options.lora || loss_chunks(b) > 1 ||
+      b.options.pass.scoring >= Scoring::Score)
+    return;
+  const Bytes tokens = bytes_of(DType::Int64, b.options.micro_batch * b.options.span.seq_len);
+  lookup.backward_scratch = bytes_of(table.dtype, elements_of(table.shape)).real() / tokens.real() *
+                            real(b.split.cp) / real(b.split.tp);
+}
+
 }  // namespace
 
 TensorId vocabulary_table(Builder& b, std::string_view name) {
@@ -60,7 +72,9 @@ Embedded embedding(Builder& b, TensorId shared) {
   if (b.options.mask_loaders > 0) load_attention_mask(b);
   const TensorId tokens = load(b, "tokens");
   const TensorId table = shared != kNone ? shared : vocabulary_table(b, "embedding");
-  TensorId x = b.to_residual(look_up(b, tokens, b.trained_copy(table, SavedModule::Embedding)));
+  const TensorId rows = look_up(b, tokens, b.trained_copy(table, SavedModule::Embedding));
+  add_tied_gradients_apart(b, b.program.ops.back());
+  TensorId x = b.to_residual(rows);
   if (model.embedding_dim > 0)
     x = b.cast(b.linear(x, {.name = "project_in", .features = model.hidden, .quantizable = false}),
                b.dtype_of(x));

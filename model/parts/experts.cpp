@@ -160,6 +160,7 @@ TensorId serve(Builder& b, TensorId arrived) {
       {{"experts.gate", "experts.up", "experts.activation", "experts.down"}, b.model.moe->ffn_hidden, true});
   const TensorId y = served.bias ? b.add_bias(served.sum, *served.bias) : served.sum;
   const std::span<Op> ops = std::span(b.program.ops).subspan(first);
+  if (b.framework.transformers_modules) return y;
   if (b.options.fused.grouped_mlp.value_or(false)) {
     fuse_experts(b, ops);
   } else {
@@ -167,6 +168,19 @@ TensorId serve(Builder& b, TensorId arrived) {
     if (served.bias && b.framework.weighs_activations) clamp_and_bias_eagerly(b, ops);
   }
   return y;
+}
+
+/// Transformers scales each output by its routing weight, whose gradient needs that output, and then gathers
+/// the rows into the order of their tokens (grouped_mm_experts_forward in integrations/moe.py).
+TensorId weigh_outputs(Builder& b, TensorId arrived, TensorId served) {
+  Op& product = b.map("scale", "experts.weighted", {b.saved(served)});
+  product.backward_scratch = 1;
+  product.backward_passes = 3;
+  const TensorId weighted = product.output();
+  const TensorId sorted = b.map("scale", "experts.weighted", {weighted}).output();
+  b.hold(arrived);
+  b.hold(served);
+  return sorted;
 }
 
 /// A captured step has buffers of a fixed size. One layer's forward and one's backward each work on a rank's
@@ -201,7 +215,9 @@ TensorId routed_experts(Builder& b, TensorId x, TensorId router_input) {
   // DeepEP delivers tokens straight into the experts' buffer.
   const double copies = is_fused(parallel.moe_dispatcher) ? 0 : b.framework.extra_saved_routed;
   const std::size_t first_routed = b.program.tensors.size();
-  TensorId y = serve(b, b.keep_copies(dispatch(b, tokens), copies));
+  const TensorId arrived = dispatch(b, tokens);
+  TensorId y = b.framework.transformers_modules ? weigh_outputs(b, arrived, serve(b, arrived))
+                                                : serve(b, b.keep_copies(arrived, copies));
   if (b.options.captured.step && !b.options.moe_capacity_factor) add_paged_stash(b, first_routed);
   if (parallel.moe_dispatcher != MoeDispatcher::AllGather)
     y = b.annotate(y, {b.axes.edp, b.axes.ep, b.axes.etp});

@@ -32,11 +32,17 @@ TensorId gradient_of_chunks(Builder& b, TensorId table) {
   const bool is_trained = b.options.mode == Mode::Train && !b.program.tensors[table].frozen;
   if (!is_trained || loss_chunks(b) == 1 || !b.framework.transformers_modules) return kNone;
   Op& op = b.add("scratch", "gradients of the chunks", {table}, {"vk->vk", {b.program.type_of(table)}});
-  op.fused = true;
   Tensor& sum = b.program.tensors[op.output()];
+  // Each chunk widens its summand and adds it. Kernels that widen reach half of the bandwidth, so these are
+  // the bytes that would take as long (bench/gpu/h200-runs.jsonl).
+  const bool is_liger = b.options.fused_loss == FusedLoss::On;
+  const double liger_bytes = sum.dtype == DType::Fp32 ? 16 : 24;
+  const double bytes_a_weight = is_liger ? liger_bytes : 20;
+  op.passes = loss_chunks(b) * bytes_a_weight / (2 * bytes_of(sum.dtype).real());
+  op.launches = 2 * loss_chunks(b);
   const double unfused = sum.dtype == DType::Fp32 ? 4 : 0;
   sum.role = Role::Scratch;
-  sum.size_factor += (b.options.fused_loss == FusedLoss::On ? 2 + 4 : unfused) / bytes_of(sum.dtype).real();
+  sum.size_factor += (is_liger ? 2 + 4 : unfused) / bytes_of(sum.dtype).real();
   return op.output();
 }
 

@@ -14,6 +14,10 @@ bool fuses_activation(const Builder& b) {
   return b.options.fused.activation.value_or(b.framework.fused_activation);
 }
 
+bool writes_gelu_by_hand(const Builder& b) {
+  return b.model.handwritten_gelu && (b.framework.transformers_modules || b.options.handwritten);
+}
+
 /// 0.5 x (1 + tanh(c (x + 0.044715 x^3))), as NewGELUActivation in Transformers. Autograd keeps three tensors
 /// more than for one kernel, and under autocast the cube turns the rest into fp32.
 TensorId handwritten_gelu(Builder& b, TensorId x, std::string_view name) {
@@ -24,6 +28,17 @@ TensorId handwritten_gelu(Builder& b, TensorId x, std::string_view name) {
   const TensorId cube = apply("pow", b.autocasts() ? b.cast(x, DType::Fp32) : x);
   const TensorId sum = b.map("add", name, {x, apply("scale", cube)}).output();
   return b.map("mul", name, {half, apply("scale", apply("tanh", apply("scale", sum)))}).output();
+}
+
+/// (up + 1) gate sigmoid(1.702 gate) of both halves clamped, as in gpt-oss's experts, the only ones with
+/// biases.
+TensorId clamped_swiglu(Builder& b, TensorId gate, TensorId up, std::string_view name) {
+  const auto apply = [&](std::string_view kind, TensorId input) {
+    return b.map(kind, name, {input}).output();
+  };
+  const TensorId clamped = apply("clamp", gate);
+  const TensorId gated = b.map("mul", name, {clamped, apply("sigmoid", apply("scale", clamped))}).output();
+  return b.map("mul", name, {apply("scale", apply("clamp", up)), gated}).output();
 }
 
 /// `up` is none where `gate` holds both halves.
@@ -43,14 +58,17 @@ TensorId gated_activation(Builder& b, TensorId gate, TensorId up, const MlpShape
     gate = split.output(0);
     up = split.output(1);
   }
-  return b.map("mul", name, {b.map("silu", name, {gate}).output(), up}).output();
+  if (mlp.experts && b.model.bias.mlp && b.framework.transformers_modules)
+    return clamped_swiglu(b, gate, up, name);
+  const bool is_handwritten = b.model.mlp == Mlp::Geglu && writes_gelu_by_hand(b);
+  const TensorId active =
+      is_handwritten ? handwritten_gelu(b, gate, name) : b.map("silu", name, {gate}).output();
+  return b.map("mul", name, {active, up}).output();
 }
 
 TensorId activation(Builder& b, TensorId gate, TensorId up, const MlpShape& mlp) {
   if (is_gated(b.model.mlp)) return gated_activation(b, gate, up, mlp);
-  const bool is_handwritten =
-      b.model.handwritten_gelu && (b.framework.transformers_modules || b.options.handwritten);
-  if (b.model.mlp == Mlp::Gelu && is_handwritten && !fuses_activation(b))
+  if (b.model.mlp == Mlp::Gelu && writes_gelu_by_hand(b) && !fuses_activation(b))
     return handwritten_gelu(b, gate, mlp.names[2]);
   if (b.model.mlp == Mlp::QuickGelu) {  // x * sigmoid(1.702 x), as three kernels
     const TensorId scaled = b.map("scale", mlp.names[2], {gate}).output();

@@ -83,11 +83,13 @@ Gemm convolution(const Call& call) {
 }
 
 /// A fourth operand is a square mask. FlashAttention takes none, so PyTorch falls back on its
-/// memory-efficient kernel.
+/// memory-efficient kernel. cuDNN takes one, and then runs as fast as FlashAttention 2
+/// (bench/gpu/h200-runs.jsonl).
 AttentionKernel attention_kernel(const Call& call) {
+  using enum AttentionKernel;
   const Op& forward = call.op.backward ? call.program.ops[call.op.forward] : call.op;
-  const bool falls_back = forward.inputs.size() > 3 && call.choice.attention != AttentionKernel::Cudnn;
-  return falls_back ? AttentionKernel::Flash1 : call.choice.attention;
+  if (forward.inputs.size() <= 3) return call.choice.attention;
+  return call.choice.attention == Cudnn ? Flash2 : Flash1;
 }
 
 /// One round of it, where the keys come around a ring.

@@ -67,8 +67,9 @@ TEST(Lengths, AgreeWithDrawsFromTheirDistribution) {
 
 TEST(RealData, TimeFollowsThePaddingAndTheVerdictTheLongestBatch) {
   const auto with = [](std::string_view data) {
-    return estimate(method_job(
-        fmt::format("framework: transformers, seq_len: 4096, micro_batch: 8, recompute: full, {}", data)));
+    return estimate(method_job(fmt::format(
+        "framework: transformers, attention: flash2, seq_len: 4096, micro_batch: 8, recompute: full, {}",
+        data)));
   };
   const Estimate full = with("");
   const Estimate padded = with("mean_seq_len: 600, packing: max_length");

@@ -45,6 +45,15 @@ MODELS: dict[str, Keys] = {
     "qwen2": shape("qwen2", 4, 1536, 8960, (12, 2), 151936) | {"tie_word_embeddings": True},
     "qwen3": shape("qwen3", 3, 4096, 12288, (32, 8), 151936) | {"head_dim": 128},
     "gemma2": shape("gemma2", 4, 2304, 9216, (8, 4), 256000) | {"head_dim": 256},
+    "gemma3": shape("gemma3_text", 6, 2560, 10240, (8, 4), 32000) | {"head_dim": 256, "sliding_window": 1024},
+    "windowed mistral": shape("mistral", 3, 4096, 14336, (32, 8), 32000) | {"sliding_window": 4096},
+    "olmo2": shape("olmo2", 3, 4096, 11008, (32, 32), 32000),
+    "qwen3-moe": shape("qwen3_moe", 2, 2048, 6144, (32, 4), 32000)
+    | {"head_dim": 128, "num_experts": 128, "num_experts_per_tok": 8, "moe_intermediate_size": 768},
+    "mixtral": shape("mixtral", 2, 4096, 14336, (32, 8), 32000)
+    | {"num_local_experts": 8, "num_experts_per_tok": 2},
+    "gpt-oss": shape("gpt_oss", 2, 2880, 2880, (64, 8), 32000)
+    | {"head_dim": 64, "num_local_experts": 32, "num_experts_per_tok": 4, "sliding_window": 128},
     "gpt2": {"model_type": "gpt2", "n_layer": 6, "n_embd": 1600, "n_head": 25, "vocab_size": 50257},
 }
 
@@ -64,6 +73,9 @@ PLAIN: Keys = {"master_weights": False, "autocast": False}
 REENTRANT: Keys = {"recompute": "full", "reentrant": True}
 CHECKPOINT: Keys = {"recompute": "full", "reentrant": False}
 LONG: Keys = {"seq_len": 8192, "loss_chunks": 64}  # the peak lies in a layer, not in the loss
+SDPA: Keys = {"attention": "sdpa"}
+EAGER: Keys = {"attention": "unfused"}
+GROUPED: Keys = {"framework": "transformers-5"}
 DPO: Keys = {"method": "dpo", "framework": "transformers-5"}
 
 
@@ -110,6 +122,19 @@ CASES: dict[str, list[Keys]] = {
     "gpt2, fp32 weights under autocast": [{"seq_len": 1024, "micro_batch": 8}],
     "gpt2, bf16 weights under autocast": [PURE, {"seq_len": 1024, "micro_batch": 8}],
     "gpt2, eager attention": [PLAIN, {"seq_len": 1024, "micro_batch": 8, "attention": "unfused"}],
+    "gemma3, sdpa": [PURE, SDPA, {"seq_len": 8192}],
+    "windowed mistral, sdpa, LoRA": [lora(EVERY), SDPA, {"seq_len": 8192, "micro_batch": 1}],
+    "windowed mistral, sdpa, checkpoints": [PURE, SDPA, CHECKPOINT, LONG, {"seq_len": 32768}],
+    "olmo2, bf16 weights": [PURE, {"micro_batch": 8}],
+    "olmo2, LoRA": [lora(ATTENTION), {"micro_batch": 8}],
+    "qwen3-moe, bf16 weights": [PURE, GROUPED, {"micro_batch": 8}],
+    "qwen3-moe, fp32 weights under autocast": [GROUPED, {"micro_batch": 16}],
+    "qwen3-moe, long, checkpoints": [PURE, GROUPED, CHECKPOINT, LONG, {"micro_batch": 8}],
+    "mixtral, long, LoRA": [lora(ATTENTION), GROUPED, CHECKPOINT, LONG],
+    "gpt-oss, LoRA": [lora(ATTENTION), GROUPED, EAGER, {"seq_len": 512, "micro_batch": 16}],
+    "gpt-oss, plain bf16": [PLAIN, GROUPED, EAGER, {"seq_len": 4096}],
+    "gpt-oss, fp32 weights under autocast": [GROUPED, EAGER, {"seq_len": 4096}],
+    "gpt-oss, long, LoRA": [lora(ATTENTION), GROUPED, EAGER, CHECKPOINT, LONG, {"micro_batch": 1}],
     "llama, DPO": [PURE, CHECKPOINT, DPO],
     "qwen2, DPO with LoRA": [lora(EVERY), CHECKPOINT, DPO, {"seq_len": 1024}],
     "qwen2, DPO, plain bf16": [PLAIN, CHECKPOINT, DPO, {"seq_len": 1024}],
@@ -126,6 +151,29 @@ def flash_attention(
         query, key, value = (each.to(torch.bfloat16) for each in (query, key, value))
     result = torch.ops.aten._scaled_dot_product_flash_attention(query, key, value, is_causal=True)[0]
     return result.transpose(1, 2).contiguous(), None
+
+
+def sdpa(query: Any, key: Any, value: Any, attn_mask: Any, is_causal: bool, **_: Any) -> Any:
+    """With a mask a GPU takes the memory-efficient kernel, and hands it numbers in place of booleans."""
+    query, key, value = (each.to(torch.bfloat16) for each in (query, key, value))
+    if attn_mask is None:
+        return torch.ops.aten._scaled_dot_product_flash_attention(query, key, value, is_causal=is_causal)[0]
+    bias = torch.where(attn_mask, query.new_zeros(()), -math.inf).expand(-1, query.shape[1], -1, -1)
+    return torch.ops.aten._scaled_dot_product_efficient_attention(query, key, value, bias, True)[0]
+
+
+class Softmax(torch.autograd.Function):
+    """On a GPU its backward first multiplies the gradient by the result."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Any) -> Any:
+        ctx.save_for_backward(result := x.softmax(-1))
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Any) -> Any:
+        (result,) = ctx.saved_tensors
+        return torch._softmax_backward_data(gradients[0] * result, result, -1, result.dtype)
 
 
 class TiledMlp(torch.autograd.Function):
@@ -172,7 +220,7 @@ def build(config: Keys, training: Keys) -> Any:
     with torch.device("meta"):
         model = transformers.AutoModelForCausalLM.from_config(
             transformers.AutoConfig.for_model(**config, use_cache=False),
-            attn_implementation="eager" if training["attention"] == "unfused" else "oracle",
+            attn_implementation={"unfused": "eager", "sdpa": "sdpa"}.get(training["attention"], "oracle"),
             dtype=torch.bfloat16 if is_half else torch.float32,
         )
         if training["recompute"] == "full":
@@ -366,13 +414,28 @@ def pretend_gpu() -> None:
         def widened(x: Any) -> Any:
             return x.float() if torch.is_tensor(x) and torch.is_autocast_enabled("cpu") else x
 
-        return lambda *arguments, **options: function(*map(widened, arguments), **options)
+        def call(*arguments: Any, **options: Any) -> Any:
+            is_narrow = options.get("dtype") == torch.bfloat16  # autocast respects a stated type
+            return function(*(arguments if is_narrow else map(widened, arguments)), **options)
+
+        return call
 
     def dropout(x: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
         return torch.native_dropout(x, p, True)[0] if training and p > 0 else x
 
+    def grouped_mm(rows: Any, weights: Any, offs: Any) -> Any:
+        """A fake tensor knows the grouped kernel only in bf16."""
+        with torch.autocast("cpu", enabled=False):
+            return (rows.view(len(offs), -1, rows.shape[1]) @ weights).flatten(0, 1)
+
     transformers.AttentionInterface.register("oracle", flash_attention)
+    setattr(F, "scaled_dot_product_attention", sdpa)  # noqa: B010
+    setattr(F, "grouped_mm", grouped_mm)  # noqa: B010
+    # A fake tensor counts as being traced, which would rule out attention without a mask.
+    setattr(transformers.masking_utils, "is_tracing", lambda *_: False)  # noqa: B010
+    setattr(transformers.masking_utils, "find_packed_sequence_indices", lambda _: None)  # noqa: B010
     setattr(F, "dropout", dropout)  # noqa: B010
+    setattr(F, "softmax", lambda x, dim, dtype=None: Softmax.apply(x.to(dtype or x.dtype)))  # noqa: B010
     for module, name in ((F, "layer_norm"), (F, "softmax"), (F, "log_softmax"), (torch, "pow")):
         setattr(module, name, in_fp32(getattr(module, name)))
 

@@ -1,6 +1,8 @@
 // The mechanisms of fine-tuning: against PyTorch's memory tracker where it can run them, and else against the
 // arithmetic of their sources.
+#include <cmath>
 #include <fstream>
+#include <numeric>
 
 #include "sim/jobs.h"
 #include "support/errors.h"
@@ -20,6 +22,33 @@ TEST(FineTuning, PeaksAsPyTorchsTrackerDoes) {
         << record.find("name")->scalar();
   }
   EXPECT_GE(cases, 40);
+}
+
+// bench/gpu/measure_steps.py takes the figures.
+TEST(FineTuning, PredictsTheStepsOfARealGpu) {
+  std::ifstream fixture(RANKCAST_SOURCE_DIR "/bench/gpu/h200-runs.jsonl");
+  std::vector<double> memory_errors;
+  std::vector<double> time_errors;
+  for (std::string line; std::getline(fixture, line);) {
+    const Node run = parse_document(line, Place::in("h200-runs.jsonl"), Syntax::Json);
+    SCOPED_TRACE(run.find("id")->scalar());
+    const Node& measured = *run.find("measured");
+    const Estimate result = estimate(load_job(*run.find("job"), {}));
+    if (measured.find("oom") != nullptr) {
+      EXPECT_NE(result.verdict, Verdict::Fits);
+      continue;
+    }
+    const double memory = result.peak_allocated.real() / as_number(*measured.find("peak_allocated_bytes"));
+    EXPECT_GT(memory, 0.92);
+    memory_errors.push_back(std::abs(memory - 1));
+    time_errors.push_back(std::abs(result.step_time.value / as_number(*measured.find("step_time_s")) - 1));
+  }
+  ASSERT_GE(memory_errors.size(), 90U);
+  const auto mean = [](const std::vector<double>& all) {
+    return std::reduce(all.begin(), all.end()) / real(std::ssize(all));
+  };
+  EXPECT_LT(mean(memory_errors), 0.015);
+  EXPECT_LT(mean(time_errors), 0.18);
 }
 
 constexpr double kTuningTokens = 16384;
@@ -103,7 +132,7 @@ TEST(FineTuning, PagedStateTakesOnlyTheRoomThatIsLeft) {
   const Estimate plain = tune("recompute: full, master_weights: false, optimizer: adam-8bit");
   const Estimate paged =
       tune("recompute: full, master_weights: false, optimizer: adam-8bit, paged_optimizer: true");
-  const double state = 2 * real(plain.parameters);
+  const double state = 2 * real(plain.parameters) + 6 * 32000 * kTuningHidden;  // the embedding's is fp32
   EXPECT_THAT((plain.peak_allocated - paged.peak_allocated).real(), about(state, 1e-3));
   EXPECT_THAT(paged.peak_device.real(), about(plain.peak_device.real(), 0.01));
   EXPECT_FALSE(tune("recompute: full").fits);

@@ -23,7 +23,9 @@ Job measured_job(const Node& measured, const Node& depth) {
       "grad_accum: 2}}",
       {});
   job.set("model", *depth.find("config"));
-  job.set("training", merged(*job.find("training"), *measured.find("training")));
+  Node training = merged(*job.find("training"), *measured.find("training"));
+  if (as_text(*measured.find("name")).starts_with("t5 ")) training.set("attention", Node::text("unfused"));
+  job.set("training", training);
   return load_job(job, {});
 }
 

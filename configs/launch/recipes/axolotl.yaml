@@ -48,7 +48,8 @@ rules:
   - {when: activation_offloading, training.recompute: full}
   - {when: "gradient_checkpointing=offload*", training.offload+: activations}
 
-  - {when: flash_attention|sdp_attention, training.attention: flash2}
+  - {when: sdp_attention, training.attention: sdpa}
+  - {when: flash_attention, training.attention: flash2}
   - {when: eager_attention, training.attention: unfused}
   - {when: "attn_implementation=xformers|flex_attention|sage", training.attention: flash2, unpriced: true}
   - {when: "plugins~axolotl.integrations.liger.LigerPlugin liger_fused_linear_cross_entropy", training.fused_loss: true}

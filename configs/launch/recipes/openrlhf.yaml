@@ -115,6 +115,8 @@ rules:
   - {when: "_generates actor.gradient_checkpointing_enable", training.recompute: full}
   - {when: model.gradient_checkpointing_enable, training.recompute: full}
   - {training.recompute: none}
+  - {training.attention: flash2}
+  - {when: ds.attn_implementation=sdpa, training.attention: sdpa}
   - {when: ds.attn_implementation=eager, training.attention: unfused}
   - {when: "ds.attn_implementation=flash_attention_3|*flash-attn3", training.attention: flash3}
   - {when: ds.use_liger_kernel, training.fused_norm: true}  # it passes no labels, so the logits stay

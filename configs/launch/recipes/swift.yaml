@@ -36,7 +36,8 @@ rules:
   - {when: "fp16 !torch_dtype", $torch_dtype: float16}
   - {when: "!torch_dtype=float32|float16|fp16 !fp16", $bf16: true, $torch_dtype: bfloat16}
   - {$gradient_checkpointing: true}
-  - {when: "attn_impl=flash_attn|flash_attention_2|sdpa", training.attention: flash2}
+  - {when: "attn_impl=flash_attn|flash_attention_2", training.attention: flash2}
+  - {when: attn_impl=sdpa, training.attention: sdpa}
   - {when: attn_impl=flash_attention_3, training.attention: flash3}
   - {when: attn_impl=eager, training.attention: unfused}
   - {when: enable_dft_loss, training.fused_loss: false, unpriced: true}

@@ -79,10 +79,13 @@ rules:
   - {when: torch_compile, training.compile: true}
   - {training.compile: false}
 
-  - {when: "attn_implementation|flash_attn=flash_attention_2|sdpa|fa2|true|*flash-attn|*flash-attn2", training.attention: flash2}
+  - {when: "attn_implementation|flash_attn=sdpa", training.attention: sdpa}
+  - {when: "attn_implementation|flash_attn=flash_attention_2|fa2|true|*flash-attn|*flash-attn2", training.attention: flash2}
   - {when: "attn_implementation|flash_attn=flash_attention_3|fa3|*flash-attn3", training.attention: flash3}
   - {when: "attn_implementation|flash_attn=eager|disabled", training.attention: unfused}
   - {when: use_flash_attention_2|use_flash_attn, training.attention: flash2}
+  - {when: "@model.moe.experts", training.fused.grouped_mlp: true}  # grouped_mm, the default of release 5
+  - {when: "@model.moe.experts experts_implementation|experts_impl=eager", training.fused.grouped_mlp: false}
 
   # A loss that the Trainer computes itself gets the labels in place of the model, which then returns whole logits even
   # under Liger (compute_loss in trainer.py).

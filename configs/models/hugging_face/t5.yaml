@@ -13,6 +13,7 @@ both:
   bias: false
   dropout: $dropout_rate
   mlp_dropout: true
+  handwritten_gelu: true  # gated-gelu is gelu_new
   saved_copies: 2  # each norm keeps its input in 16 bits as well as in fp32
 encoder:
   shape: {layers: $num_layers, tied_embeddings: true}
