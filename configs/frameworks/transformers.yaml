@@ -232,7 +232,7 @@ needs_fork:
   - when: {engine: deepspeed, replicas: {above: 1}}
     reason: only MiCS shards inside smaller groups, and Transformers does not build the model for it
     remedy: use engine = fsdp, or leave shard_group out
-  - when: {engine: fsdp, replicas: {above: 1}, shard_group: {not: gpus_per_node}}
+  - when: {engine: fsdp, replicas: {above: 1}, shard_group: {not: gpus_per_node}, added_axes: {not: dp}}
     reason: hybrid_shard shards inside each node
     remedy: use the GPUs of a node as shard_group, or leave it out
   - when: {method: {not: lm}, loss_chunks: {above: 1}, fused_loss: false}

@@ -146,5 +146,13 @@ TEST(Launch, ImportReadsOnlyTheHeadOfAHugeLog) {
   EXPECT_THAT(outcome.out, mentions("layers: 12"));
 }
 
+TEST(RecipePlan, WordsItsRemediesAsTheToolDoes) {
+  const Outcome outcome = run_shell(
+      "echo '{model_name_or_path: llama-3-8b, stage: sft, bf16: true, per_device_train_batch_size: 1}' > "
+      "lora.yaml; "
+      "rankcast plan lora.yaml --gpu t4 --gpus 1 --precision fp16 --offload none");
+  EXPECT_THAT(outcome.out, testing::HasSubstr("quantization_bit: 4")) << outcome.err;
+}
+
 }  // namespace
 }  // namespace rankcast::test

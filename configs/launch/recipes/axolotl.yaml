@@ -108,7 +108,7 @@ rules:
     training.added_axes+: cp
   - {when: expert_parallel_size>1, parallel.ep: $expert_parallel_size, training.added_axes+: ep}
   - {when: dp_replicate_size>1, parallel.shard_group: "@gpus / ( $dp_replicate_size * $tensor_parallel_size )"}
-  - {when: dp_replicate_size>1, parallel.shard_group: "@gpus / $dp_replicate_size"}
+  - {when: dp_replicate_size>1, parallel.shard_group: "@gpus / $dp_replicate_size", training.added_axes+: dp}
 
 renames:
   micro_batch_size: per_device_train_batch_size

@@ -40,12 +40,16 @@ rules:
   - {when: attn_impl=sdpa, training.attention: sdpa}
   - {when: attn_impl=flash_attention_3, training.attention: flash3}
   - {when: attn_impl=eager, training.attention: unfused}
+  # These weigh each token's loss in the trainer, which takes whole logits from the model.
+  - {when: "loss_type=cross_entropy|loss_scale|channel_loss", training.fused_loss: false, $_has_own_loss: true}
   - {when: enable_dft_loss, training.fused_loss: false, unpriced: true}
   - {when: "use_liger_kernel rlhf_type !rlhf_type=grpo|gkd", training.fused_loss: false}
   - {when: "optimizer=muon|muonclip", training.optimizer: muon}
 
   # With data to evaluate on, it evaluates whenever it saves (sft_args.py).
   - {when: "val_dataset|split_dataset_ratio !eval_strategy=no", $eval_strategy: steps}
+  # Release 4 installs Transformers 5, whose evaluation leaves Liger's loss fused where it needs no predictions.
+  - {when: "use_liger_kernel !_has_older_names !predict_with_generate !eval_metric", $_evaluates_fused: true}
   - {when: "tuner_type=lora quant_method=bnb quant_bits=4", training.lora.base_dtype: nf4}
   - {when: "tuner_type=lora quant_method=hqq quant_bits=4", training.lora.base_dtype: nf4, training.lora.double_quant: false}  # as many bytes
   - {when: "tuner_type=lora quant_method=bnb quant_bits=8", training.lora.base_dtype: int8}
