@@ -8,6 +8,8 @@ namespace rankcast {
 namespace {
 
 constexpr std::int64_t kDeltaChunk = 64;  // tokens
+/// The backward's kernels read some tiles again, by the published timings on H200 and GB200.
+constexpr double kBackwardRereads = 1.27;
 
 struct DeltaSizes {
   double heads;  // of values
@@ -42,6 +44,8 @@ void price_fused_delta(const Builder& b, const DeltaSizes& sizes, StatedKernel& 
   // gradients of queries, keys and decays pass from kernel to kernel in fp32.
   scan.traffic += h * (28 * k + e * (5 * k + v + 2 * q));
   scan.backward_traffic += kBackwardRereads * h * (60 * k + 16 * q + e * q);
+  // Within a block of 16 tokens, the backward reads a key and its decays once for each pair.
+  scan.backward_traffic += h * 16 * (e + 4) * k;
   scan.saved += h * (4 * k + e * q);
   scan.backward_scratch += h * (16 * k + 4 * q);
 }
@@ -57,13 +61,13 @@ void price_eager_delta(const Builder& b, const DeltaSizes& sizes, StatedKernel& 
   const double kept = 8 * k + 3 * v + 5 * q + k * v / q + (by_channel ? 3 * q * k + q * q / 3 : 0);
   scan.saved = 4 * h * kept + element_bytes(b) * convolved;
   scan.scratch = 4 * h * (k + 2 * v);
-  scan.backward_scratch = by_channel ? 4 * h * 3 * q * k : 2 * scan.scratch;
-  scan.traffic = 5 * scan.saved;
+  scan.backward_scratch = by_channel ? 4 * h * 2 * (q * k + k + v) : 2 * scan.scratch;
+  scan.traffic = kBroadcastCost * 5 * scan.saved;
   // The gradient of each chunk's slices is a tensor of the whole sequence, filled and then added up.
   const double sliced = 3 * k + 2 * v + (by_channel ? k + q * k : q);
   scan.backward_traffic = 2 * scan.traffic + 16 * h * sliced * chunks;
-  scan.launches = by_channel ? 430 + 19 * chunks : 46 + 9 * chunks;
-  scan.backward_launches = by_channel ? 920 + 54 * chunks : 70 + 31 * chunks;
+  scan.launches = by_channel ? 433 + 20 * chunks : 54 + 9 * chunks;
+  scan.backward_launches = by_channel ? 1174 + 63 * chunks : 77 + 37 * chunks;
 }
 
 StatedKernel delta_scan(const Builder& b, bool by_channel) {

@@ -30,8 +30,8 @@ void price_fused_ssd(const Builder& b, const ScanSizes& sizes, StatedKernel& sca
   const double inputs = e * g * n;
   const double cached = (h - g) * (e * n + q);
   scan.traffic = 3 * e * h * p + 4 * inputs + (8 + 2 * e) * states + 2 * scores + cached;
-  scan.backward_traffic =
-      kBackwardRereads * (11 * e * h * p + 30 * inputs + (24 + 5 * e) * states + 8 * scores + 3 * cached);
+  scan.backward_traffic = 11 * e * h * p + 30 * inputs + (24 + 5 * e) * states + 8 * scores + 3 * cached;
+  scan.backward_traffic *= 1.27;  // as the delta net's. An H100 needs none of it, but the calibration assumes it
   scan.scratch = e * convolved + (4 + e) * states + scores;
   // The states and their gradients exist in both precisions at once, beside the convolution's result, its
   // gradient and the scan's result. A kernel that includes the norm holds that one's result and gradient too.
@@ -54,10 +54,10 @@ void price_eager_ssd(const Builder& b, const ScanSizes& sizes, StatedKernel& sca
   scan.saved = 4 * h * (3 * n + 3 * q + 4 * p + 2 * states) + element_bytes(b) * convolved;
   scan.scratch = 4 * h * std::max({q * n, q * p, p * n, between_chunks});
   scan.backward_scratch = 2 * scan.scratch;  // the gradients of both factors, before they are summed
-  scan.traffic = 2 * products + 3 * scan.saved;
+  scan.traffic = kBroadcastCost * (2 * products + 3 * scan.saved);
   scan.backward_traffic = 2 * scan.traffic;
-  scan.launches = 60;
-  scan.backward_launches = 90;
+  scan.launches = 70;
+  scan.backward_launches = 103;
 }
 
 StatedKernel ssd_scan(const Builder& b, std::int64_t convolved) {
@@ -101,12 +101,12 @@ StatedKernel selective_scan(const Builder& b) {
   const double tokens = real(b.options.span.seq_len);
   scan.saved = (12 + e) * states + (8 + 3 * e) * width;
   scan.scratch = 4 * states;
-  scan.backward_scratch = 16 * states;
-  scan.traffic = 4 * scan.saved;
+  scan.backward_scratch = 12 * states;
+  scan.traffic = kBroadcastCost * 4 * scan.saved;
   // The gradient of each token's two slices is a tensor of the whole sequence, filled and then added up.
   scan.backward_traffic = 2 * scan.traffic + 32 * states * tokens;
   scan.launches = 4 * tokens;
-  scan.backward_launches = 13 * tokens;
+  scan.backward_launches = 18 * tokens;
   return scan;
 }
 

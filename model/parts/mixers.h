@@ -32,9 +32,9 @@ struct StatedKernel {
   std::int64_t chunks = 1;       // of a sequence, which a scan visits one after the other
 };
 
-/// The traffic of a fused scan's backward over the bytes of its kernels' operands, some of whose tiles they
-/// read again. Published timings of the gated delta net on H200 and GB200 both ask for this.
-inline constexpr double kBackwardRereads = 1.27;
+/// What a fallback's bytes count for. PyTorch's kernels on broadcast operands and its reductions reach little
+/// more than half of the bandwidth on an H100.
+inline constexpr double kBroadcastCost = 1.8;
 /// The host's work to launch a Triton kernel through its tuner, in launches of PyTorch's own. Mamba-2's five
 /// take 0.30 ms where the sequence is too short to keep the GPU busy.
 inline constexpr double kTritonLaunch = 3;

@@ -1,11 +1,11 @@
-"""Weighs what Transformers' mixers save, and their peak in a forward and backward, without a GPU.
+"""Weighs what Transformers' mixers save and need with their fused packages, without a GPU.
 
 The modules run on the meta device. The fused packages' own Python allocates every tensor, so only the kernels
 that would fill them are left out. tests/sim/mixers_test.cpp holds the simulator against the result. To renew
 it, with torch, transformers and einops installed, and checkouts of fla-org/flash-linear-attention (bc3b101),
 state-spaces/mamba (e9594ce) and Dao-AILab/causal-conv1d (1.6.1) on PYTHONPATH:
 
-    (python tests/oracle/mixers.py fused; python tests/oracle/mixers.py fallback) > tests/oracle/mixers.jsonl
+    python tests/oracle/mixers.py > tests/oracle/mixers.jsonl
 """
 
 import contextlib
@@ -26,7 +26,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-HIDDEN = 512
+HIDDEN, TOKENS = 512, 8192
 MODULES = {
     "qwen3_5_text": "Qwen3_5GatedDeltaNet",
     "kimi_linear": "KimiLinearDeltaAttention",
@@ -134,26 +134,21 @@ class Scales(TorchDispatchMode):
         return result
 
 
-def weigh(stated: dict[str, Any], fused: bool) -> dict[str, Any]:
+def weigh(stated: dict[str, Any]) -> dict[str, Any]:
     keys = stated | {"hidden_size": HIDDEN}
     config = transformers.AutoConfig.for_model(**keys)
     modeling = importlib.import_module(type(config).__module__.replace("configuration_", "modeling_"))
-    tokens = 8192 if fused else 512
     with torch.device("meta"):
         module = getattr(modeling, MODULES[keys["model_type"]])(config, 0).bfloat16()
-        x = torch.empty(1, tokens, HIDDEN, dtype=torch.bfloat16, requires_grad=True)
+        x = torch.empty(1, TOKENS, HIDDEN, dtype=torch.bfloat16, requires_grad=True)
     with Scales() as scales:
         y = module(x)
         saved = scales.live  # the result stands for the input, which is as large
         y.backward(torch.empty_like(y))
-    return {"config": keys, "fused": fused, "tokens": tokens, "saved": saved, "peak": scales.peak}
+    return {"config": keys, "fused": True, "tokens": TOKENS, "saved": saved, "peak": scales.peak}
 
 
 if __name__ == "__main__":
-    is_fused = sys.argv[1] == "fused"
-    if is_fused:
-        stand_in_for_kernels()
-    else:
-        sys.modules.update(dict.fromkeys(["fla", "mamba_ssm", "causal_conv1d"]))
+    stand_in_for_kernels()
     for each in CONFIGS:
-        print(json.dumps(weigh(each, is_fused)))
+        print(json.dumps(weigh(each)))

@@ -1,5 +1,6 @@
 // Hybrid and sparse layers in a job: what they save, what their kernels take, and how they are split.
 #include <fstream>
+#include <map>
 
 #include "base/document.h"
 #include "base/values.h"
@@ -73,7 +74,7 @@ TEST(Mixers, FallbacksSaveWhatPyTorchSaves) {
 }
 
 // tests/oracle/mixers.py takes the figures.
-TEST(Mixers, ScansSaveAndPeakAsTheirPackagesAllocate) {
+TEST(Mixers, FusedScansSaveAndPeakAsTheirPackagesAllocate) {
   std::ifstream fixture(RANKCAST_SOURCE_DIR "/tests/oracle/mixers.jsonl");
   int cases = 0;
   for (std::string line; std::getline(fixture, line); ++cases) {
@@ -84,13 +85,12 @@ TEST(Mixers, ScansSaveAndPeakAsTheirPackagesAllocate) {
     const double tokens = as_number(*record.find("tokens"));
     const auto [saved, peak] = bytes_of_layer(
         fmt::format("{{base: {{{}num_hidden_layers: 1, vocab_size: 320}}, one_part_layers: true}}", config),
-        fmt::format("framework: transformers, master_weights: false, seq_len: {}, fused_mixers: {}", tokens,
-                    as_bool(*record.find("fused"))));
+        fmt::format("framework: transformers, master_weights: false, seq_len: {}, fused_mixers: true", tokens));
     const double layer_norm = tokens * 6 * 512;
     EXPECT_THAT(saved - layer_norm, about(as_number(*record.find("saved")), 0.05)) << line;
     EXPECT_THAT(peak - layer_norm, about(as_number(*record.find("peak")), 0.08)) << line;
   }
-  EXPECT_EQ(cases, 18);
+  EXPECT_EQ(cases, 9);
 }
 
 // In bytes a token: the layer's input and its norm, the projection, and what the kernels keep.
@@ -130,26 +130,82 @@ struct Pass {
   double launches = 0;
 };
 
-/// The forward and backward of one sequence, in the ops of a layer whose names start with `name`.
-std::array<Pass, 2> passes_of(std::string_view name, std::string_view keys, std::string_view gpu,
-                              std::int64_t tokens) {
-  const Job job =
-      load(fmt::format("{{model: {{base: llama-3-8b, layers: 1, {}}}, cluster: {{gpu: {}, gpus: 1}}, "
-                       "training: {{framework: ideal, seq_len: {}}}}}",
-                       keys, gpu, tokens));
+/// The forward and backward of the ops of a model's one layer whose names start with `name`.
+std::array<Pass, 2> passes_of(std::string_view name, std::string_view model, std::string_view gpu,
+                              std::string_view training) {
+  const Job job = load(
+      fmt::format("{{model: {}, cluster: {{gpu: {}, gpus: 1}}, training: {{{}}}}}", model, gpu, training));
   const Workload workload = prepare(job, traits_of(schedule_of(job, Listing::Whole)));
   const Program& program = workload.lowered->program;
   std::array<Pass, 2> passes{};
   for (const OpId id : program.order) {
     const Op& op = program.ops[id];
     const std::optional<Kernel>& kernel = workload.counts.front().instructions[id].kernel;
-    const bool is_named = name == "scan" ? op.kernel == KernelClass::Scan : op.name.starts_with(name);
+    const bool is_named = name == "scan" ? op.name.ends_with(".scan") && op.flops > Flops{} : op.name.starts_with(name);
     if (!kernel || !is_named || !is_pass(op.phase) || !program.blocks[op.block].is_layer) continue;
     Pass& pass = passes.at(op.backward ? 1 : 0);
     pass.milliseconds += 1e3 * isolated_time(job.cluster->gpu(), *kernel).value;
     pass.launches += op.launches;
   }
   return passes;
+}
+
+std::array<Pass, 2> passes_of(std::string_view name, std::string_view keys, std::string_view gpu,
+                              std::int64_t tokens) {
+  return passes_of(name, fmt::format("{{base: llama-3-8b, layers: 1, {}}}", keys), gpu,
+                   fmt::format("framework: ideal, seq_len: {}", tokens));
+}
+
+constexpr double kMillisecondsALaunch = 0.02;  // of the host, in eager PyTorch
+
+/// A case of bench/gpu/mixers.py.
+std::string measured_mixer(const Node& record) {
+  const auto size = [&](std::string_view key) { return as_integer(*record.find(key)); };
+  const std::int64_t heads = size("heads");
+  const std::map<std::string, std::string> configs{
+      {"G", fmt::format("qwen3_5_text, linear_num_key_heads: {}, linear_num_value_heads: {}",
+                        std::min(size("groups"), heads), heads)},
+      {"K", fmt::format("kimi_linear, linear_num_heads: {}", heads)},
+      {"M", fmt::format("nemotron_h, hybrid_override_pattern: M, mamba_num_heads: {}, n_groups: {}, chunk_size: {}",
+                        heads, size("groups"), size("chunk"))},
+      {"S", fmt::format("jamba, num_experts: 1, mamba_expand: {}", real(heads) / 2048)}};
+  return fmt::format(
+      "{{base: {{hidden_size: 2048, num_hidden_layers: 1, vocab_size: 320, model_type: {}}}, one_part_layers: true}}",
+      configs.at(record.find("kind")->scalar()));
+}
+
+// Where kernels are shorter than their launches, the host sets the time. A fallback is then held to the count of
+// its launches, and a fused scan to nothing, as the profiler does not say what those cost.
+TEST(Mixers, TakeWhatAnH100Took) {
+  std::ifstream fixture(RANKCAST_SOURCE_DIR "/tests/oracle/mixers_h100.jsonl");
+  int timings = 0;
+  for (std::string line; std::getline(fixture, line);) {
+    const Node record = parse_document(line, Place::in("mixers_h100.jsonl"), Syntax::Json);
+    const auto number = [&](const std::string& path) { return as_number(*record.find_path(path)); };
+    const bool fused = as_bool(*record.find("fused"));
+    const bool is_whole = record.find("part")->scalar() == "mixer";
+    const std::string training = fmt::format(
+        "framework: transformers, master_weights: false, fused_mixers: {}, seq_len: {}, micro_batch: {}", fused,
+        number("tokens"), number("batch"));
+    const std::array passes = passes_of(is_whole ? "" : "scan", measured_mixer(record), "h100", training);
+    for (const auto& [name, pass] : {std::pair<std::string, Pass>("forward", passes[0]), {"backward", passes[1]}}) {
+      if (record.find(name) == nullptr) continue;
+      const double gpu = number(name + ".ms");
+      const double host = number(name + ".launches") * kMillisecondsALaunch;
+      if (fused && host > gpu) continue;
+      const bool is_high = fused && name == "backward" && record.find("kind")->scalar() == "M";
+      EXPECT_THAT(std::max(pass.milliseconds, fused ? 0 : pass.launches * kMillisecondsALaunch),
+                  about(std::max(gpu, host), is_high ? 0.45 : 0.2))
+          << name << " of " << line;
+      ++timings;
+    }
+    if (!is_whole) continue;
+    const double layer_norm = number("tokens") * 6 * 2048;
+    const auto [saved, peak] = bytes_of_layer(measured_mixer(record), training);
+    EXPECT_THAT(saved - layer_norm, about(number("forward.left"), 0.05)) << line;
+    EXPECT_THAT(peak - layer_norm, about(number("forward.left") + number("backward.peak"), 0.05)) << line;
+  }
+  EXPECT_GE(timings, 60);
 }
 
 // The sources are in docs/layers.md. The model's constants were set by the timings of the scans.
@@ -186,7 +242,6 @@ TEST(Mixers, KernelsTakeTheirPublishedTimes) {
     }
   }
   // An eighth of the tokens take almost half as long, as the GPU waits for the host.
-  constexpr double kMillisecondsALaunch = 0.02;
   EXPECT_THAT(passes_of("scan", mamba, "h100", 1024)[0].launches * kMillisecondsALaunch, about(0.30, 0.2));
 }
 
