@@ -78,7 +78,7 @@ def alive_at_peak(events: list[Keys]) -> list[tuple[str, int, int]]:
     last = {event["addr"]: event for event in changes[:end]}
 
     def place(event: Keys) -> str:
-        frames = (frame for frame in event["frames"] if "/torch/" not in frame["filename"])
+        frames = (frame for frame in event["frames"] if "-packages/torch/" not in frame["filename"])
         return next((f"{each['filename'].split('/')[-1]}:{each['line']}" for each in frames), "backward")
 
     alive = Counter((place(event), event["size"]) for event in last.values() if event["action"] == "alloc")

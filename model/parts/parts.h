@@ -51,6 +51,12 @@ TensorId as_heads(Builder& b, TensorId x, std::int64_t heads);
 TensorId project(Builder& b, TensorId x, const Linear& linear);
 TensorId rotate(Builder& b, TensorId x);
 
+// attention_core.cpp
+TensorId attention_core(Builder& b, const Heads& heads, Scores scores);
+bool needs_square_mask(const Builder& b, LayerKind kind);
+/// `x` with at least this many heads.
+TensorId repeat_heads(Builder& b, TensorId x, std::int64_t heads);
+
 // latent_attention.cpp
 struct Latents {
   TensorId query = kNone;  // the layer's input, where queries come from one matrix
