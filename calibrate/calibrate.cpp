@@ -170,6 +170,11 @@ void adapt_to_runs(std::span<const MeasuredRun> all, const FitSettings& settings
   std::vector<Change> changes = RunFit(runs, Evidence::RunTime, result.calibration, settings).changes();
   std::ranges::copy(RunFit(runs, Evidence::RunMemory, result.calibration, settings).changes(),
                     std::back_inserter(changes));
+  // A verdict that was right already determines a parameter without moving it.
+  std::erase_if(changes, [](const Change& change) {
+    return change.parameter->evidence == Evidence::RunMemory &&
+           change.after == rounded_for_file(change.before);
+  });
   take(changes, result);
   result.after = score(predict(all, result.calibration), settings.weights);
   if (!runs.empty()) add_record(runs, result);

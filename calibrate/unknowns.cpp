@@ -28,11 +28,12 @@ constexpr auto kSiteSpreads = std::to_array<SiteSpread>({
     {"sustained.fp4_matmul", 0.12, kMatmulSpeed},
     {"sustained.attention", 0.2, kMatmulSpeed},
     {"sustained.host", 0.5},
-    {"step_host_us", 2},
     {"link.sustained_bandwidth", 0.25},
+    {"step_host_us", 0.5},  // held closer, or one slow run of long steps would ruin every job of short ones
 });
-/// A site that is far off is unlike the published ones, and its GPUs may be slow by this share of the miss.
-constexpr double kMissLaidOnGpus = 0.4;
+/// A site that is further off than this is unlike the published ones, and its GPUs may be slow by all the
+/// rest.
+constexpr double kUsualMiss = 0.08;
 
 }  // namespace
 
@@ -64,7 +65,7 @@ std::vector<Unknown> Unknowns::at_a_site(double pull, double miss) const {
     const auto& [parameter, owner] = key;
     const auto row = std::ranges::find(kSiteSpreads, parameter->name, &SiteSpread::parameter);
     if (row == kSiteSpreads.end()) continue;
-    const double least = row->parameter == kMatmulSpeed ? kMissLaidOnGpus * miss : 0;
+    const double least = row->parameter == kMatmulSpeed ? miss - kUsualMiss : 0;
     unknowns[u].width = std::max(row->width, least) / std::sqrt(pull);
     const auto leader = index_.find({find_fitted(parameter->component(), row->follows), owner});
     if (leader != index_.end()) unknowns[u].parent = leader->second;
