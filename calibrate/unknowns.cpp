@@ -30,10 +30,13 @@ constexpr auto kSiteSpreads = std::to_array<SiteSpread>({
     {"sustained.host", 0.5},
     {"link.sustained_bandwidth", 0.25},
     {"step_host_us", 0.5},  // held closer, or one slow run of long steps would ruin every job of short ones
+    {"speed_spread", 0.1},  // a few GPUs say little about the slowest of thousands
 });
-/// A site that is further off than this is unlike the published ones, and its GPUs may be slow by all the
-/// rest.
-constexpr double kUsualMiss = 0.08;
+/// The widths are for a site that is this far off, and scale with its miss. Only narrow ones grow: a time
+/// whose logarithm is free could take any miss, and would then swamp other jobs.
+constexpr double kUsualMiss = 0.09;
+constexpr double kLeastSpreadScale = 0.5;
+constexpr double kWidestGrownSpread = 0.2;
 
 }  // namespace
 
@@ -61,12 +64,13 @@ std::vector<Unknown> Unknowns::for_solver(double pull) const {
 
 std::vector<Unknown> Unknowns::at_a_site(double pull, double miss) const {
   std::vector<Unknown> unknowns = for_solver(pull);
+  const double scale = std::max(miss / kUsualMiss, kLeastSpreadScale);
   for (const auto& [key, u] : index_) {
     const auto& [parameter, owner] = key;
-    const auto row = std::ranges::find(kSiteSpreads, parameter->name, &SiteSpread::parameter);
+    const auto* const row = std::ranges::find(kSiteSpreads, parameter->name, &SiteSpread::parameter);
+    const double usual = row != kSiteSpreads.end() ? row->width : parameter->prior_width;
+    unknowns[u].width = std::min(usual * scale, std::max(usual, kWidestGrownSpread)) / std::sqrt(pull);
     if (row == kSiteSpreads.end()) continue;
-    const double least = row->parameter == kMatmulSpeed ? miss - kUsualMiss : 0;
-    unknowns[u].width = std::max(row->width, least) / std::sqrt(pull);
     const auto leader = index_.find({find_fitted(parameter->component(), row->follows), owner});
     if (leader != index_.end()) unknowns[u].parent = leader->second;
   }

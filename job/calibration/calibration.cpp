@@ -123,18 +123,20 @@ void Calibration::apply(Cluster& cluster) const {
 Behaviour Calibration::applied(const FrameworkProfile& profile, const Behaviour& stated) const {
   Behaviour behaviour = stated;
   if (stated.is_nominal()) return behaviour;
-  const auto apply_framework = [&](std::string_view owner, const Behaviour& reference) {
-    for (const Calibration* layer : {defaults.get(), this}) {
-      if (layer == nullptr) continue;
-      for (const FittedValue& fitted : layer->values(Component::Framework, owner)) {
-        const FittedParameter& parameter = *fitted.parameter;
-        if (states(profile, parameter) && (layer->defaults == nullptr || owner != profile.name())) continue;
-        if (layer->defaults == nullptr && parameter.get(stated) == 0) continue;  // only a user switches it on
-        // A user's value for all frameworks is that of each.
-        const Behaviour& owners = owner == kAllOwners && layer->defaults ? stated : reference;
-        parameter.set(behaviour, carried(fitted, parameter.get(stated), parameter.get(owners)));
-      }
+  const auto apply_layer = [&](const Calibration& layer, std::string_view owner, const Behaviour& reference) {
+    const bool is_users = layer.defaults != nullptr;
+    // A user's value for all frameworks is that of each, and only a user's switches a mechanism on.
+    const Behaviour& owners = is_users && owner == kAllOwners ? stated : reference;
+    for (const FittedValue& fitted : layer.values(Component::Framework, owner)) {
+      const FittedParameter& parameter = *fitted.parameter;
+      if (states(profile, parameter) && !(is_users && owner == profile.name())) continue;
+      const double own = parameter.get(stated);
+      if (is_users || own != 0) parameter.set(behaviour, carried(fitted, own, parameter.get(owners)));
     }
+  };
+  const auto apply_framework = [&](std::string_view owner, const Behaviour& reference) {
+    if (defaults) apply_layer(*defaults, owner, reference);
+    apply_layer(*this, owner, reference);
   };
   apply_framework(kAllOwners, profile.plain_behaviours.back());
   for (std::size_t i = profile.chain.size(); i-- > 0;)
