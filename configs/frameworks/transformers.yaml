@@ -120,6 +120,10 @@ variants:
   # of a reentrant replay are leaves, which then live with their gradients until the backward is over.
   - when: {engine: fsdp, fsdp_version: 1, lora.rank: {above: 0}}
     behaviour: {leaks_replay_inputs: true}
+  # A checkpoint that is not reentrant passes each saved tensor through three hooks in Python. The factor is that of the
+  # steps in bench/gpu/ that wait for the host.
+  - when: {non_reentrant: true, compile: false}
+    behaviour: {launch_factor: 1.4}
   # PEFT's upcast without autocast is a loop of one's own, which holds the model's outputs through the backward.
   - when: {lora.upcast: true, autocast: false}
     behaviour: {keeps_logits: true}

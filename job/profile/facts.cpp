@@ -63,6 +63,11 @@ bool has_uneven_stages(const Job& job) {
 }
 
 /// Whether one microbatch holds more tokens than another.
+/// As a key, `reentrant` is also false where the job leaves it to the framework.
+bool is_non_reentrant(const Job& job) {
+  return job.training.recompute == Recompute::Full && job.training.reentrant == false;
+}
+
 bool has_varying_lengths(const Job& job) { return lengths_vary(job) && !job.training.micro_batch_tokens; }
 
 /// The most tokens that a chunk of the loss can have, if a microbatch is still to need all `loss_chunks`.
@@ -103,6 +108,7 @@ std::span<const Fact> derived_facts() {
       job_fact<spare_microbatches>("spare_microbatches"),
       job_fact<short_rounds>("short_rounds"),
       job_fact<has_uneven_stages>("uneven_stages"),
+      job_fact<is_non_reentrant>("non_reentrant"),
       job_fact<has_varying_lengths>("varying_lengths"),
       job_fact<loss_chunk_tokens>("loss_chunk_tokens"),
       job_fact<has_reference>("reference"),

@@ -88,7 +88,7 @@ class Builder {
   TensorId add_bias(TensorId x, const Linear& linear);
   /// The input of column-split layers, gathered here if the framework keeps it so.
   TensorId column_input(TensorId x, bool quantizable = true);
-  TensorId norm(TensorId x, std::string_view name, bool weighted = true);
+  TensorId norm(TensorId x, std::string_view name, bool weighted = true, bool may_fuse = true);
   TensorId dropout(TensorId x, std::string_view name, bool fused);
   /// The same, whether or not the model has dropout.
   TensorId drop(TensorId x, std::string_view name, bool fused);

@@ -46,10 +46,10 @@ TensorId Builder::eager_layer_norm(TensorId x, std::string_view name, TensorId s
   return shift == kNone ? scaled : map("add", name, {scaled, shift}).output();
 }
 
-TensorId Builder::norm(TensorId x, std::string_view name, bool weighted) {
+TensorId Builder::norm(TensorId x, std::string_view name, bool weighted, bool may_fuse) {
   const auto row = [&] { return trained_copy(weight(name, {shape_of(x).back()}), SavedModule::Norms); };
   const TensorId scale = weighted ? row() : kNone;
-  if (model.norm == Norm::RmsNorm && !options.fused_norm) return eager_rms_norm(x, name, scale);
+  if (model.norm == Norm::RmsNorm && !(options.fused_norm && may_fuse)) return eager_rms_norm(x, name, scale);
   if (!weighted) return normalise(name, {x}).output();
   const TensorId shift = model.bias.norm ? row() : kNone;
   if (model.norm == Norm::LayerNorm && options.handwritten) return eager_layer_norm(x, name, scale, shift);

@@ -10,7 +10,13 @@ namespace {
 /// A norm over the whole projection has a scale for every head, of which `heads` are the model's own.
 TensorId normalise_heads(Builder& b, TensorId x, std::string_view name, std::int64_t heads) {
   if (b.model.qk_norm == QkNorm::None) return x;
-  if (b.model.qk_norm != QkNorm::Whole) return b.norm(x, name, b.model.qk_norm == QkNorm::PerHead);
+  // The Trainer has Liger patch a model that is built, and that passes over Qwen3's norms of heads, though
+  // not Gemma's (transformers/monkey_patch.py in Liger-Kernel). A compiler fuses them, as it does
+  // activations.
+  const bool is_missed =
+      b.framework.transformers_modules && !b.framework.fused_activation && !b.model.fp32_norm_scale;
+  if (b.model.qk_norm != QkNorm::Whole)
+    return b.norm(x, name, b.model.qk_norm == QkNorm::PerHead, !is_missed);
   const TensorId scale = b.weight(name, {b.shape_of(x)[2], b.shape_of(x)[3]}, {b.axes.tp});
   b.program.tensors[scale].padding = (b.shape_of(x)[2] - heads) * b.shape_of(x)[3];
   if (b.options.fused_norm)
