@@ -31,7 +31,6 @@ void price_fused_ssd(const Builder& b, const ScanSizes& sizes, StatedKernel& sca
   const double cached = (h - g) * (e * n + q);
   scan.traffic = 3 * e * h * p + 4 * inputs + (8 + 2 * e) * states + 2 * scores + cached;
   scan.backward_traffic = 11 * e * h * p + 30 * inputs + (24 + 5 * e) * states + 8 * scores + 3 * cached;
-  scan.backward_traffic *= 1.27;  // as the delta net's. An H100 needs none of it, but the calibration assumes it
   scan.scratch = e * convolved + (4 + e) * states + scores;
   // The states and their gradients exist in both precisions at once, beside the convolution's result, its
   // gradient and the scan's result. A kernel that includes the norm holds that one's result and gradient too.

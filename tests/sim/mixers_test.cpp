@@ -85,7 +85,8 @@ TEST(Mixers, FusedScansSaveAndPeakAsTheirPackagesAllocate) {
     const double tokens = as_number(*record.find("tokens"));
     const auto [saved, peak] = bytes_of_layer(
         fmt::format("{{base: {{{}num_hidden_layers: 1, vocab_size: 320}}, one_part_layers: true}}", config),
-        fmt::format("framework: transformers, master_weights: false, seq_len: {}, fused_mixers: true", tokens));
+        fmt::format("framework: transformers, master_weights: false, seq_len: {}, fused_mixers: true",
+                    tokens));
     const double layer_norm = tokens * 6 * 512;
     EXPECT_THAT(saved - layer_norm, about(as_number(*record.find("saved")), 0.05)) << line;
     EXPECT_THAT(peak - layer_norm, about(as_number(*record.find("peak")), 0.08)) << line;
@@ -141,7 +142,8 @@ std::array<Pass, 2> passes_of(std::string_view name, std::string_view model, std
   for (const OpId id : program.order) {
     const Op& op = program.ops[id];
     const std::optional<Kernel>& kernel = workload.counts.front().instructions[id].kernel;
-    const bool is_named = name == "scan" ? op.name.ends_with(".scan") && op.flops > Flops{} : op.name.starts_with(name);
+    const bool is_named =
+        name == "scan" ? op.name.ends_with(".scan") && op.flops > Flops{} : op.name.starts_with(name);
     if (!kernel || !is_named || !is_pass(op.phase) || !program.blocks[op.block].is_layer) continue;
     Pass& pass = passes.at(op.backward ? 1 : 0);
     pass.milliseconds += 1e3 * isolated_time(job.cluster->gpu(), *kernel).value;
@@ -166,16 +168,18 @@ std::string measured_mixer(const Node& record) {
       {"G", fmt::format("qwen3_5_text, linear_num_key_heads: {}, linear_num_value_heads: {}",
                         std::min(size("groups"), heads), heads)},
       {"K", fmt::format("kimi_linear, linear_num_heads: {}", heads)},
-      {"M", fmt::format("nemotron_h, hybrid_override_pattern: M, mamba_num_heads: {}, n_groups: {}, chunk_size: {}",
-                        heads, size("groups"), size("chunk"))},
+      {"M", fmt::format(
+                "nemotron_h, hybrid_override_pattern: M, mamba_num_heads: {}, n_groups: {}, chunk_size: {}",
+                heads, size("groups"), size("chunk"))},
       {"S", fmt::format("jamba, num_experts: 1, mamba_expand: {}", real(heads) / 2048)}};
   return fmt::format(
-      "{{base: {{hidden_size: 2048, num_hidden_layers: 1, vocab_size: 320, model_type: {}}}, one_part_layers: true}}",
+      "{{base: {{hidden_size: 2048, num_hidden_layers: 1, vocab_size: 320, model_type: {}}}, "
+      "one_part_layers: true}}",
       configs.at(record.find("kind")->scalar()));
 }
 
-// Where kernels are shorter than their launches, the host sets the time. A fallback is then held to the count of
-// its launches, and a fused scan to nothing, as the profiler does not say what those cost.
+// Where kernels are shorter than their launches, the host sets the time. A fallback is then held to the count
+// of its launches, and a fused scan to nothing, as the profiler does not say what those cost.
 TEST(Mixers, TakeWhatAnH100Took) {
   std::ifstream fixture(RANKCAST_SOURCE_DIR "/tests/oracle/mixers_h100.jsonl");
   int timings = 0;
@@ -185,17 +189,17 @@ TEST(Mixers, TakeWhatAnH100Took) {
     const bool fused = as_bool(*record.find("fused"));
     const bool is_whole = record.find("part")->scalar() == "mixer";
     const std::string training = fmt::format(
-        "framework: transformers, master_weights: false, fused_mixers: {}, seq_len: {}, micro_batch: {}", fused,
-        number("tokens"), number("batch"));
+        "framework: transformers, master_weights: false, fused_mixers: {}, seq_len: {}, micro_batch: {}",
+        fused, number("tokens"), number("batch"));
     const std::array passes = passes_of(is_whole ? "" : "scan", measured_mixer(record), "h100", training);
-    for (const auto& [name, pass] : {std::pair<std::string, Pass>("forward", passes[0]), {"backward", passes[1]}}) {
+    for (const auto& [name, pass] :
+         {std::pair<std::string, Pass>("forward", passes[0]), {"backward", passes[1]}}) {
       if (record.find(name) == nullptr) continue;
       const double gpu = number(name + ".ms");
       const double host = number(name + ".launches") * kMillisecondsALaunch;
       if (fused && host > gpu) continue;
-      const bool is_high = fused && name == "backward" && record.find("kind")->scalar() == "M";
       EXPECT_THAT(std::max(pass.milliseconds, fused ? 0 : pass.launches * kMillisecondsALaunch),
-                  about(std::max(gpu, host), is_high ? 0.45 : 0.2))
+                  about(std::max(gpu, host), 0.2))
           << name << " of " << line;
       ++timings;
     }
