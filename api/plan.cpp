@@ -34,7 +34,7 @@ void set_prices(std::span<VariedJob> jobs, std::span<const Variation> clusters, 
 
 /// So that the plan is one that the target launches.
 void aim_at(Target target, JobDocument& job) {
-  const Place place = Place::in("--export");
+  const Place place = Place::flag("--export");
   const JobSpec spec = read_job(job.document, job.folder);
   if (spec.states<&Training::framework>() && !runs_on(spec.job.training, target)) {
     fail(place, "the job names framework = {0}, which {1} does not run; add --framework {1}",
@@ -75,7 +75,7 @@ PlanningReport plan(const PlanningRequest& request, const Context& context) {
   std::vector<VariedJob> jobs = vary(jobs_and_warnings(open, context, warnings, &waived), request.clusters);
   if (request.prices) set_prices(jobs, request.clusters, *request.prices);
   if (jobs.size() > 1 && request.question.frontier)
-    fail(Place::in("--pareto"), "this takes one job, and {} are given; plan them one by one", jobs.size());
+    fail(Place::flag("--pareto"), "this takes one job, and {} are given; plan them one by one", jobs.size());
   for (VariedJob& job : jobs) {
     if (request.target != nullptr) aim_at(request.target, job.job);
   }

@@ -16,7 +16,7 @@ std::vector<std::string> keys_of_plan(const Job& plan, const RecipeEditor& recip
   std::vector<std::string> keys;
   for (const Setting& setting : settings()) {
     const auto left = std::ranges::find(plan.defaults, setting.info.name, &Default::key);
-    const bool is_chosen = left == plan.defaults.end() || is_tool_source(left->source);
+    const bool is_chosen = left == plan.defaults.end() || left->is_of_tool;
     if (is_chosen || recipe.has_setting_for(setting.info.name)) keys.emplace_back(setting.info.name);
   }
   return keys;

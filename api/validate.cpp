@@ -37,7 +37,7 @@ void check_suites(const SuiteWeights& weights, std::span<const MeasuredRun> runs
   for (const MeasuredRun& run : runs) suites.emplace(run.suite);
   for (const auto& [suite, weight] : weights) {
     if (suites.contains(suite)) continue;
-    fail(Place::in("--weight"), "no run is of the suite '{}'; {}", excerpt(suite),
+    fail(Place::flag("--weight"), "no run is of the suite '{}'; {}", excerpt(suite),
          suggestion(suite, std::vector(suites.begin(), suites.end())));
   }
 }

@@ -7,6 +7,8 @@ Place Place::in(std::string file, int line) {
   return {std::make_shared<const std::string>(std::move(file)), line};
 }
 
+Place Place::flag(std::string name) { return {in(std::move(name)).file, 0, Kind::Flag}; }
+
 std::string Place::text() const {
   if (!file || file->empty()) return line > 0 ? fmt::format("line {}", line) : "";
   return line > 0 ? fmt::format("{}:{}", *file, line) : *file;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -12,11 +13,19 @@ namespace rankcast {
 
 /// Where a value came from: a line of a file, or a flag such as "--tp" with no line.
 struct Place {
+  enum class Kind : std::uint8_t {
+    File,
+    Flag,         // its value overrules a file's, and its paths start from the working folder
+    ToolDefault,  // a launch file leaves the value to its tool
+  };
+
   std::shared_ptr<const std::string> file;
   int line = 0;  // from 1; 0 where there is none
+  Kind kind = Kind::File;
 
   static Place in(std::string file, int line = 0);
-  [[nodiscard]] Place at_line(int number) const { return {file, number}; }
+  static Place flag(std::string name);
+  [[nodiscard]] Place at_line(int number) const { return {file, number, kind}; }
   /// "job.yaml:12", "--tp", or nothing.
   [[nodiscard]] std::string text() const;
 };

@@ -20,7 +20,7 @@ struct Setting {
 Node example(std::string_view name, std::initializer_list<Setting> settings = {}) {
   Node document = *embedded_document(fmt::format("configs/jobs/{}.yaml", name));
   for (const Setting& setting : settings)
-    override_key(document, setting.key, Node::plain(std::to_string(setting.value), Place::in("--set")));
+    override_key(document, setting.key, Node::plain(std::to_string(setting.value), Place::flag("--set")));
   return document;
 }
 

@@ -63,7 +63,7 @@ std::vector<std::string> stack_of(std::span<const std::string> words, const Comm
       value = '=' + words[++i];
     const bool is_short = !flag.starts_with("--");
     if (is_short && flag.size() > 2) refuse_flag(flag, command.name, options);  // "-output" is not "-o utput"
-    if (value == "=") fail(Place::in(flag), "a value is missing; write it after the =");
+    if (value == "=") fail(Place::flag(flag), "a value is missing; write it after the =");
     word = flag + (is_short && !value.empty() ? value.substr(1) : value);
   }
   stack.emplace_back("--");

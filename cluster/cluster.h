@@ -64,8 +64,9 @@ void connect(Cluster& cluster);
 
 /// A key that was left out, and where its value came from.
 struct Default {
-  std::string key;     // "cluster.gpus_per_node"
-  std::string source;  // "the usual h100-sxm-80gb board"
+  std::string key;          // "cluster.gpus_per_node"
+  std::string source;       // "the usual h100-sxm-80gb board"
+  bool is_of_tool = false;  // a launch file's; to the job's document, such a value is stated
 };
 
 }  // namespace rankcast

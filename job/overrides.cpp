@@ -228,10 +228,10 @@ class Overrider {
 
 }  // namespace
 
-bool is_override(const Node& value) { return value.place().file && value.place().file->starts_with("--"); }
+bool is_override(const Node& value) { return value.place().kind == Place::Kind::Flag; }
 
 void override_key(Node& document, std::string_view name, Node value) {
-  if (!is_override(value)) value = placed(value, Place::in(fmt::format("--set {}", name)));
+  if (!is_override(value)) value = placed(value, Place::flag(fmt::format("--set {}", name)));
   if (document.is_null()) document = Node::map();
   as_map(document);
   document = respelt(document, "");

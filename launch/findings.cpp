@@ -60,7 +60,7 @@ const KeyInfo& known_key(std::string_view section, const Node& value) {
 }  // namespace
 
 void Findings::fix(std::string_view key, const Node& value) {
-  if (defaulted_by(value.place())) return assume(key, value);
+  if (is_tool_default(value.place())) return assume(key, value);
   Finding finding{std::string(key), canonical(key, value), true};
   const auto old = std::ranges::find(found_, key, &Finding::key);
   if (old == found_.end()) {
@@ -186,7 +186,7 @@ bool Findings::is_stated(std::string_view key) const {
 
 Node Findings::document(bool frees_defaults) const {
   const auto first =
-      std::ranges::find_if(found_, [](const Finding& one) { return !defaulted_by(one.value.place()); });
+      std::ranges::find_if(found_, [](const Finding& one) { return !is_tool_default(one.value.place()); });
   Node job = Node::map(first == found_.end() ? Place() : first->value.place().at_line(0));
   // In the order of the reference, whatever the order of the files.
   for (const std::string_view section : {"format", "model", "program", "cluster", "training", "parallel",

@@ -36,7 +36,7 @@ Job resolved_for(Target target, JobSpec spec) {
   }
   const std::string_view framework = framework_for(target, spec);
   if (framework.empty()) return resolve(spec);
-  spec.state(key_of<&Training::framework>(), Node::plain(std::string(framework), Place::in("--to")));
+  spec.state(key_of<&Training::framework>(), Node::plain(std::string(framework), Place::flag("--to")));
   Job job = resolve(spec);
   const auto changes = own && job.model ? changed_settings(*own, job) : std::vector<std::string>();
   if (own && !changes.empty()) {

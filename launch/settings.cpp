@@ -131,7 +131,7 @@ void Settings::rename(std::string_view from, std::string_view to) {
   auto entry = entries_.extract(std::string(from));
   if (entry.empty() || to.empty() || entry.mapped().value.is_null()) return;
   // A default yields to what the user wrote under the other name.
-  if (!defaulted_by(entry.mapped().value.place()) || peek(to) == nullptr)
+  if (!is_tool_default(entry.mapped().value.place()) || peek(to) == nullptr)
     entries_[std::string(to)] = std::move(entry.mapped());
 }
 

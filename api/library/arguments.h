@@ -23,7 +23,7 @@ inline Arguments arguments_of(const Options& options, std::string_view command,
     if (flag != "--no-" + option->name) {
       arguments.add(*option, value);
     } else {
-      arguments.add(*option, as_bool(Node::plain(value, Place::in(flag))) ? "false" : "true");
+      arguments.add(*option, as_bool(Node::plain(value, Place::flag(flag))) ? "false" : "true");
     }
   }
   return arguments;

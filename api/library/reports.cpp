@@ -145,7 +145,7 @@ Report::Report(Command command, const Request& request)
 const Result& Report::result() const { return state_->answer.first; }
 
 std::string Report::text(std::string_view format) const {
-  const Node word = Node::plain(std::string(format), Place::in("--format"));
+  const Node word = Node::plain(std::string(format), Place::flag("--format"));
   return api::with_one_error([&] { return Call::text(state_->answer.second, as_enum<Format>(word)); });
 }
 

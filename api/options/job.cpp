@@ -151,7 +151,7 @@ Override split_assignment(const Node& assignment) {
     fail(assignment.place(), "'{}' is not a key and a value; write KEY=VALUE, such as parallel.tp=4",
          excerpt(text));
   }
-  const Place place = Place::in(fmt::format("{} {}", assignment.place().text(), excerpt(key)));
+  const Place place = Place::flag(fmt::format("{} {}", assignment.place().text(), excerpt(key)));
   return {std::string(key), Node::plain(std::string(trim(text.substr(equals + 1))), place)};
 }
 
@@ -166,8 +166,8 @@ Target export_target(const Arguments& arguments, std::string_view option) {
   const Target target = target_named(arguments.required(option));
   const Format format = arguments.has("format") ? arguments.format : Format::Table;
   if (format != Format::Table && (format != Format::Json || !target->writes_json)) {
-    fail(Place::in("--format"), "what launches a job on {} has no {} form; leave out --format", target->name,
-         name_of(format));
+    fail(Place::flag("--format"), "what launches a job on {} has no {} form; leave out --format",
+         target->name, name_of(format));
   }
   return target;
 }

@@ -9,7 +9,7 @@
 namespace rankcast::api {
 
 void Arguments::add(const Option& option, std::string value) {
-  const Place place = Place::in("--" + option.name);
+  const Place place = Place::flag("--" + option.name);
   if (value.empty()) fail(place, "a value is missing; write --{} {}", option.name, option.placeholder);
   if (!option.takes_value() && option.placeholder.empty())
     value = as_bool(Node::plain(value, place)) ? "true" : "false";

@@ -8,7 +8,7 @@ namespace {
 
 Status run_schema(const Arguments& arguments) {
   if (arguments.format == Format::Csv || arguments.format == Format::Markdown) {
-    fail(Place::in("--format"), "a schema has no {} form; use json", name_of(arguments.format));
+    fail(Place::flag("--format"), "a schema has no {} form; use json", name_of(arguments.format));
   }
   const std::string schema = job_schema();
   print(schema.ends_with('\n') ? schema : schema + '\n');

@@ -57,7 +57,7 @@ ChunkIndex read_dataset(const Arguments& arguments) {
   const std::int64_t count = as_amount(arguments.required("chunks"), 1, kMostChunks);
   const DataChunk chunk{as_integer(arguments.required("chunk-size"), 1),
                         size_option(arguments, "chunk-bytes")};
-  return {std::vector(count, chunk), Place::in("--chunks")};
+  return {std::vector(count, chunk), Place::flag("--chunks")};
 }
 
 DataLoader read_loader(const Arguments& arguments) {

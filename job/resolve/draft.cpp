@@ -37,9 +37,9 @@ void Draft::record_defaults() {
   job.defaults.reserve(job.defaults.size() + table.size());
   for (JobKey key = 0; key < table.size(); ++key) {
     const Setting& setting = table[key];
-    const auto tool = spec_->stated.test(key) ? defaulted_by(spec_->origin->places[key]) : std::nullopt;
-    if (tool && key != key_of<&Training::framework>())
-      job.defaults.push_back({std::string(setting.info.name), default_source(*tool)});
+    const Place& place = spec_->origin->places[key];
+    if (spec_->stated.test(key) && is_tool_default(place) && key != key_of<&Training::framework>())
+      job.defaults.push_back({std::string(setting.info.name), default_source(place), true});
     if (spec_->stated.test(key) || !setting.applies_to(job)) continue;
     if (!given_.test(key) && setting.write(job).is_null()) continue;
     job.defaults.push_back(

@@ -99,7 +99,7 @@ bool is_planned(const JobSpec& spec, JobKey key) {
   const auto is_chosen = [&](JobKey one) { return spec.stated.test(one) && !has_own_place(one); };
   const bool is_saved = spec.states<&Parallel::order>() && spec.states<&Parallel::shard_group>() &&
                         spec.states<&Training::document_len>();
-  if (is_saved) return !is_override(Node::null(origin.places[key]));
+  if (is_saved) return origin.places[key].kind != Place::Kind::Flag;
   return has_own_place(key) && is_chosen(key_of<&Parallel::tp>()) &&
          is_chosen(key_of<&Training::micro_batch>());
 }
@@ -111,7 +111,7 @@ void warn_of_idle_choices(Draft& draft) {
   for (const auto& [name, is_idle, why] : kIdleKeys) {
     if (!is_idle(draft.job)) continue;
     const JobKey key = find_setting(name).value();
-    if (defaulted_by(draft.spec().origin->places[key])) continue;
+    if (is_tool_default(draft.spec().origin->places[key])) continue;
     if (!draft.spec().stated.test(key) || is_profile_default(draft, key) || is_planned(draft.spec(), key))
       continue;
     const Node value = settings()[key].write(draft.job);

@@ -113,7 +113,7 @@ bool mark_layers(std::string pattern, std::vector<bool>& trained) {
 void read_lora_targets(const Node& modules, Findings& findings) {
   if (findings.overrides.find_path(kLoraTargets) != nullptr) return;
   const Node* earlier = findings.find(kLoraTargets);
-  const Node source = earlier != nullptr && defaulted_by(modules.place()) ? *earlier : modules;
+  const Node source = earlier != nullptr && is_tool_default(modules.place()) ? *earlier : modules;
   std::vector<std::string> targets = earlier != nullptr ? items_of(*earlier) : std::vector<std::string>();
   const std::string text = text_of(modules);
   for (const std::string_view item : split_words(text, ", \t'\"")) {

@@ -21,7 +21,7 @@ bool is_report(std::string_view entry) {
 
 bool is_job_key(std::string_view entry) { return entry != "when" && !is_report(entry) && entry[0] != '$'; }
 
-bool is_users(const Node& value) { return value.place().file && !defaulted_by(value.place()); }
+bool is_users(const Node& value) { return value.place().file && !is_tool_default(value.place()); }
 
 /// A message about a value points at what the user wrote, where there is any.
 void prefer(const Node& candidate, Node& source) {

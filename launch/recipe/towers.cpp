@@ -46,7 +46,7 @@ void read_frozen_parts(Settings& settings, Findings& findings) {
   for (const auto& [names, part] : kSwitches) {
     const Node* value = Reading(settings, findings).find(names, kFrozen);
     if (value == nullptr || (part == "audio" && findings.find("model.audio") == nullptr)) continue;
-    if (!defaulted_by(value->place())) place = value->place();
+    if (!is_tool_default(value->place())) place = value->place();
     if (as_bool(*value)) parts.emplace_back(part);
   }
   findings.fix(kFrozen, placed(list_of(parts), place));
@@ -62,7 +62,7 @@ bool read_image_limit(Reading& in) {
     const double side = std::sqrt(real(as_integer(*limit, 1, kLongestImageSide * kLongestImageSide)));
     in.fix(kSize, static_cast<std::int64_t>(std::ceil(side)), *limit);
   }
-  return limit != nullptr && !defaulted_by(limit->place());
+  return limit != nullptr && !is_tool_default(limit->place());
 }
 
 void read_tower(bool is_for_images, Settings& settings, Findings& findings) {

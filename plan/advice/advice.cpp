@@ -307,7 +307,7 @@ std::vector<Advice> offers_beside(const Estimate& plan, JobSpec stated) {
     if (!settings()[key].write(plan.job).is_null()) stated.stated.set(key);
   }
   for (const Default& left_out : plan.job.defaults) {
-    if (is_tool_source(left_out.source)) continue;
+    if (left_out.is_of_tool) continue;
     if (const std::optional<JobKey> key = find_setting(left_out.key);
         key && key != key_of<&Training::framework>())
       stated.forget(*key);

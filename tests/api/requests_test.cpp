@@ -55,7 +55,7 @@ TEST_F(Requests, ReadWhatAJobNamesThroughTheResolver) {
 }
 
 TEST_F(Requests, ReadWhatAScriptSourcesThroughTheResolver) {
-  job = {.files = {"run/train.sh"}, .overrides = {{"gpu", Node::plain("h100", Place::in("--gpu"))}}};
+  job = {.files = {"run/train.sh"}, .overrides = {{"gpu", Node::plain("h100", Place::flag("--gpu"))}}};
   EXPECT_EQ(estimate({.job = job}, context).job.training.seq_len, 96);
 }
 

@@ -241,7 +241,7 @@ TEST(Writers, EscapeWhatATerminalWouldObey) {
 }
 
 TEST(Node, TakesANameAndAPlaceForMessages) {
-  const Node list = placed(called("sizes", parse("[1, {a: 2}]")), Place::in("--flag"));
+  const Node list = placed(called("sizes", parse("[1, {a: 2}]")), Place::flag("--flag"));
   EXPECT_EQ(list.children()[0].key(), "sizes");
   EXPECT_EQ(list.children()[1].find("a")->place().text(), "--flag");
 }
@@ -250,7 +250,7 @@ TEST(Node, IsEditedByPathAndMergedMapByMap) {
   Node root = parse("a: {x: 1, y: 2}\nb: 3");
   root.set_path("c.d", parse("[4]"));
   EXPECT_EQ(root.find_path("c.d")->children().front().key(), "d");
-  EXPECT_REFUSED(root.set_path("b.e", Node::plain("1", Place::in("--set"))), "--set: cannot set e in b");
+  EXPECT_REFUSED(root.set_path("b.e", Node::plain("1", Place::flag("--set"))), "--set: cannot set e in b");
   root.erase("b");
   EXPECT_EQ(json(merged(root, parse("a: {y: 5}\nc: 6"))), R"({"a":{"x":1,"y":5},"c":6})");
 }

@@ -132,7 +132,7 @@ struct Log {
         "sum -1 9 0 0 0 9 0 0 0\n" +
         row + '\n';
     return read_nccl_tests(text, Place::in(file),
-                           site == "null" ? Node() : parse_document(site, Place::in("--set")), warnings);
+                           site == "null" ? Node() : parse_document(site, Place::flag("--set")), warnings);
   }
 };
 

@@ -89,7 +89,9 @@ void read_program_file(std::string_view bytes) {
 
 void read_launch(std::string_view bytes) {
   const std::array files{launch_file(text_of(bytes), origin())};
-  const auto name_gpu = [](Node& job) { override_key(job, "gpu", Node::plain("h100", Place::in("--gpu"))); };
+  const auto name_gpu = [](Node& job) {
+    override_key(job, "gpu", Node::plain("h100", Place::flag("--gpu")));
+  };
   const ImportedJob imported = import_job(files, {.override_keys = name_gpu});
   read_back([&] { return document_of(to_yaml(imported.job)); });
   if (imported.open.empty() && imported.job.find("training") != nullptr)
@@ -98,7 +100,7 @@ void read_launch(std::string_view bytes) {
   const auto answer = [&](Node& job) {
     name_gpu(job);
     for (const auto& [key, value] : {std::pair{"model", "qwen3-0.6b"}, {"gpus", "8"}, {"seq_len", "2048"}})
-      override_key(job, key, Node::plain(value, Place::in("--set")));
+      override_key(job, key, Node::plain(value, Place::flag("--set")));
   };
   const ImportedJob answered = import_job(files, {.override_keys = answer});
   if (answered.open.empty()) load_and_estimate(answered.job);

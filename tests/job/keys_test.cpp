@@ -15,7 +15,7 @@ using Overrides = std::initializer_list<std::pair<std::string_view, std::string_
 
 Job overridden(Node document, Overrides overrides) {
   for (const auto& [name, value] : overrides)
-    override_key(document, name, parse_document(value, Place::in("--set")));
+    override_key(document, name, parse_document(value, Place::flag("--set")));
   return load(document);
 }
 

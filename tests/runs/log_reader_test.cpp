@@ -51,7 +51,7 @@ Log read(std::string_view text, const LogOptions& options = {}, std::size_t chun
 }
 
 LogOptions with_patterns(const std::vector<std::string>& patterns) {
-  return {custom_format(patterns, Place::in("--pattern"))};
+  return {custom_format(patterns, Place::flag("--pattern"))};
 }
 
 std::string megatron(int step, std::string_view loss = "2.500000E+00") {

@@ -43,7 +43,7 @@ LogOptions log_options(const Arguments& arguments) {
   LogOptions log;
   std::vector<std::string> patterns;
   for (const Node& pattern : arguments.all("pattern")) patterns.push_back(as_text(pattern));
-  if (!patterns.empty()) log.format = custom_format(patterns, Place::in("--pattern"));
+  if (!patterns.empty()) log.format = custom_format(patterns, Place::flag("--pattern"));
   if (const Node* name = arguments.find("loss")) {
     if (log.format) fail(name->place(), "a pattern names its own loss, as {{loss}}; leave out --loss");
     log.loss_name = as_text(*name);
