@@ -3,14 +3,14 @@ format: 3
 complete: true  # takes the place of the shipped values
 gpus:
   a100:
-    sustained.matmul: 0.9668             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 1.239                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 1.036           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9376          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8074     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.even_rows: 0.1165               # ratio: matmul speed left where rows are even but not 16-byte aligned
-    gemm.ragged_rows: 0.8342             # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.3138              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.9685             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 1.243                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 1.03            # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9347          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8047     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.even_rows: 0.1162               # ratio: matmul speed left where rows are even but not 16-byte aligned
+    gemm.ragged_rows: 0.836              # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.3167              # ratio: share of the peak in a long backward pass of a first-generation kernel
   a100-sxm-80gb:
     gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
@@ -24,13 +24,13 @@ gpus:
     link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
     link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
   b200:
-    sustained.matmul: 0.7172             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9147         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9717         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9583               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.8014          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9394          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7174     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7164             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9153         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9662         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9362               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.8036          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9379          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7268     # ratio: bandwidth inside a node in training over that in nccl-tests
   b200-sxm-180gb:
     flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
     cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
@@ -42,13 +42,13 @@ gpus:
     cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
     cudnn.launch_us: 50                  # us: time of the smallest attention kernel
   gb200:
-    sustained.matmul: 0.8558             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9028         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 1.049          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.7663               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7341          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8996          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7578     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8586             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9025         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 1.043          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.7414               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7358          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.8966          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7753     # ratio: bandwidth inside a node in training over that in nccl-tests
     link.launch_us: 8.809                # us: time to start a collective inside a node
     link.hop_us: 0.9633                  # us: latency of one hop inside a node
     link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
@@ -56,42 +56,42 @@ gpus:
     link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
     link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
   gb300:
-    sustained.matmul: 1.134              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.238          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9523         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9515               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7629          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8952          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7033     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 1.152              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.237          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.94           # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9135               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7657          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.8916          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7215     # ratio: bandwidth inside a node in training over that in nccl-tests
   geforce:
     sustained.matmul: 1.013              # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.attention: 0.9999          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9856          # ratio: memory bandwidth in training over that in a benchmark
+    sustained.streaming: 0.9847          # ratio: memory bandwidth in training over that in a benchmark
     link.sustained_bandwidth: 1.25       # ratio: bandwidth inside a node in training over that in nccl-tests
   gh200:
-    sustained.matmul: 0.7887             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 0.6885               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.power_exponent: 0.4186     # exponent: of the clock in the power that a cap leaves to the cores
-    sustained.attention: 0.9442          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9263          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7971     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7893             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 0.6697               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.power_exponent: 0.4177     # exponent: of the clock in the power that a cap leaves to the cores
+    sustained.attention: 0.9421          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9364          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7964     # ratio: bandwidth inside a node in training over that in nccl-tests
   h100:
-    sustained.matmul: 0.8471             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.8327         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 1.095                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.9333          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9298          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9883     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.ragged_rows: 0.9903             # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.2114              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.847              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.834          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 1.068                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.934           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9401          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9866     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.ragged_rows: 0.9906             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.211               # ratio: share of the peak in a long backward pass of a first-generation kernel
   h100-500w:
-    sustained.matmul: 0.8986             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.7372         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.6323          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9887          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7591     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8972             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.7299         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.6354          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9982          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.756      # ratio: bandwidth inside a node in training over that in nccl-tests
   h20:
-    sustained.matmul: 0.901              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.8998             # ratio: 16-bit matmul speed in training over that in a benchmark
   h200-sxm-141gb:
     gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
@@ -99,37 +99,37 @@ gpus:
     gemm.bandwidth_share: 0.8333         # ratio: share of the memory bandwidth that a matmul reaches
     gemm.launch_us: 2.925                # us: time of the smallest matmul
   mi300x:
-    sustained.matmul: 0.7531             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.188          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 1.031           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9667          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9491     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7568             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.201          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 1.015           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9659          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9521     # ratio: bandwidth inside a node in training over that in nccl-tests
     gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
     gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
     gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
     gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   mi355x:
-    sustained.matmul: 0.809              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.123          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 0.6084               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.923           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9584          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9126     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8106             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.136          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 0.5939               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9135          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9578          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9219     # ratio: bandwidth inside a node in training over that in nccl-tests
   t4:
-    sustained.matmul: 0.4324             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.4973          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 1.092           # ratio: memory bandwidth in training over that in a benchmark
+    sustained.matmul: 0.4294             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 0.4971          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 1.094           # ratio: memory bandwidth in training over that in a benchmark
   v100:
-    sustained.matmul: 0.6961             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.streaming: 1.02            # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9576     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.6957             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.streaming: 1.021           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9588     # ratio: bandwidth inside a node in training over that in nccl-tests
 networks:
   efa:
-    sustained_send: 0.7781               # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 10.57        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.7429          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.13              # ratio: network latency in training over that in nccl-tests
+    sustained_send: 0.7771               # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 10.55        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.7433          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.132             # ratio: network latency in training over that in nccl-tests
   ethernet:
     launch_us: 17.82                     # us: time to start a collective across nodes
     local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
@@ -137,11 +137,11 @@ networks:
     ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
     ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
   infiniband:
-    sustained_send: 1.728                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.6768       # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.817           # ratio: network bandwidth in training over that in nccl-tests
-    staged_share: 0.6992                 # ratio: bandwidth that is left without GPUDirect
-    sustained_latency: 0.438             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.721                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 0.6882       # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.8201          # ratio: network bandwidth in training over that in nccl-tests
+    staged_share: 0.7047                 # ratio: bandwidth that is left without GPUDirect
+    sustained_latency: 0.4519            # ratio: network latency in training over that in nccl-tests
     launch_us: 3.402                     # us: time to start a collective across nodes
     local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
     ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
@@ -152,13 +152,13 @@ networks:
     all_to_all_share: 0.832              # ratio: share of the NICs' rate that an all-to-all reaches
     send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
   omnipath:
-    sustained_send: 1.043                # ratio: rate of a send in training over that in nccl-tests
-    sustained_bandwidth: 0.2268          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_send: 1.045                # ratio: rate of a send in training over that in nccl-tests
+    sustained_bandwidth: 0.2265          # ratio: network bandwidth in training over that in nccl-tests
   roce:
-    sustained_send: 1.09                 # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 1.161        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.658           # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.297             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.077                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 1.162        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.6605          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.306             # ratio: network latency in training over that in nccl-tests
     local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
     tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
     ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
@@ -173,81 +173,81 @@ networks:
     all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
 frameworks:
   all:
-    overlap_slowdown: 0.2884             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.07845              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.6285              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fused_router_launches: 5.65          # kernels: in a fused router, with its counts and balance loss
-    unfused_permute_passes: 1.922        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.7076                 # ratio: share of expert traffic that can run under another microbatch
-    graph_launch_us: 206.3               # us: host time to replay one CUDA graph
-    graph_gap_us: 4.988                  # us: idle time between two kernels of a CUDA graph
-    dispatch_bandwidth: 1.516            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
-    dispatch_us: 71.39                   # us: time in which they exchange the routing and meet
-    routing_spread: 0.09132              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
-    host_update_gbps: 102.8              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 83.18                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 396.5                # us: driver's time to hand one sample to its rank in each phase
-    sync_tensor_us: 1179                 # us: host time to gather one weight tensor and load it into the engine
-    decode_launch_us: 47.4               # us: host time of the engine to issue one kernel without CUDA graphs
-    speed_spread: 0.01614                # ratio: standard deviation of GPUs' speeds over their mean
+    overlap_slowdown: 0.292              # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.07724              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.6306              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fused_router_launches: 5.69          # kernels: in a fused router, with its counts and balance loss
+    unfused_permute_passes: 1.924        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.7079                 # ratio: share of expert traffic that can run under another microbatch
+    graph_launch_us: 206.7               # us: host time to replay one CUDA graph
+    graph_gap_us: 4.917                  # us: idle time between two kernels of a CUDA graph
+    dispatch_bandwidth: 1.514            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
+    dispatch_us: 71.98                   # us: time in which they exchange the routing and meet
+    routing_spread: 0.09962              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
+    host_update_gbps: 102.2              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 82.91                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 400.3                # us: driver's time to hand one sample to its rank in each phase
+    sync_tensor_us: 1163                 # us: host time to gather one weight tensor and load it into the engine
+    decode_launch_us: 47.03              # us: host time of the engine to issue one kernel without CUDA graphs
+    speed_spread: 0.0163                 # ratio: standard deviation of GPUs' speeds over their mean
     pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
   deepspeed:
-    kernel_launch_us: 39.78              # us: host time to issue one kernel
-    step_host_us: 6585                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3557             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 1289           # us: host time to issue one collective
-    shard_bandwidth: 0.5014              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    bucket: 821.8                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    host_update_gbps: 33.81              # GB/s: memory traffic of a node's optimizers on the CPU
+    kernel_launch_us: 40.01              # us: host time to issue one kernel
+    step_host_us: 6925                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3619             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 1482           # us: host time to issue one collective
+    shard_bandwidth: 0.5092              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    bucket: 817.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    host_update_gbps: 33.8               # GB/s: memory traffic of a node's optimizers on the CPU
     fragmentation_usual: 0.3             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_expandable: 0.2951     # ratio: the first of these in expandable segments, which give it back when memory runs short
     pinned_cache: 0.3632                 # ratio: share of the free bytes that the allocator cannot give back
   fsdp:
-    step_host_us: 13520                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3339             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.592               # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_large: 0.298           # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.15            # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01018    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5743                 # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 13490                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3367             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.5915              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_large: 0.2983          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1495          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.01014    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   internevo:
-    overlap_slowdown: 0.3833             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.882            # factor: memory traffic of the layers over that of their named ops
-    bucket: 865.2                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    overlap_slowdown: 0.388              # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.883            # factor: memory traffic of the layers over that of their named ops
+    bucket: 867.6                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     fragmentation_usual: 0.2             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.02       # ratio: reserved but free memory over the persistent state
     pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
   llm-foundry:
-    step_host_us: 41910                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3438             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.399            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.416               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5665              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_usual: 0.07998         # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.5743                 # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 41990                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3435             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.405            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.418               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5644              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_usual: 0.07972         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   megatron:
-    kernel_launch_us: 34.02              # us: host time to issue one kernel
-    step_host_us: 4981                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2011             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.8759              # ratio: share of a matmul under which its own collective can hide
-    collective_launch_us: 86.52          # us: host time to issue one collective
-    exposed_launch: 0.1976               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.271            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.105               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5258              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    router_launches: 71.63               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.151               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.176           # ratio: speed of a grouped matmul over that of a batched one
-    expert_fp8_speed: 0.8242             # ratio: what is left of that in fp8, where each group is padded and cast apart
-    fused_expert_speed: 1.164            # ratio: speed of the fused grouped MLP over that of batched matmuls
-    expert_launches: 0.7492              # kernels: further launches for each local expert in each of their matmuls
-    fused_router_launches: 5.321         # kernels: in a fused router, with its counts and balance loss
-    fused_dispatch_passes: 0.9433        # passes: over the routed tokens, to sort them as they arrive
-    unfused_permute_passes: 1.848        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.5563                 # ratio: share of expert traffic that can run under another microbatch
-    scan_speed: 1.106                    # ratio: speed of chunked scans over that of published timings
-    sparse_attention_speed: 0.5854       # ratio: speed of sparse attention's backward over that of published timings
-    microbatch_host_us: 493.9            # us: host time to load a microbatch
+    kernel_launch_us: 32.73              # us: host time to issue one kernel
+    step_host_us: 4741                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.207              # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.8771              # ratio: share of a matmul under which its own collective can hide
+    collective_launch_us: 84.72          # us: host time to issue one collective
+    exposed_launch: 0.2003               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.278            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.082               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5251              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    router_launches: 73.18               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.153               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.184           # ratio: speed of a grouped matmul over that of a batched one
+    expert_fp8_speed: 0.8195             # ratio: what is left of that in fp8, where each group is padded and cast apart
+    fused_expert_speed: 1.148            # ratio: speed of the fused grouped MLP over that of batched matmuls
+    expert_launches: 0.7488              # kernels: further launches for each local expert in each of their matmuls
+    fused_router_launches: 5.396         # kernels: in a fused router, with its counts and balance loss
+    fused_dispatch_passes: 0.9428        # passes: over the routed tokens, to sort them as they arrive
+    unfused_permute_passes: 1.851        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.5569                 # ratio: share of expert traffic that can run under another microbatch
+    scan_speed: 1.116                    # ratio: speed of chunked scans over that of published timings
+    sparse_attention_speed: 0.5897       # ratio: speed of sparse attention's backward over that of published timings
+    microbatch_host_us: 498.7            # us: host time to load a microbatch
     extra_saved_routed: 0.5075           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
     fragmentation_large: 0.5129          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
@@ -256,33 +256,33 @@ frameworks:
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
     held_collectives: 0.04806            # ratio: share of tp buffers that stay blocked while the host is ahead
   megatron-deepspeed:
-    kernel_launch_us: 54.57              # us: host time to issue one kernel
-    step_host_us: 2120                   # us: host time each step in which the GPU idles
-    collective_launch_us: 87.67          # us: host time to issue one collective
-    exposed_launch: 0.07198              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.3376              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    publish_copy_us: 3.956               # us: host time to copy one rank's piece of one weight
+    kernel_launch_us: 55.04              # us: host time to issue one kernel
+    step_host_us: 1830                   # us: host time each step in which the GPU idles
+    collective_launch_us: 86.72          # us: host time to issue one collective
+    exposed_launch: 0.07251              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.3379              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    publish_copy_us: 3.933               # us: host time to copy one rank's piece of one weight
     fragmentation_usual: 0.0982          # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.4781                 # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 4.644            # count: communicators that are opened and that a step does not use
   megatron-legacy:
-    kernel_launch_us: 44.6               # us: host time to issue one kernel
-    step_host_us: 3439                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.162              # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.09785              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.4213              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    kernel_launch_us: 44.24              # us: host time to issue one kernel
+    step_host_us: 3138                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.1663             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.0987               # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.4212              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     fragmentation_usual: 0.09726         # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.395                  # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 4.287            # count: communicators that are opened and that a step does not use
   nanotron:
-    kernel_launch_us: 91.97              # us: host time to issue one kernel
-    step_host_us: 6671                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2513             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 102.1          # us: host time to issue one collective
-    exposed_launch: 0.06969              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.325            # factor: memory traffic of the layers over that of their named ops
-    bucket: 141.6                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    publish_copy_us: 6.479               # us: host time to copy one rank's piece of one weight
+    kernel_launch_us: 90.57              # us: host time to issue one kernel
+    step_host_us: 6667                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2536             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 96.16          # us: host time to issue one collective
+    exposed_launch: 0.06949              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.34             # factor: memory traffic of the layers over that of their named ops
+    bucket: 142.2                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    publish_copy_us: 6.481               # us: host time to copy one rank's piece of one weight
     fragmentation_large: 0.1476          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1862          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.03412    # ratio: reserved but free memory over the persistent state
@@ -290,121 +290,121 @@ frameworks:
     idle_communicators: 21.51            # count: communicators that are opened and that a step does not use
     held_collectives: 0.528              # ratio: share of tp buffers that stay blocked while the host is ahead
   nemo-rl-megatron:
-    kernel_launch_us: 30.85              # us: host time to issue one kernel
-    collective_launch_us: 89.44          # us: host time to issue one collective
-    elementwise_passes: 1.31             # factor: memory traffic of the layers over that of their named ops
-    router_launches: 49.52               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.076               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.114           # ratio: speed of a grouped matmul over that of a batched one
-    expert_launches: 0.7017              # kernels: further launches for each local expert in each of their matmuls
-    token_host_us: 139.5                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 363                  # us: driver's time to hand one sample to its rank in each phase
+    kernel_launch_us: 30.16              # us: host time to issue one kernel
+    collective_launch_us: 87.4           # us: host time to issue one collective
+    elementwise_passes: 1.317            # factor: memory traffic of the layers over that of their named ops
+    router_launches: 50.69               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.067               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.145           # ratio: speed of a grouped matmul over that of a batched one
+    expert_launches: 0.7041              # kernels: further launches for each local expert in each of their matmuls
+    token_host_us: 139.9                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 361.3                # us: driver's time to hand one sample to its rank in each phase
     fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.0274     # ratio: reserved but free memory over the persistent state
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
   torchtitan:
-    step_host_us: 95290                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2671             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.7662              # ratio: share of a matmul under which its own collective can hide
-    fp8_cast_passes: 2.002               # passes: over a tensor, to cast it to fp8
-    untuned_fp8_speed: 0.408             # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
-    shard_bandwidth: 0.7593              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 6.279               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8859          # ratio: speed of a grouped matmul over that of a batched one
+    step_host_us: 95870                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2695             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.7642              # ratio: share of a matmul under which its own collective can hide
+    fp8_cast_passes: 1.927               # passes: over a tensor, to cast it to fp8
+    untuned_fp8_speed: 0.4036            # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
+    shard_bandwidth: 0.7508              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 6.266               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8854          # ratio: speed of a grouped matmul over that of a batched one
     fused_dispatch_passes: 1.043         # passes: over the routed tokens, to sort them as they arrive
-    fragmentation_large: 0.1484          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.04847         # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.007937   # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5743                 # ratio: share of the free bytes that the allocator cannot give back
+    fragmentation_large: 0.1485          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.04834         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.007915   # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.5744                 # ratio: share of the free bytes that the allocator cannot give back
     held_collectives: 0.1178             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtune:
-    step_host_us: 11030                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.4577             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.4251              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    step_host_us: 11140                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4623             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.4292              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     host_update_gbps: 134.7              # GB/s: memory traffic of a node's optimizers on the CPU
-    pinned_cache: 0.5743                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   transformers:
-    kernel_launch_us: 20.73              # us: host time to issue one kernel
-    step_host_us: 17550                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3486             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 197            # us: host time to issue one collective
-    exposed_launch: 0.09527              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.5974              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 2.571               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8374          # ratio: speed of a grouped matmul over that of a batched one
-    fragmentation_large: 0.2595          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.156           # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01312    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.6329                 # ratio: share of the free bytes that the allocator cannot give back
+    kernel_launch_us: 20.77              # us: host time to issue one kernel
+    step_host_us: 17800                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.353              # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 213.7          # us: host time to issue one collective
+    exposed_launch: 0.07301              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.5965              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 2.778               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.84            # ratio: speed of a grouped matmul over that of a batched one
+    fragmentation_large: 0.26            # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1545          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.01301    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.6332                 # ratio: share of the free bytes that the allocator cannot give back
   transformers-5:
-    kernel_launch_us: 47.61              # us: host time to issue one kernel
-    step_host_us: 8117                   # us: host time each step in which the GPU idles
-    exposed_launch: 0.1243               # ratio: share of a launch that the GPU loses even with the host ahead
-    dispatch_passes: 3.398               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.6401          # ratio: speed of a grouped matmul over that of a batched one
-    fragmentation_large: 0.2597          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.124           # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01449    # ratio: reserved but free memory over the persistent state
+    kernel_launch_us: 41.12              # us: host time to issue one kernel
+    step_host_us: 11650                  # us: host time each step in which the GPU idles
+    exposed_launch: 0.06837              # ratio: share of a launch that the GPU loses even with the host ahead
+    dispatch_passes: 3.977               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.6419          # ratio: speed of a grouped matmul over that of a batched one
+    fragmentation_large: 0.2602          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1232          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.01436    # ratio: reserved but free memory over the persistent state
     fragmentation_expandable: 0.2405     # ratio: the first of these in expandable segments, which give it back when memory runs short
-    pinned_cache: 0.7853                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.785                  # ratio: share of the free bytes that the allocator cannot give back
   verl:
-    kernel_launch_us: 42.6               # us: host time to issue one kernel
-    step_host_us: 6789                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2913             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 191.1          # us: host time to issue one collective
-    shard_bandwidth: 0.7423              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    token_host_us: 101.9                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 775.3                # us: driver's time to hand one sample to its rank in each phase
-    fragmentation_large: 0.2573          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.149           # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.466                  # ratio: share of the free bytes that the allocator cannot give back
+    kernel_launch_us: 40.09              # us: host time to issue one kernel
+    step_host_us: 8177                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2973             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 224.9          # us: host time to issue one collective
+    shard_bandwidth: 0.7354              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    token_host_us: 100.2                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 799.2                # us: driver's time to hand one sample to its rank in each phase
+    fragmentation_large: 0.2578          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1477          # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.4666                 # ratio: share of the free bytes that the allocator cannot give back
   verl-megatron:
-    elementwise_passes: 1.401            # factor: memory traffic of the layers over that of their named ops
-    expert_matmul_speed: 1.09            # ratio: speed of a grouped matmul over that of a batched one
-    host_update_gbps: 52.2               # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 67.4                  # us: host time of the rollout for each token that it generates
+    elementwise_passes: 1.407            # factor: memory traffic of the layers over that of their named ops
+    expert_matmul_speed: 1.096           # ratio: speed of a grouped matmul over that of a batched one
+    host_update_gbps: 50.96              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 67.48                 # us: host time of the rollout for each token that it generates
     idle_communicators: 3.707            # count: communicators that are opened and that a step does not use
 errors:  # behind the likely range and the tight margin; fitted on sources left out
   time:
-    every_job: 0.05605                   # sites and releases differ
-    new_framework: 0.08301               # few sources have runs of the framework
-    new_gpu: 0.1221                      # few sources have runs on the GPU's family
-    new_precision: 0.1025                # few sources have runs in the precision on that family
-    new_method: 0.2212                   # few sources have runs of the post-training method
-    new_setup: 0.06912                   # few sources have runs of this very kind
-    young_gpu: 0.07562                   # the GPU's software still gains from release to release
-    borrowed_kernels: 0.05891            # the GPU has its relative's kernel timings
-    low_precision: 0.03897               # fp8 or fp4
-    post_training: 0.1554                # a method other than language modelling, of which few runs are published
-    experts: 0.06623                     # the experts' kernels and traffic
-    learned_routing: 0.1039              # how well the router is balanced is not known
-    mixers: 0.1392                       # state-space and linear attention layers
-    towers: 0.1027                       # vision and audio towers
-    lora: 0.06042                        # adapters and quantized weights
-    offload: 0.2546                      # the host's memory and processor
-    varied_lengths: 0.08036              # only the mean of the lengths is known
+    every_job: 0.05674                   # sites and releases differ
+    new_framework: 0.08273               # few sources have runs of the framework
+    new_gpu: 0.1217                      # few sources have runs on the GPU's family
+    new_precision: 0.103                 # few sources have runs in the precision on that family
+    new_method: 0.2167                   # few sources have runs of the post-training method
+    new_setup: 0.06891                   # few sources have runs of this very kind
+    young_gpu: 0.07599                   # the GPU's software still gains from release to release
+    borrowed_kernels: 0.05828            # the GPU has its relative's kernel timings
+    low_precision: 0.03883               # fp8 or fp4
+    post_training: 0.1547                # a method other than language modelling, of which few runs are published
+    experts: 0.068                       # the experts' kernels and traffic
+    learned_routing: 0.1069              # how well the router is balanced is not known
+    mixers: 0.1388                       # state-space and linear attention layers
+    towers: 0.1019                       # vision and audio towers
+    lora: 0.05948                        # adapters and quantized weights
+    offload: 0.2554                      # the host's memory and processor
+    varied_lengths: 0.08039              # only the mean of the lengths is known
     program: 0.15                        # a program's kernels, by the share that was not measured
-    generation: 0.241                    # by the share of the step that generates
-    host: 0.9192                         # by the share of the step that waits for the host
-    communication: 0.2799                # by the share of the step that waits for communication
-    new_network: 0.621                   # by that share, where few sources have runs on the network
-    scale: 0.01769                       # for each doubling of GPUs beyond the largest run of the framework or the family
-    full_gpu: 0.2269                     # a full GPU's allocator gives up its cache; on the slow side only
+    generation: 0.2422                   # by the share of the step that generates
+    host: 0.9173                         # by the share of the step that waits for the host
+    communication: 0.292                 # by the share of the step that waits for communication
+    new_network: 0.6224                  # by that share, where few sources have runs on the network
+    scale: 0.01777                       # for each doubling of GPUs beyond the largest run of the framework or the family
+    full_gpu: 0.2351                     # a full GPU's allocator gives up its cache; on the slow side only
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
   memory:
-    every_job: 0.0198                    # sites and releases differ
-    new_framework: 0.03533               # few sources have runs of the framework
+    every_job: 0.01978                   # sites and releases differ
+    new_framework: 0.03534               # few sources have runs of the framework
     new_method: 0.07778                  # few sources have runs of the post-training method
-    new_setup: 0.01991                   # few sources have runs of this very kind
+    new_setup: 0.01989                   # few sources have runs of this very kind
     post_training: 0.02986               # a method other than language modelling, of which few runs are published
-    experts: 0.02634                     # the experts' kernels and traffic
-    learned_routing: 0.07029             # how well the router is balanced is not known
+    experts: 0.02635                     # the experts' kernels and traffic
+    learned_routing: 0.07037             # how well the router is balanced is not known
     mixers: 0.0433                       # state-space and linear attention layers
     towers: 0.0497                       # vision and audio towers
-    lora: 0.03302                        # adapters and quantized weights
-    offload: 0.03074                     # the host's memory and processor
+    lora: 0.03268                        # adapters and quantized weights
+    offload: 0.03073                     # the host's memory and processor
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
-    allocator: 0.09272                   # fragmentation, by the share of memory that is neither weights nor optimizer state
+    allocator: 0.09289                   # fragmentation, by the share of memory that is neither weights nor optimizer state
 evidence:  # the runs behind these values; timed: with a step time, sized: with memory
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", precision: fp8, gpus: 8, timed: 3}
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", with: [experts], gpus: 8, timed: 5}
