@@ -3,14 +3,14 @@ format: 3
 complete: true  # takes the place of the shipped values
 gpus:
   a100:
-    sustained.matmul: 0.9685             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 1.243                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 1.03            # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9347          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8047     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.even_rows: 0.1162               # ratio: matmul speed left where rows are even but not 16-byte aligned
-    gemm.ragged_rows: 0.836              # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.3167              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.968              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 1.307                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 1.034           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9351          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8085     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.even_rows: 0.1164               # ratio: matmul speed left where rows are even but not 16-byte aligned
+    gemm.ragged_rows: 0.8354             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.3152              # ratio: share of the peak in a long backward pass of a first-generation kernel
   a100-sxm-80gb:
     gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
@@ -24,13 +24,13 @@ gpus:
     link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
     link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
   b200:
-    sustained.matmul: 0.7164             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9153         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9662         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9362               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.8036          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9379          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7268     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7178             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9181         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9763         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9157               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7961          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9389          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7223     # ratio: bandwidth inside a node in training over that in nccl-tests
   b200-sxm-180gb:
     flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
     cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
@@ -42,13 +42,13 @@ gpus:
     cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
     cudnn.launch_us: 50                  # us: time of the smallest attention kernel
   gb200:
-    sustained.matmul: 0.8586             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9025         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 1.043          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.7414               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7358          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8966          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7753     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8577             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9066         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 1.054          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.7191               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7295          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.899           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7639     # ratio: bandwidth inside a node in training over that in nccl-tests
     link.launch_us: 8.809                # us: time to start a collective inside a node
     link.hop_us: 0.9633                  # us: latency of one hop inside a node
     link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
@@ -56,42 +56,42 @@ gpus:
     link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
     link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
   gb300:
-    sustained.matmul: 1.152              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.237          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.94           # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9135               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7657          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.8916          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7215     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 1.134              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.246          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9618         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9017               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7523          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.894           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7032     # ratio: bandwidth inside a node in training over that in nccl-tests
   geforce:
     sustained.matmul: 1.013              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.9999          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9847          # ratio: memory bandwidth in training over that in a benchmark
+    sustained.attention: 0.9996          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9852          # ratio: memory bandwidth in training over that in a benchmark
     link.sustained_bandwidth: 1.25       # ratio: bandwidth inside a node in training over that in nccl-tests
   gh200:
-    sustained.matmul: 0.7893             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 0.6697               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.power_exponent: 0.4177     # exponent: of the clock in the power that a cap leaves to the cores
-    sustained.attention: 0.9421          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9364          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7964     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7891             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 0.6525               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.power_exponent: 0.4178     # exponent: of the clock in the power that a cap leaves to the cores
+    sustained.attention: 0.9441          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9362          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7985     # ratio: bandwidth inside a node in training over that in nccl-tests
   h100:
-    sustained.matmul: 0.847              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.8477             # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.fp8_matmul: 0.834          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 1.068                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.934           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9401          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9866     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.ragged_rows: 0.9906             # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.211               # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.host: 1.052                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9342          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9404          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.988      # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.ragged_rows: 0.9907             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.2109              # ratio: share of the peak in a long backward pass of a first-generation kernel
   h100-500w:
-    sustained.matmul: 0.8972             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.7299         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.6354          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9982          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.756      # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.9                # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.7388         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.6313          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.999           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7571     # ratio: bandwidth inside a node in training over that in nccl-tests
   h20:
-    sustained.matmul: 0.8998             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.8969             # ratio: 16-bit matmul speed in training over that in a benchmark
   h200-sxm-141gb:
     gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
@@ -99,37 +99,37 @@ gpus:
     gemm.bandwidth_share: 0.8333         # ratio: share of the memory bandwidth that a matmul reaches
     gemm.launch_us: 2.925                # us: time of the smallest matmul
   mi300x:
-    sustained.matmul: 0.7568             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.201          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 1.015           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9659          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9521     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7614             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.195          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 1.021           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9665          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9416     # ratio: bandwidth inside a node in training over that in nccl-tests
     gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
     gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
     gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
     gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   mi355x:
-    sustained.matmul: 0.8106             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.136          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 0.5939               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.9135          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9578          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9219     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8168             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.129          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 0.5871               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9171          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9584          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9058     # ratio: bandwidth inside a node in training over that in nccl-tests
   t4:
-    sustained.matmul: 0.4294             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.4971          # ratio: attention speed in training over that in a benchmark
+    sustained.matmul: 0.4301             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 0.4973          # ratio: attention speed in training over that in a benchmark
     sustained.streaming: 1.094           # ratio: memory bandwidth in training over that in a benchmark
   v100:
-    sustained.matmul: 0.6957             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.6965             # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.streaming: 1.021           # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9588     # ratio: bandwidth inside a node in training over that in nccl-tests
+    link.sustained_bandwidth: 0.9581     # ratio: bandwidth inside a node in training over that in nccl-tests
 networks:
   efa:
-    sustained_send: 0.7771               # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 10.55        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.7433          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.132             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 0.7773               # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 10.54        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.743           # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.133             # ratio: network latency in training over that in nccl-tests
   ethernet:
     launch_us: 17.82                     # us: time to start a collective across nodes
     local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
@@ -137,11 +137,11 @@ networks:
     ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
     ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
   infiniband:
-    sustained_send: 1.721                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.6882       # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.8201          # ratio: network bandwidth in training over that in nccl-tests
-    staged_share: 0.7047                 # ratio: bandwidth that is left without GPUDirect
-    sustained_latency: 0.4519            # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.685                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 0.6528       # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.8213          # ratio: network bandwidth in training over that in nccl-tests
+    staged_share: 0.7023                 # ratio: bandwidth that is left without GPUDirect
+    sustained_latency: 0.4591            # ratio: network latency in training over that in nccl-tests
     launch_us: 3.402                     # us: time to start a collective across nodes
     local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
     ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
@@ -153,12 +153,12 @@ networks:
     send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
   omnipath:
     sustained_send: 1.045                # ratio: rate of a send in training over that in nccl-tests
-    sustained_bandwidth: 0.2265          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_bandwidth: 0.2274          # ratio: network bandwidth in training over that in nccl-tests
   roce:
-    sustained_send: 1.077                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 1.162        # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.6605          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.306             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.075                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 1.16         # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.6574          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.295             # ratio: network latency in training over that in nccl-tests
     local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
     tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
     ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
@@ -173,81 +173,81 @@ networks:
     all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
 frameworks:
   all:
-    overlap_slowdown: 0.292              # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.07724              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.6306              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fused_router_launches: 5.69          # kernels: in a fused router, with its counts and balance loss
-    unfused_permute_passes: 1.924        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.7079                 # ratio: share of expert traffic that can run under another microbatch
-    graph_launch_us: 206.7               # us: host time to replay one CUDA graph
-    graph_gap_us: 4.917                  # us: idle time between two kernels of a CUDA graph
-    dispatch_bandwidth: 1.514            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
-    dispatch_us: 71.98                   # us: time in which they exchange the routing and meet
-    routing_spread: 0.09962              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
-    host_update_gbps: 102.2              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 82.91                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 400.3                # us: driver's time to hand one sample to its rank in each phase
-    sync_tensor_us: 1163                 # us: host time to gather one weight tensor and load it into the engine
-    decode_launch_us: 47.03              # us: host time of the engine to issue one kernel without CUDA graphs
-    speed_spread: 0.0163                 # ratio: standard deviation of GPUs' speeds over their mean
+    overlap_slowdown: 0.2891             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.07697              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.6315              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fused_router_launches: 5.604         # kernels: in a fused router, with its counts and balance loss
+    unfused_permute_passes: 1.919        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.7108                 # ratio: share of expert traffic that can run under another microbatch
+    graph_launch_us: 206.8               # us: host time to replay one CUDA graph
+    graph_gap_us: 5.024                  # us: idle time between two kernels of a CUDA graph
+    dispatch_bandwidth: 1.503            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
+    dispatch_us: 71.01                   # us: time in which they exchange the routing and meet
+    routing_spread: 0.09423              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
+    host_update_gbps: 101.5              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 84                    # us: host time of the rollout for each token that it generates
+    sample_host_us: 397.3                # us: driver's time to hand one sample to its rank in each phase
+    sync_tensor_us: 1164                 # us: host time to gather one weight tensor and load it into the engine
+    decode_launch_us: 46.91              # us: host time of the engine to issue one kernel without CUDA graphs
+    speed_spread: 0.01654                # ratio: standard deviation of GPUs' speeds over their mean
     pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
   deepspeed:
-    kernel_launch_us: 40.01              # us: host time to issue one kernel
-    step_host_us: 6925                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3619             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 1482           # us: host time to issue one collective
-    shard_bandwidth: 0.5092              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    bucket: 817.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    kernel_launch_us: 39.41              # us: host time to issue one kernel
+    step_host_us: 6796                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3583             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 1450           # us: host time to issue one collective
+    shard_bandwidth: 0.5095              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    bucket: 815.7                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     host_update_gbps: 33.8               # GB/s: memory traffic of a node's optimizers on the CPU
     fragmentation_usual: 0.3             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_expandable: 0.2951     # ratio: the first of these in expandable segments, which give it back when memory runs short
     pinned_cache: 0.3632                 # ratio: share of the free bytes that the allocator cannot give back
   fsdp:
-    step_host_us: 13490                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3367             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.5915              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    step_host_us: 13520                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3355             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.5938              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     fragmentation_large: 0.2983          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1495          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.01014    # ratio: reserved but free memory over the persistent state
     pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   internevo:
-    overlap_slowdown: 0.388              # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.883            # factor: memory traffic of the layers over that of their named ops
-    bucket: 867.6                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    overlap_slowdown: 0.3854             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.875            # factor: memory traffic of the layers over that of their named ops
+    bucket: 873.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     fragmentation_usual: 0.2             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.02       # ratio: reserved but free memory over the persistent state
     pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
   llm-foundry:
-    step_host_us: 41990                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3435             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.405            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.418               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5644              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    step_host_us: 42230                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3456             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.402            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.422               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5673              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     fragmentation_usual: 0.07972         # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   megatron:
-    kernel_launch_us: 32.73              # us: host time to issue one kernel
-    step_host_us: 4741                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.207              # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.8771              # ratio: share of a matmul under which its own collective can hide
-    collective_launch_us: 84.72          # us: host time to issue one collective
-    exposed_launch: 0.2003               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.278            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.082               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5251              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    router_launches: 73.18               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.153               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.184           # ratio: speed of a grouped matmul over that of a batched one
+    kernel_launch_us: 32.67              # us: host time to issue one kernel
+    step_host_us: 4617                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2003             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.8588              # ratio: share of a matmul under which its own collective can hide
+    collective_launch_us: 86.32          # us: host time to issue one collective
+    exposed_launch: 0.1959               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.281            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.083               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5256              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    router_launches: 72.6                # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.159               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.18            # ratio: speed of a grouped matmul over that of a batched one
     expert_fp8_speed: 0.8195             # ratio: what is left of that in fp8, where each group is padded and cast apart
-    fused_expert_speed: 1.148            # ratio: speed of the fused grouped MLP over that of batched matmuls
-    expert_launches: 0.7488              # kernels: further launches for each local expert in each of their matmuls
-    fused_router_launches: 5.396         # kernels: in a fused router, with its counts and balance loss
-    fused_dispatch_passes: 0.9428        # passes: over the routed tokens, to sort them as they arrive
-    unfused_permute_passes: 1.851        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.5569                 # ratio: share of expert traffic that can run under another microbatch
-    scan_speed: 1.116                    # ratio: speed of chunked scans over that of published timings
-    sparse_attention_speed: 0.5897       # ratio: speed of sparse attention's backward over that of published timings
-    microbatch_host_us: 498.7            # us: host time to load a microbatch
+    fused_expert_speed: 1.169            # ratio: speed of the fused grouped MLP over that of batched matmuls
+    expert_launches: 0.7218              # kernels: further launches for each local expert in each of their matmuls
+    fused_router_launches: 5.234         # kernels: in a fused router, with its counts and balance loss
+    fused_dispatch_passes: 0.9565        # passes: over the routed tokens, to sort them as they arrive
+    unfused_permute_passes: 1.841        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.5614                 # ratio: share of expert traffic that can run under another microbatch
+    scan_speed: 0.9609                   # ratio: speed of chunked scans over that of published timings
+    sparse_attention_speed: 0.639        # ratio: speed of sparse attention's backward over that of published timings
+    microbatch_host_us: 496.4            # us: host time to load a microbatch
     extra_saved_routed: 0.5075           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
     fragmentation_large: 0.5129          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
@@ -256,33 +256,33 @@ frameworks:
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
     held_collectives: 0.04806            # ratio: share of tp buffers that stay blocked while the host is ahead
   megatron-deepspeed:
-    kernel_launch_us: 55.04              # us: host time to issue one kernel
-    step_host_us: 1830                   # us: host time each step in which the GPU idles
-    collective_launch_us: 86.72          # us: host time to issue one collective
-    exposed_launch: 0.07251              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.3379              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    publish_copy_us: 3.933               # us: host time to copy one rank's piece of one weight
+    kernel_launch_us: 57.69              # us: host time to issue one kernel
+    step_host_us: 1942                   # us: host time each step in which the GPU idles
+    collective_launch_us: 88.72          # us: host time to issue one collective
+    exposed_launch: 0.07101              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.3375              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    publish_copy_us: 3.938               # us: host time to copy one rank's piece of one weight
     fragmentation_usual: 0.0982          # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.4781                 # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 4.644            # count: communicators that are opened and that a step does not use
   megatron-legacy:
-    kernel_launch_us: 44.24              # us: host time to issue one kernel
-    step_host_us: 3138                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.1663             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.0987               # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.4212              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    kernel_launch_us: 44.8               # us: host time to issue one kernel
+    step_host_us: 3179                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.1611             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.09639              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.4211              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     fragmentation_usual: 0.09726         # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.395                  # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 4.287            # count: communicators that are opened and that a step does not use
   nanotron:
-    kernel_launch_us: 90.57              # us: host time to issue one kernel
-    step_host_us: 6667                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2536             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 96.16          # us: host time to issue one collective
-    exposed_launch: 0.06949              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.34             # factor: memory traffic of the layers over that of their named ops
-    bucket: 142.2                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    publish_copy_us: 6.481               # us: host time to copy one rank's piece of one weight
+    kernel_launch_us: 87.96              # us: host time to issue one kernel
+    step_host_us: 6743                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2518             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 99.55          # us: host time to issue one collective
+    exposed_launch: 0.06935              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.343            # factor: memory traffic of the layers over that of their named ops
+    bucket: 143.9                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    publish_copy_us: 6.476               # us: host time to copy one rank's piece of one weight
     fragmentation_large: 0.1476          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1862          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.03412    # ratio: reserved but free memory over the persistent state
@@ -290,27 +290,27 @@ frameworks:
     idle_communicators: 21.51            # count: communicators that are opened and that a step does not use
     held_collectives: 0.528              # ratio: share of tp buffers that stay blocked while the host is ahead
   nemo-rl-megatron:
-    kernel_launch_us: 30.16              # us: host time to issue one kernel
-    collective_launch_us: 87.4           # us: host time to issue one collective
-    elementwise_passes: 1.317            # factor: memory traffic of the layers over that of their named ops
-    router_launches: 50.69               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.067               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.145           # ratio: speed of a grouped matmul over that of a batched one
-    expert_launches: 0.7041              # kernels: further launches for each local expert in each of their matmuls
-    token_host_us: 139.9                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 361.3                # us: driver's time to hand one sample to its rank in each phase
+    kernel_launch_us: 29.77              # us: host time to issue one kernel
+    collective_launch_us: 89.46          # us: host time to issue one collective
+    elementwise_passes: 1.318            # factor: memory traffic of the layers over that of their named ops
+    router_launches: 48.87               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.063               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.127           # ratio: speed of a grouped matmul over that of a batched one
+    expert_launches: 0.6722              # kernels: further launches for each local expert in each of their matmuls
+    token_host_us: 139.7                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 363.8                # us: driver's time to hand one sample to its rank in each phase
     fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.0274     # ratio: reserved but free memory over the persistent state
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
   torchtitan:
-    step_host_us: 95870                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2695             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.7642              # ratio: share of a matmul under which its own collective can hide
-    fp8_cast_passes: 1.927               # passes: over a tensor, to cast it to fp8
-    untuned_fp8_speed: 0.4036            # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
-    shard_bandwidth: 0.7508              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 6.266               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8854          # ratio: speed of a grouped matmul over that of a batched one
+    step_host_us: 98040                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2691             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.7695              # ratio: share of a matmul under which its own collective can hide
+    fp8_cast_passes: 1.985               # passes: over a tensor, to cast it to fp8
+    untuned_fp8_speed: 0.4077            # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
+    shard_bandwidth: 0.7694              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 6.261               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8852          # ratio: speed of a grouped matmul over that of a batched one
     fused_dispatch_passes: 1.043         # passes: over the routed tokens, to sort them as they arrive
     fragmentation_large: 0.1485          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.04834         # ratio: reserved but free memory over the peak of other passing tensors
@@ -318,93 +318,93 @@ frameworks:
     pinned_cache: 0.5744                 # ratio: share of the free bytes that the allocator cannot give back
     held_collectives: 0.1178             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtune:
-    step_host_us: 11140                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.4623             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.4292              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    host_update_gbps: 134.7              # GB/s: memory traffic of a node's optimizers on the CPU
+    step_host_us: 11250                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4587             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.4259              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    host_update_gbps: 134.6              # GB/s: memory traffic of a node's optimizers on the CPU
     pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
   transformers:
-    kernel_launch_us: 20.77              # us: host time to issue one kernel
-    step_host_us: 17800                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.353              # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 213.7          # us: host time to issue one collective
-    exposed_launch: 0.07301              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.5965              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 2.778               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.84            # ratio: speed of a grouped matmul over that of a batched one
+    kernel_launch_us: 21.98              # us: host time to issue one kernel
+    step_host_us: 18160                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3511             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 213.9          # us: host time to issue one collective
+    exposed_launch: 0.07253              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.5935              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 2.779               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8405          # ratio: speed of a grouped matmul over that of a batched one
     fragmentation_large: 0.26            # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1545          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.01301    # ratio: reserved but free memory over the persistent state
     pinned_cache: 0.6332                 # ratio: share of the free bytes that the allocator cannot give back
   transformers-5:
-    kernel_launch_us: 41.12              # us: host time to issue one kernel
-    step_host_us: 11650                  # us: host time each step in which the GPU idles
-    exposed_launch: 0.06837              # ratio: share of a launch that the GPU loses even with the host ahead
-    dispatch_passes: 3.977               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.6419          # ratio: speed of a grouped matmul over that of a batched one
+    kernel_launch_us: 40.47              # us: host time to issue one kernel
+    step_host_us: 11670                  # us: host time each step in which the GPU idles
+    exposed_launch: 0.06935              # ratio: share of a launch that the GPU loses even with the host ahead
+    dispatch_passes: 3.978               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.6421          # ratio: speed of a grouped matmul over that of a batched one
     fragmentation_large: 0.2602          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1232          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.01436    # ratio: reserved but free memory over the persistent state
     fragmentation_expandable: 0.2405     # ratio: the first of these in expandable segments, which give it back when memory runs short
     pinned_cache: 0.785                  # ratio: share of the free bytes that the allocator cannot give back
   verl:
-    kernel_launch_us: 40.09              # us: host time to issue one kernel
-    step_host_us: 8177                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2973             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 224.9          # us: host time to issue one collective
-    shard_bandwidth: 0.7354              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    token_host_us: 100.2                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 799.2                # us: driver's time to hand one sample to its rank in each phase
+    kernel_launch_us: 39.45              # us: host time to issue one kernel
+    step_host_us: 8914                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2953             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 225.5          # us: host time to issue one collective
+    shard_bandwidth: 0.7343              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    token_host_us: 105.6                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 774.4                # us: driver's time to hand one sample to its rank in each phase
     fragmentation_large: 0.2578          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1477          # ratio: reserved but free memory over the peak of other passing tensors
     pinned_cache: 0.4666                 # ratio: share of the free bytes that the allocator cannot give back
   verl-megatron:
-    elementwise_passes: 1.407            # factor: memory traffic of the layers over that of their named ops
-    expert_matmul_speed: 1.096           # ratio: speed of a grouped matmul over that of a batched one
-    host_update_gbps: 50.96              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 67.48                 # us: host time of the rollout for each token that it generates
+    elementwise_passes: 1.41             # factor: memory traffic of the layers over that of their named ops
+    expert_matmul_speed: 1.086           # ratio: speed of a grouped matmul over that of a batched one
+    host_update_gbps: 49.63              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 67.49                 # us: host time of the rollout for each token that it generates
     idle_communicators: 3.707            # count: communicators that are opened and that a step does not use
 errors:  # behind the likely range and the tight margin; fitted on sources left out
   time:
-    every_job: 0.05674                   # sites and releases differ
-    new_framework: 0.08273               # few sources have runs of the framework
-    new_gpu: 0.1217                      # few sources have runs on the GPU's family
-    new_precision: 0.103                 # few sources have runs in the precision on that family
-    new_method: 0.2167                   # few sources have runs of the post-training method
-    new_setup: 0.06891                   # few sources have runs of this very kind
-    young_gpu: 0.07599                   # the GPU's software still gains from release to release
-    borrowed_kernels: 0.05828            # the GPU has its relative's kernel timings
-    low_precision: 0.03883               # fp8 or fp4
-    post_training: 0.1547                # a method other than language modelling, of which few runs are published
-    experts: 0.068                       # the experts' kernels and traffic
-    learned_routing: 0.1069              # how well the router is balanced is not known
-    mixers: 0.1388                       # state-space and linear attention layers
-    towers: 0.1019                       # vision and audio towers
-    lora: 0.05948                        # adapters and quantized weights
-    offload: 0.2554                      # the host's memory and processor
-    varied_lengths: 0.08039              # only the mean of the lengths is known
+    every_job: 0.05624                   # sites and releases differ
+    new_framework: 0.08282               # few sources have runs of the framework
+    new_gpu: 0.1248                      # few sources have runs on the GPU's family
+    new_precision: 0.104                 # few sources have runs in the precision on that family
+    new_method: 0.2198                   # few sources have runs of the post-training method
+    new_setup: 0.06961                   # few sources have runs of this very kind
+    young_gpu: 0.07663                   # the GPU's software still gains from release to release
+    borrowed_kernels: 0.05932            # the GPU has its relative's kernel timings
+    low_precision: 0.03905               # fp8 or fp4
+    post_training: 0.1553                # a method other than language modelling, of which few runs are published
+    experts: 0.06722                     # the experts' kernels and traffic
+    learned_routing: 0.1032              # how well the router is balanced is not known
+    mixers: 0.1431                       # state-space and linear attention layers
+    towers: 0.1022                       # vision and audio towers
+    lora: 0.05958                        # adapters and quantized weights
+    offload: 0.2537                      # the host's memory and processor
+    varied_lengths: 0.08049              # only the mean of the lengths is known
     program: 0.15                        # a program's kernels, by the share that was not measured
     generation: 0.2422                   # by the share of the step that generates
-    host: 0.9173                         # by the share of the step that waits for the host
-    communication: 0.292                 # by the share of the step that waits for communication
-    new_network: 0.6224                  # by that share, where few sources have runs on the network
-    scale: 0.01777                       # for each doubling of GPUs beyond the largest run of the framework or the family
+    host: 0.8511                         # by the share of the step that waits for the host
+    communication: 0.2859                # by the share of the step that waits for communication
+    new_network: 0.6214                  # by that share, where few sources have runs on the network
+    scale: 0.01773                       # for each doubling of GPUs beyond the largest run of the framework or the family
     full_gpu: 0.2351                     # a full GPU's allocator gives up its cache; on the slow side only
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
   memory:
-    every_job: 0.01978                   # sites and releases differ
+    every_job: 0.01977                   # sites and releases differ
     new_framework: 0.03534               # few sources have runs of the framework
     new_method: 0.07778                  # few sources have runs of the post-training method
-    new_setup: 0.01989                   # few sources have runs of this very kind
+    new_setup: 0.01988                   # few sources have runs of this very kind
     post_training: 0.02986               # a method other than language modelling, of which few runs are published
     experts: 0.02635                     # the experts' kernels and traffic
-    learned_routing: 0.07037             # how well the router is balanced is not known
+    learned_routing: 0.07027             # how well the router is balanced is not known
     mixers: 0.0433                       # state-space and linear attention layers
     towers: 0.0497                       # vision and audio towers
     lora: 0.03268                        # adapters and quantized weights
-    offload: 0.03073                     # the host's memory and processor
+    offload: 0.03074                     # the host's memory and processor
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
-    allocator: 0.09289                   # fragmentation, by the share of memory that is neither weights nor optimizer state
+    allocator: 0.09284                   # fragmentation, by the share of memory that is neither weights nor optimizer state
 evidence:  # the runs behind these values; timed: with a step time, sized: with memory
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", precision: fp8, gpus: 8, timed: 3}
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", with: [experts], gpus: 8, timed: 5}
