@@ -99,8 +99,13 @@ void read_launch(std::string_view bytes) {
   // Most recipes leave these open, and only with them do a tool's rules all run.
   const auto answer = [&](Node& job) {
     name_gpu(job);
-    for (const auto& [key, value] : {std::pair{"model", "qwen3-0.6b"}, {"gpus", "8"}, {"seq_len", "2048"}})
+    const auto set = [&](const char* key, const char* value) {
       override_key(job, key, Node::plain(value, Place::flag("--set")));
+    };
+    const Node* model = imported.job.find("model");
+    if (model == nullptr || !model->is_map()) set("model", "qwen3-0.6b");
+    set("gpus", "8");
+    set("seq_len", "2048");
   };
   const ImportedJob answered = import_job(files, {.override_keys = answer});
   if (answered.open.empty()) load_and_estimate(answered.job);
