@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "job/calibration/file.h"
+#include "job/methods/batches.h"
 
 namespace rankcast {
 namespace {
@@ -160,6 +161,21 @@ double with_doubts(double error, const Job& job, double Reporting::* least, doub
   return std::hypot(std::max(error, job.behaviour.*least), record ? added_errors(*record, job).*figure : 0);
 }
 
+/// A job that states no mean length is priced with full rows, but real ones are mostly padded. Transformers'
+/// `sdpa` then keeps a square mask for each row, and keys and values for every head.
+Bytes for_unknown_padding(const Job& job) {
+  const Training& t = job.training;
+  if (!job.model || t.attention != AttentionKernel::Sdpa || t.mean_seq_len || job.parallel.cp > 1) return {};
+  const std::int64_t rows = t.micro_batch * sequences_in_item(t);
+  if (rows == 1 || !t.causal || !pads_rows(t) || mean_length(job) < real(t.seq_len)) return {};
+  const Transformer& model = *job.model;
+  const double repeated = 2 * real((model.heads - model.kv_heads) * model.head_dim) / real(job.parallel.tp);
+  const double a_layer = real(rows * t.seq_len) * (real(t.seq_len) + repeated);
+  const bool keeps_all = trains(job) && (t.recompute != Recompute::Full || t.recompute_layers);
+  const double bytes = a_layer * (keeps_all ? model.layers : 1) * bytes_of(compute_dtype(job)).real();
+  return {std::llround(std::min(bytes, job.cluster->gpu().memory.real()))};
+}
+
 }  // namespace
 
 const Calibration& calibration_in_force(const Job& job) {
@@ -236,7 +252,8 @@ Bytes memory_margin(const Job& job, const RankMemory& memory) {
   if (job.behaviour.is_nominal()) return {};
   const double error =
       combined_error(calibration_in_force(job).error_sizes().memory, memory_exposure(job, memory));
-  return margin_for(with_doubts(error, job, &Reporting::memory_error, &Gaps::memory), memory);
+  return margin_for(with_doubts(error, job, &Reporting::memory_error, &Gaps::memory), memory) +
+         for_unknown_padding(job);
 }
 
 }  // namespace rankcast

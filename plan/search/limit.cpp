@@ -19,7 +19,10 @@ MemoryLimit::MemoryLimit(const Job& sample, const SearchOptions& options)
   if (calibration_in_force(sample).runs) return;
   // The error is least where nothing is left to the allocator's chance.
   const RankMemory full{.allocated = capacity_, .reserved = capacity_, .capacity = capacity_};
-  const double whole = memory_margin(sample, full).real();
+  // The margin for padding depends on the microbatch, so a bound leaves it out.
+  Job even = sample;
+  even.training.mean_seq_len = sample.training.mean_seq_len.value_or(sample.training.seq_len);
+  const double whole = memory_margin(even, full).real();
   const double outside = margin_for(0, full).real();
   constexpr double kRoundedDown = 1 - 1e-6;
   error_ = std::sqrt(std::max(0.0, whole * whole - outside * outside)) / capacity_.real() * kRoundedDown;

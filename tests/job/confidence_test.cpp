@@ -43,6 +43,23 @@ TEST(Confidence, NoveltyFallsWithSourcesAndNotWithSuitesOfOne) {
   EXPECT_DOUBLE_EQ(novelty({"a-dense", "b", "a-more", "c", "d"}), 1.0 / 3);
 }
 
+TEST(Confidence, TheMarginCoversPaddingUntilTheLengthsAreStated) {
+  const auto with = [](std::string_view lengths) {
+    return estimate_under(
+        fmt::format(
+            "model: llama-3.1-8b, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: transformers, "
+            "seq_len: 4096, micro_batch: 2, fused_loss: true, lora: {{rank: 16}}, {}}}",
+            lengths),
+        "");
+  };
+  const Estimate open = with("");
+  const Estimate full = with("mean_seq_len: 4096");
+  const Bytes for_padding = with("mean_seq_len: 1000").peak_allocated - full.peak_allocated;
+  EXPECT_GT(for_padding, kGiB * 4);
+  EXPECT_EQ(open.peak_allocated, full.peak_allocated);
+  EXPECT_NEAR((open.memory_margin - full.memory_margin) / for_padding, 1, 0.05);
+}
+
 TEST(Confidence, EachStepAwayFromTheRunsWidensTheRangeAndIsNamed) {
   const std::string evidence = published_by({"a", "b"});
   const Estimate near = estimate_under(kDenseNode, evidence);
