@@ -62,6 +62,8 @@ variants:
 
   # Release 4 loops over the experts in Python, and release 5 calls grouped_mm. That is one kernel in bf16 on Hopper and
   # Blackwell, and elsewhere a loop in C++ (_grouped_mm_cuda in PyTorch's aten/src/ATen/native/cuda/).
+  - when: {experts: true}
+    defaults: {fused.grouped_mlp: true}
   - when: {fused.grouped_mlp: true}
     behaviour: {expert_launches: 0.4}
   - when: {fused.grouped_mlp: true, generation: [90, 100, 103], amd: false, precision: bf16}

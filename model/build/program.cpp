@@ -67,7 +67,8 @@ std::vector<BlockId> add_layers(Builder& b, TensorId& x, TensorId& memory) {
 /// Autocast caches the 16-bit copy of each trained fp32 matrix until the whole forward is over, even where a
 /// checkpoint has dropped it (cached_cast in PyTorch's aten/src/ATen/autocast_mode.cpp).
 TensorId cached_casts(Builder& b, std::span<const BlockId> layers) {
-  if (!b.options.caches_casts) return kNone;
+  if (!b.options.caches_casts || is_scaled(b.options.precision.matmul))
+    return kNone;  // fp8 makes its own copies
   const bool casts_experts = !b.options.fused.grouped_mlp.value_or(false);
   std::int64_t elements = 0;
   for (const Tensor& weight : b.program.tensors) {
