@@ -4,6 +4,8 @@ description: Transformers 5 under the scripts of TRL 1.9, with the limits of tho
 base: transformers
 
 variants:
+  - when: {experts: true}
+    defaults: {fused.grouped_mlp: true}
   - when: {method: dpo}
     behaviour: {copies_shifted_logits: false}
   - when: {engine: fsdp, replicas: {above: 1}}

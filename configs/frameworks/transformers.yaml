@@ -64,6 +64,11 @@ variants:
   # Blackwell, and elsewhere a loop in C++ (_grouped_mm_cuda in PyTorch's aten/src/ATen/native/cuda/).
   - when: {experts: true}
     defaults: {fused.grouped_mlp: true}
+  # Autocast passes over grouped_mm. So for fp32 weights only the loop is mixed precision, and its copies need more memory.
+  - when: {experts: true, engine: {not: deepspeed}, zero: {below: 3}, autocast: true, master_weights: true, lora.rank: {below: 1}}
+    defaults: {fused.grouped_mlp: false}
+  - when: {experts: true, engine: {not: deepspeed}, autocast: true, lora.rank: {above: 0}, lora.base_dtype: fp32}
+    defaults: {fused.grouped_mlp: false}
   - when: {fused.grouped_mlp: true}
     behaviour: {expert_launches: 0.4}
   - when: {fused.grouped_mlp: true, generation: [90, 100, 103], amd: false, precision: bf16}
