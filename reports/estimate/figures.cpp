@@ -139,11 +139,9 @@ std::vector<std::string> layout_words(const Job& job) {
 
 std::string batch_words(const Training& training) {
   const int each = sequences_in_item(training);
-  return fmt::format("batch {}{} × {} tokens", format_count(training.global_batch),
-                     each == 1   ? ""
-                     : each == 2 ? " pairs"
-                                 : fmt::format(" × {}", each),
-                     format_count(training.seq_len));
+  std::string items = format_count(training.global_batch);
+  if (each > 1) items += each == 2 ? " pairs" : fmt::format(" × {}", each);
+  return fmt::format("batch {} × {} tokens", items, format_count(training.seq_len));
 }
 
 std::vector<std::string> training_words(const Job& job) {

@@ -105,7 +105,7 @@ void read_launch(std::string_view bytes) {
     const Node* model = imported.job.find("model");
     if (model == nullptr || !model->is_map()) set("model", "qwen3-0.6b");
     set("gpus", "8");
-    set("seq_len", "2048");
+    if (imported.job.find_path("training.seq_len") == nullptr) set("seq_len", "2048");
   };
   const ImportedJob answered = import_job(files, {.override_keys = answer});
   if (answered.open.empty()) load_and_estimate(answered.job);

@@ -160,7 +160,7 @@ TEST(SeveralCommands, AreRefusedWhereTheyMayCostDifferently) {
 
 TEST(TrainerAttention, IsEagerWhereTheModelHasNoOther) {
   const auto loaded = [](std::string_view training) {
-    return test::load(fmt::format("framework: transformers, {}", training), "", "gpt-oss-20b");
+    return test::load(fmt::format("framework: transformers-5, {}", training), "", "gpt-oss-20b");
   };
   EXPECT_EQ(loaded("").training.attention, AttentionKernel::Unfused);
   EXPECT_THAT(export_job(loaded("attention: flash3"), &launch::kTransformers), mentions("vllm-flash-attn3"));
