@@ -24,12 +24,13 @@ double typical(std::vector<double> gaps) {
   return std::max(gaps[4 * gaps.size() / 5], std::sqrt(squares / static_cast<double>(gaps.size())));
 }
 
+/// A step that mostly waited for data or checkpoints says nothing of the GPUs.
 RunGroup group_of(const MeasuredRun& run, const Job& job) {
   return {.suite = run.suite,
           .kind = job_kind(job),
           .network = std::string(network_crossed(job)),
           .gpus = job.cluster->ranks(),
-          .timed = run.measured.step_time ? 1 : 0,
+          .timed = run.measured.step_time && run.measured.io_time < *run.measured.step_time / 2.0 ? 1 : 0,
           .sized = run.measured.oom || run.measured.has_memory() ? 1 : 0};
 }
 
@@ -60,6 +61,7 @@ FitRecord record_fit(const Runs& fitted, std::span<const Outcome> before, std::s
   FitRecord record;
   std::vector<double> times;
   std::vector<double> memories;
+  double overflowed = 0;  // the margin that makes each run that ran out of memory at least tight
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (!counted.contains(after[i].run) || !before[i].prediction || !after[i].prediction) continue;
     const Measured& measured = after[i].run->measured;
@@ -73,10 +75,11 @@ FitRecord record_fit(const Runs& fitted, std::span<const Outcome> before, std::s
     if (is.memory) {
       memories.push_back(gap_between(is.memory->predicted.real(), is.memory->measured.real()));
     } else if (measured.oom && is.fits) {
-      memories.push_back(std::min(gap_between(is.memory_use, 1), kLargestVerdictGap));
+      const double gap = (is.fullest.capacity - is.fullest.device) / is.fullest.reserved;
+      overflowed = std::max(overflowed, std::min(gap, kLargestVerdictGap));
     }
   }
-  record.missed = {typical(std::move(times)), typical(std::move(memories))};
+  record.missed = {typical(std::move(times)), std::max(typical(std::move(memories)), overflowed)};
   return record;
 }
 

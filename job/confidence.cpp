@@ -155,10 +155,23 @@ void shrink_to(OwnReach reach, const ByTerm& sizes, ByTerm& exposure) {
   exposure[Term::OwnRun] = combined_error(sizes, reached);
 }
 
-/// A profile may state the least error of its jobs, and a user's fit adds what it left in doubt.
-double with_doubts(double error, const Job& job, double Reporting::* least, double Gaps::* figure) {
+/// What a user's fit has left in doubt.
+Gaps doubts_of(const Job& job) {
   const std::optional<FitRecord>& record = calibration_in_force(job).runs;
-  return std::hypot(std::max(error, job.behaviour.*least), record ? added_errors(*record, job).*figure : 0);
+  return record ? added_errors(*record, job) : Gaps{};
+}
+
+/// A profile may state the least error of its jobs.
+std::array<Seconds, 2> range_with(const Estimate& estimate, OwnReach reach, double doubt) {
+  const Job& job = estimate.job;
+  const Seconds time = estimate.step_time;
+  if (job.behaviour.is_nominal() || time == Seconds{}) return {time, time};
+  const auto [low, high] =
+      likely_range(time, calibration_in_force(job).error_sizes().time, time_exposure(estimate, reach));
+  const auto widened = [&](double factor) {
+    return 1 + std::hypot(std::max(factor - 1, job.behaviour.time_error), doubt);
+  };
+  return {time / widened(time / low), time * widened(high / time)};
 }
 
 /// A job that states no mean length is priced with full rows, but real ones are mostly padded. Transformers'
@@ -233,26 +246,19 @@ Bytes margin_for(double error, const RankMemory& memory) {
 }
 
 std::array<Seconds, 2> step_time_range(const Estimate& estimate, OwnReach reach) {
-  const Job& job = estimate.job;
-  const Seconds time = estimate.step_time;
-  if (job.behaviour.is_nominal() || time == Seconds{}) return {time, time};
-  const auto [low, high] =
-      likely_range(time, calibration_in_force(job).error_sizes().time, time_exposure(estimate, reach));
-  const auto widened = [&](double factor) {
-    return 1 + with_doubts(factor - 1, job, &Reporting::time_error, &Gaps::time);
-  };
-  return {time / widened(time / low), time * widened(high / time)};
+  const std::optional<FitRecord>& record = calibration_in_force(estimate.job).runs;
+  return range_with(estimate, reach, record ? record->missed.time : 0);  // a run of this job is not unlike it
 }
 
 std::array<Seconds, 2> step_time_range(const Estimate& estimate) {
-  return step_time_range(estimate, own_reach(estimate.job));
+  return range_with(estimate, own_reach(estimate.job), doubts_of(estimate.job).time);
 }
 
 Bytes memory_margin(const Job& job, const RankMemory& memory) {
   if (job.behaviour.is_nominal()) return {};
   const double error =
       combined_error(calibration_in_force(job).error_sizes().memory, memory_exposure(job, memory));
-  return margin_for(with_doubts(error, job, &Reporting::memory_error, &Gaps::memory), memory) +
+  return margin_for(std::hypot(std::max(error, job.behaviour.memory_error), doubts_of(job).memory), memory) +
          for_unknown_padding(job);
 }
 

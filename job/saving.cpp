@@ -76,7 +76,8 @@ Bytes staged_shards(const Estimate& estimate) {
 Bytes widened_of_weight(const Job& job) {
   const Training& t = job.training;
   if (!job.behaviour.widens_saved_state || job.parallel.zero == 0) return {};
-  const bool is_narrow = t.optimizer == Optimizer::Adam && t.optimizer_state_dtype != DType::Fp32;
+  const bool is_narrow =
+      t.save != Save::Weights && t.optimizer == Optimizer::Adam && t.optimizer_state_dtype != DType::Fp32;
   return (is_narrow ? bytes_of(DType::Fp32, 2) : Bytes{}) +
          (stores_fp8_weights(job) ? bytes_of(DType::Bf16) : Bytes{});
 }

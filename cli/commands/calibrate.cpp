@@ -1,4 +1,5 @@
 // rankcast calibrate: fits the model's parameters to measurements.
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -95,9 +96,11 @@ Status run_calibrate(const Arguments& arguments) {
   const std::optional<FitRecord>& record = result.calibration->runs;
   const bool is_poor = record && !poor_gaps(record->missed).empty();
   if (result.changes.empty() && result.benchmarks.empty() && !is_poor) {
-    fail({},
-         "these measurements determine no parameter, so nothing is written; add a run with its step time, or "
-         "benchmarks of more sizes");
+    fail({}, "these measurements determine no parameter, so nothing is written; {}",
+         std::ranges::any_of(measurements.runs,
+                             [](const MeasuredRun& run) { return run.measured.step_time.has_value(); })
+             ? "apart from loading data and saving, their steps agree with the estimate or were left out"
+             : "add a run with its step time, or benchmarks of more sizes");
   }
   const Node* output = arguments.find("output");
   if (output != nullptr)

@@ -11,7 +11,7 @@ namespace rankcast {
 namespace {
 
 constexpr double kWideRange = 0.15;
-constexpr double kWorthALargerRun = 0.9;  // it must leave at most this share of the smaller one's error
+constexpr double kWorthALargerRun = 0.9;  // it must leave at most this share of the error without it
 constexpr std::int64_t kFewRunsBehind = 10;
 
 struct RunTally {
@@ -113,10 +113,9 @@ std::optional<NextRun> next_run_for(const Estimate& estimate) {
   for (auto [reach, gpus] :
        {std::pair(OwnReach::Node, node), {OwnReach::Network, across}, {OwnReach::Scale, all}}) {
     if (gpus == all) reach = OwnReach::Scale;
-    if (reach <= own_reach(estimate.job)) continue;
-    const std::array<Seconds, 2> range = step_time_range(estimate, reach);
-    const bool is_better = half_width(range) < (best ? kWorthALargerRun * half_width(best->range)
-                                                     : half_width(estimate.step_time_range));
+    const std::array<Seconds, 2> range = step_time_range(estimate, std::max(reach, own_reach(estimate.job)));
+    const bool is_better =
+        half_width(range) < kWorthALargerRun * half_width(best ? best->range : estimate.step_time_range);
     // Running the whole job is no short cut, so it is named only where nothing smaller helps.
     if (is_better && (!best || reach != OwnReach::Scale || gpus == across)) best = NextRun{gpus, range};
   }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "job/confidence.h"
 #include "model/program.h"
 
 namespace rankcast {
@@ -30,6 +31,10 @@ struct Unlikeness {
 };
 
 Unlikeness unlikeness(const FitRecord& record, const Job& job) {
+  const std::span<const RunGroup> own = calibration_in_force(job).own_groups();
+  const auto precision_of = [](const RunGroup& group) { return group.kind.precision; };
+  if (!own.empty() && std::ranges::count(own, job_kind(job).precision, precision_of) == 0)
+    return {1, "precision"};
   Unlikeness furthest;
   for (std::size_t i = 0; i < record.spans.size(); ++i) {
     if (record.spans[i].least == 0) continue;

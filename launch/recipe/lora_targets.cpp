@@ -93,7 +93,8 @@ bool add_matrices(const std::string& module, std::vector<std::string>& targets) 
 /// Marks the layers that a pattern such as "model.layers.4[4-9]+.mlp.experts" trains. False where it names
 /// no layers, or too small a part of them.
 bool mark_layers(std::string pattern, std::vector<bool>& trained) {
-  std::erase_if(pattern, [](char c) { return c == '+' || c == '\\' || c == '$'; });
+  std::erase_if(pattern, [](char c) { return c == '\\' || c == '$'; });
+  std::ranges::replace(pattern, '+', '*');
   const std::vector<std::string_view> path = split(pattern, '.');
   const auto list = std::ranges::find_if(
       path, [](std::string_view part) { return is_one_of(part, {"layers", "blocks", "h"}); });
@@ -102,7 +103,10 @@ bool mark_layers(std::string pattern, std::vector<bool>& trained) {
   const bool is_whole = list + 2 == path.end() || is_one_of(list[2], {"", "*"});
   if (path.back() == "gate") return true;  // a router is too small to count
   if (!is_whole && path.back() != "experts") return false;
-  const std::string index = fmt::format("{}{}", list[1], list + 2 == path.end() ? "*" : "");
+  // Axolotl matches a name's start, and takes ".*" for any number of dots (utils/freeze.py). So "1.*" is 10
+  // too.
+  const bool is_open = list + 2 == path.end() || (list + 3 == path.end() && list[2] == "*");
+  const std::string index = fmt::format("{}{}", list[1], is_open ? "*" : "");
   for (std::size_t layer = 0; layer < trained.size(); ++layer)
     trained[layer] = trained[layer] || shell::matches(index, std::to_string(layer));
   return true;

@@ -52,7 +52,10 @@ void add_host_memory(Sheet& sheet, const Estimate& estimate) {
   sheet.line(fmt::format("A node holds {}{} in host memory, for {}.{}", format_bytes(estimate.host_memory),
                          limit ? " of " + format_bytes(*limit) : "", listed(uses, "and"),
                          limit ? "" : " Give --host-memory to have that checked."));
-  if (estimate.host_shortfall > Bytes{} && saved > Bytes{} && job.training.save != Save::Sharded)
+  if (estimate.host_shortfall == Bytes{}) return;
+  Estimate sharded = estimate;
+  sharded.job.training.save = Save::Sharded;
+  if (saved_on_host(sharded) < saved)
     sheet.line(fmt::format("The save takes {} of that; --save sharded takes less.", format_bytes(saved)));
 }
 

@@ -49,6 +49,7 @@ rules:
   - {when: "recipe=*Encoder*|*SequenceClassification", training.method: classify}
   - {when: "recipe=*Encoder*", $dataset.n_passages: 5, training.causal: false}
   - {when: "recipe=*CrossEncoder*", training.sequences_per_sample: $dataset.n_passages, training.seq_len: $dataloader.collate_fn.rerank_max_length}
+  - {when: "recipe=*BiEncoder* dataloader.collate_fn.q_max_len>$dataloader.collate_fn.p_max_len", training.seq_len: $dataloader.collate_fn.q_max_len}
   - when: "recipe=*BiEncoder*"
     training.sequences_per_sample: $dataset.n_passages + 1
     training.seq_len: $dataloader.collate_fn.p_max_len|tokenizer.p_max_length|processor.p_max_length

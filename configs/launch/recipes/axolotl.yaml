@@ -83,7 +83,8 @@ rules:
   - {when: "adapter lora_mlp_kernel|lora_qkv_kernel|lora_o_kernel", training.fused.lora: true}
   - {$use_peft: false}
   - {when: freeze_mm_modules, $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
-  - {when: "unfrozen_parameters~*model.language_model.\\*", $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
+  - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis*", $freeze_vision_tower: true}
+  - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis* !unfrozen_parameters~*projector*", $freeze_multi_modal_projector: true}
   - {when: "!adapter !unfrozen_parameters~*model.language_model.\\*", training.trained_layers: $unfrozen_parameters}
   # These kernels adapt the experts without the full-size copy that PEFT makes.
   - when: "adapter use_scattermoe|use_sonicmoe lora_target_parameters"

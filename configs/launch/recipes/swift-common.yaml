@@ -70,14 +70,14 @@ rules:
   - {when: tuner_type=longlora, training.document_len: "@training.seq_len / 4", warn: is counted without the copies that shift its groups of tokens}
   - {when: tuner_type=adalora, $adalora_init_r: 12, training.lora.rank: $adalora_init_r, training.lora.targets: $target_modules}
   # LISA picks its first layers before the optimizer is made, which so never holds more (callbacks/lisa.py).
-  - {when: "tuner_type=full lisa_activated_layers", training.trained_layers: $lisa_activated_layers}
+  - {when: "tuner_type=full lisa_activated_layers !@model.vision !@model.audio", training.trained_layers: $lisa_activated_layers}
   - when: tuner_type=llamapro
     $llamapro_num_new_blocks: 4
     model.layers: "@model.layers + $llamapro_num_new_blocks"
     training.trained_layers: $llamapro_num_new_blocks
     training.frozen+: "embedding,head"
   - {when: "tuner_type !tuner_type=lora|lora_llm|longlora|adalora|llamapro|full", refuse_word: is neither full tuning nor plain LoRA}
-  - {when: tuner_type=lora, training.lora.modules_to_save: $modules_to_save}
+  - {when: tuner_type=lora|longlora|adalora, training.lora.modules_to_save: $modules_to_save}
   - {$use_peft: false}
 
   - {when: "rlhf_type=grpo|gkd", $vllm_gpu_memory_utilization: 0.9}

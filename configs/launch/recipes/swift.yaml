@@ -18,6 +18,7 @@ defaults: {tuner_type: lora, per_device_train_batch_size: 1, per_device_eval_bat
 
 rules:
   - {when: experts_impl=batched_mm, refuse: "copies an expert's weights for each of its tokens"}
+  - {when: "_spread>1 environment/cuda_visible_devices deepspeed|fsdp", stop: "needs a process for each GPU; set NPROC_PER_NODE"}
   # A process that sees several GPUs spreads the model over them (get_default_device_map in model/).
   - {when: "_spread>1 environment/cuda_visible_devices", training.device_map: true, parallel.pp: $_spread, cluster.gpus_per_node: "@visible"}
   - when: "@visible>$launcher/nproc_per_node !_spread !environment/nproc_per_node=* environment/cuda_visible_devices"

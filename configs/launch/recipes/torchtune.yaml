@@ -51,6 +51,7 @@ rules:
   - {when: enable_fp8_training, training.precision: fp8}
   - {when: dtype=fp32, training.precision: fp32, training.master_weights: true}
   - {training.precision: $dtype}
+  - {when: "enable_activation_checkpointing ac_mode=selective|full", training.recompute: none, warn: turns checkpointing off when ac_mode is set too}
   - {when: enable_activation_checkpointing, training.recompute: full}
   - {when: "ac_mode=selective !enable_activation_checkpointing ac_option>1", training.recompute_layers: "@model.layers / $ac_option"}
   - {when: ac_mode=selective|full, training.recompute: full}
@@ -82,7 +83,7 @@ rules:
   - {when: "quantizer._component_=*Int4WeightOnlyQAT*", training.fake_quant.weights: int4}
   - {when: "@training.fake_quant.weights @model.tied_embeddings", training.fake_quant.head_copies: 0}
   - {when: "@training.fake_quant.weights @training.lora.rank !model.apply_lora_to_output", training.fake_quant.head_copies: 0}
-  - {when: "@training.fake_quant.weights loss._component_=*Linear*", $loss.num_output_chunks: 8, training.fake_quant.head_copies: $loss.num_output_chunks}
+  - {when: "@training.fake_quant.weights loss._component_=*Linear*|*ChunkedOutput*", $loss.num_output_chunks: 8, training.fake_quant.head_copies: $loss.num_output_chunks}
 
   - {when: "tokenizer._component_=*transform", $_takes_images: true}
   - {when: "model.encoder_trainable=false|frozen", $freeze_vision_tower: true}
