@@ -142,6 +142,28 @@ TEST(Calibrate, DoesNotFitARunInTheWrongUnit) {
   EXPECT_THAT(result.warnings, Contains(mentions("left out", "check the unit")));
 }
 
+TEST(Calibrate, AJobThatRanOutOfMemoryNoLongerSimplyFits) {
+  MeasuredRun run{.job = parse_document(
+                      "{model: llama-3.1-70b, cluster: {gpu: h100, gpus: 64}, training: {seq_len: 8192, "
+                      "global_batch: 128}, parallel: {tp: 8, pp: 2, sequence_parallel: true, zero: 1}}",
+                      {})};
+  run.measured.oom = true;
+  EXPECT_EQ(estimate(resolve(spec_of(run, nullptr))).verdict, Verdict::Fits);
+  const CalibrationResult result = calibrate({.runs = {run}}, {});
+  EXPECT_NE(estimate(resolve(spec_of(run, result.calibration))).verdict, Verdict::Fits);
+}
+
+TEST(Calibrate, ASlowSiteWidensTheRangeOfAPrecisionThatItDidNotRun) {
+  const Measurements measurements{.runs = slow_site("ours", "h100", 1)};
+  MeasuredRun other = measurements.runs.front();
+  other.job.set_path("training.precision", Node::plain("fp8"));
+  const auto slowest_over_likeliest = [&](const std::shared_ptr<const Calibration>& calibration) {
+    const Estimate result = estimate(resolve(spec_of(other, calibration)));
+    return result.step_time_range[1] / result.step_time;
+  };
+  EXPECT_GT(slowest_over_likeliest(calibrate(measurements, {}).calibration), slowest_over_likeliest(nullptr));
+}
+
 TEST(Calibrate, LaysNoWaitForDataOnTheGpus) {
   Measurements measurements{.runs = slow_site("ours", "h100", 1)};
   MeasuredRun& run = measurements.runs.front();

@@ -74,6 +74,13 @@ TEST(Recipes, AreReadWithTheirToolsDefaults) {
        "training.offload=activations"},
       {with(kAxolotlRecipe, "deepspeed: deepspeed_configs/zero2.json\noptimizer: adamw_bnb_8bit"),
        "parallel.zero=2 training.offload=optimizer training.optimizer=adam"},
+      {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.[0-9]+.*']"), "training.trained_layers=16"},
+      {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.1.*']"), "training.trained_layers=7"},
+      {with(kSwiftCommand, "--tuner_type adalora --modules_to_save lm_head"),
+       "training.lora.modules_to_save=head"},
+      {with(kTuneRecipe,
+            "llama3_2.llama3_2_1b\nenable_activation_checkpointing: True\nac_mode: selective\nac_option: 2"),
+       "training.recompute=none"},
       // ceil(16 / 3 / 2)
       {with(kSwiftCommand,
             "--per_device_train_batch_size 3 --external_plugins mine.py\nCUDA_VISIBLE_DEVICES=0 swift infer"),

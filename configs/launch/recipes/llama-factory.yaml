@@ -24,7 +24,6 @@ rules:
 
   # Its checkpoints leave frozen layers alone (model/model_utils/checkpointing.py). Those below all that is trained keep
   # nothing, and the others all of their activations.
-  - {when: "finetuning_type=freeze freeze_trainable_layers=-*", refuse: "trains the first layers, and only the last are counted"}
   - {when: "finetuning_type=freeze !freeze_trainable_layers=-*", $freeze_trainable_layers: 2, training.trained_layers: $freeze_trainable_layers}
   - when: "@training.trained_layers use_llama_pro"
     training.input_gradient: true
