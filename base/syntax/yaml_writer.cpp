@@ -35,7 +35,8 @@ void emit_scalar(const std::string& text, bool is_string, YAML::Emitter& yaml) {
   yaml << repaired_utf8(text);
 }
 
-void emit(const Node& node, YAML::Emitter& yaml) {
+/// A whole document never stands in brackets with its items, as it would then open like JSON.
+void emit(const Node& node, YAML::Emitter& yaml, bool is_root = false) {
   // YAML looks for a key's colon no further than 1024 characters on, and an escape takes four for a byte.
   constexpr std::size_t kLongestPlainKey = 250;
   if (node.is_null()) {
@@ -44,7 +45,7 @@ void emit(const Node& node, YAML::Emitter& yaml) {
     emit_scalar(node.scalar(), node.kind() == Node::Kind::Text, yaml);
   } else {
     const auto is_leaf = [](const Node& item) { return item.children().empty(); };
-    if (is_leaf(node) || (node.is_list() && std::ranges::all_of(node.children(), is_leaf)))
+    if (is_leaf(node) || (!is_root && node.is_list() && std::ranges::all_of(node.children(), is_leaf)))
       yaml << YAML::Flow;
     yaml << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
     for (const Node& child : node.children()) {
@@ -60,7 +61,7 @@ void emit(const Node& node, YAML::Emitter& yaml) {
 
 std::string to_yaml(const Node& node) {
   YAML::Emitter yaml;
-  emit(node, yaml);
+  emit(node, yaml, /*is_root=*/true);
   return std::string(yaml.c_str(), yaml.size()) + '\n';
 }
 
