@@ -53,7 +53,7 @@ void settle_state_types(Draft& draft) {
 void settle_attention(Draft& draft) {
   const Training& t = draft.job.training;
   if (t.attention == AttentionKernel::Sdpa &&
-      (draft.job.program || !draft.spec().profile->behaviour(draft.job).transformers_modules))
+      !draft.spec().profile->behaviour(draft.job).transformers_modules)
     draft.replace<&Training::attention>(AttentionKernel::Flash2, "what sdpa runs without a mask");
   if (draft.spec().states<&Training::attention>()) return;
   if (draft.job.program && keeps_scores(t.attention))

@@ -140,7 +140,7 @@ test("a program's plan is saved with its annotations, and its filter gives a com
   withPage(["plan", PROGRAM, "--free", "all"], async (page) => {
     await page.locator("#plans tbody tr").last().click();
     await assertShows(figure(page, "step-time"), jsonOf(["estimate", await savedJob(page)]).step_time_s);
-    await named(page, "pp 2").click();
+    await named(page, "pp 1").click();
     await assertShows(
       figure(page, "step-time"),
       fastestOf(jsonOfLine(await copiedBy(named(page, "Copy command")))),

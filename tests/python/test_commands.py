@@ -167,6 +167,9 @@ def test_result_that_was_pickled_still_has_its_report():
 
 
 def test_search_lets_other_threads_run_and_ends_on_ctrl_c(request):
+    # A job in a shell's background starts with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])  # it needs the GIL
     request.addfinalizer(timer.cancel)
     timer.start()

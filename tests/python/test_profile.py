@@ -51,9 +51,8 @@ def test_estimate_takes_every_kernel_time_from_the_file(job_file, tmp_path):
     assert result.measured_share == pytest.approx(1)
     (attention,) = (row for row in rows if row["pass"] == "fwd")
     (op,) = (op for op in result.ops if op.op == "attention" and op["pass"] == "forward")
-    assert op.time_s == pytest.approx(
-        float(attention["time_us"]) * 1e-6, abs=1e-6
-    )  # and the gap between kernels
+    gap_between_kernels = op.time_s - float(attention["time_us"]) * 1e-6
+    assert 0 <= gap_between_kernels < 3e-6
 
 
 @pytest.mark.parametrize(
