@@ -67,9 +67,9 @@ std::vector<std::optional<std::int64_t>> micro_batches(const Trunk& trunk, bool 
   const Parallel& parallel = trunk.job.parallel;
   if (training.micro_batch_tokens || trunk.spec.states<&Training::grad_accum>()) return {std::nullopt};
   const std::int64_t tokens = parallel.pp > 1 ? kMostPipelinedTokens : kMostMicrobatchTokens;
-  const std::int64_t largest =
-      splits ? kLargestSplitMicrobatch
-             : tokens * parallel.cp / (training.seq_len * sequences_in_item(training));
+  const std::int64_t largest = splits
+                                   ? kLargestSplitMicrobatch
+                                   : tokens * parallel.cp / (training.seq_len * sequences_in_item(training));
   return choices<&Training::micro_batch>(trunk.spec, divisors(training.global_batch / parallel.dp, largest));
 }
 
