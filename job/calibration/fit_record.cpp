@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "job/calibration/calibration.h"
 #include "job/confidence.h"
 #include "model/program.h"
 
