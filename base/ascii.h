@@ -8,5 +8,7 @@ constexpr bool is_alphanumeric(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 constexpr char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+/// As names are compared: in lower case, and with "_" for "-".
+constexpr char folded_letter(char c) { return c == '-' ? '_' : lower_letter(c); }
 
 }  // namespace rankcast

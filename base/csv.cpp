@@ -23,13 +23,8 @@ bool is_blank(std::span<const std::string> cells) { return std::ranges::all_of(c
 
 /// Copies of the cells, in which a doubled quote is one.
 std::vector<std::string> copied(std::span<const std::string_view> cells) {
-  std::vector<std::string> copies;
-  copies.reserve(cells.size());
-  for (const std::string_view cell : cells) {
-    std::string& copy = copies.emplace_back();
-    for (std::size_t at = 0; at < cell.size(); at += cell.substr(at).starts_with(R"("")") ? 2 : 1)
-      copy += cell[at];
-  }
+  std::vector<std::string> copies(cells.begin(), cells.end());
+  for (std::string& copy : copies) replace_all(copy, R"("")", R"(")");
   return copies;
 }
 

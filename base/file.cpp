@@ -1,11 +1,13 @@
-// Reading UTF-8 text files, with any of the line ends that editors and shells produce.
+// Reading UTF-8 text files with any line ends, and replacing a file whole or not at all.
 #include "base/file.h"
 
-#include <algorithm>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <random>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,17 +16,14 @@
 namespace rankcast {
 namespace {
 
-void unify_line_ends(std::string& text) {
-  std::size_t kept = text.find('\r');
-  if (kept == std::string::npos) return;
-  for (std::size_t i = kept; i < text.size(); ++i) {
-    if (text[i] == '\r' && text[i + 1] == '\n') continue;
-    text[kept++] = text[i] == '\r' ? '\n' : text[i];
-  }
-  text.resize(kept);
+namespace fs = std::filesystem;
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+Stream opened(const fs::path& path, const char* mode) {
+  return {std::fopen(path.c_str(), mode), &std::fclose};
 }
 
-std::string read_stream(std::FILE* stream, const std::filesystem::path& path, Bytes limit) {
+std::string read_stream(std::FILE* stream, const fs::path& path, Bytes limit) {
   std::string bytes;
   std::array<char, 16384> block{};
   while (std::feof(stream) == 0) {
@@ -36,25 +35,51 @@ std::string read_stream(std::FILE* stream, const std::filesystem::path& path, By
   return bytes;
 }
 
+void check_errno(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+void write_stream(const Stream& file, std::string_view content) {
+  check_errno(file && (content.empty() || std::fwrite(content.data(), content.size(), 1, file.get()) == 1) &&
+              std::fflush(file.get()) == 0);
+}
+
+/// A failure leaves the old file whole, and no temporary beside it.
+void replace_file(fs::path path, const fs::file_status& old, std::string_view content) {
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);  // its end may be missing
+  if (fs::exists(old)) check_errno(access(path.c_str(), W_OK) == 0);
+  const fs::path temporary = path.parent_path() / fmt::format(".rankcast-{:08x}.tmp", std::random_device()());
+  const Stream file = opened(temporary, "wxe");
+  check_errno(file != nullptr);
+  try {
+    if (fs::exists(old)) fs::permissions(temporary, old.permissions());
+    write_stream(file, content);
+    check_errno(fsync(fileno(file.get())) == 0);  // a network file system reports a full disk only here
+    fs::rename(temporary, path);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
+}
+
 }  // namespace
 
-void check_file_size(std::uintmax_t size, Bytes limit, const std::filesystem::path& path) {
+void check_file_size(std::uintmax_t size, Bytes limit, const fs::path& path) {
   if (std::cmp_less_equal(size, limit.value)) return;
   fail(Place::in(display_name(path)), "the file is larger than the limit of {}", format_bytes(limit));
 }
 
-std::filesystem::file_type Files::type_of(const std::filesystem::path& name) const {
+fs::file_type Files::type_of(const fs::path& name) const {
   std::error_code ignored;
-  return std::filesystem::status(name, ignored).type();
+  return fs::status(name, ignored).type();
 }
 
-std::string Files::read(const std::filesystem::path& path, Bytes limit) {
+std::string Files::read(const fs::path& path, Bytes limit) {
   if (path == "-") return read_stream(stdin, path, limit);
   std::error_code error;
-  if (std::filesystem::is_directory(path, error))
-    fail(Place::in(path), "this is a folder; name a file in it");
-  if (const auto size = std::filesystem::file_size(path, error); !error) check_file_size(size, limit, path);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
+  if (fs::is_directory(path, error)) fail(Place::in(path), "this is a folder; name a file in it");
+  if (const auto size = fs::file_size(path, error); !error) check_file_size(size, limit, path);
+  const Stream file = opened(path, "rbe");
   if (!file) fail_to_read(path, errno);
   return read_stream(file.get(), path, limit);
 }
@@ -76,18 +101,34 @@ std::string decode_text(std::string bytes, const std::string& name) {
          "this is a binary file (it holds NUL bytes); give a text file, or if it is UTF-16, {}",
          iconv_advice("UTF-16LE"));
   }
-  unify_line_ends(bytes);
+  replace_all(bytes, "\r\n", "\n");
+  replace_all(bytes, "\r", "\n");
   require_utf8(bytes, Place::in(name, 1));
   return bytes;
 }
 
-void fail_to_read(const std::filesystem::path& path, int error) {
+void fail_to_read(const fs::path& path, int error) {
   fail(Place::in(display_name(path)), "cannot read this file: {}",
        lower(std::generic_category().message(error)));
 }
 
-std::string display_name(const std::filesystem::path& path) {
-  return path == "-" ? "<stdin>" : path.string();
+std::string display_name(const fs::path& path) { return path == "-" ? "<stdin>" : path.string(); }
+
+void write_atomically(const fs::path& path, std::string_view content) {
+  try {
+    const fs::file_status status = fs::status(path);  // throws on a loop of links
+    const bool is_open_already =
+        path.parent_path() == "/dev/fd" || path == "/dev/stdout" || path == "/dev/stderr";
+    if (is_open_already || (fs::exists(status) && !fs::is_regular_file(status))) {
+      write_stream(opened(path, "ae"), content);
+    } else {
+      replace_file(path, status, content);
+    }
+  } catch (const std::system_error& error) {
+    const bool no_folder = error.code() == std::errc::no_such_file_or_directory;
+    fail(Place::in(path), "cannot write this file: {}",
+         no_folder ? "its folder does not exist" : lower(error.code().message()));
+  }
 }
 
 }  // namespace rankcast

@@ -19,28 +19,20 @@ struct Unit {
   std::string_view name;
   double times = 1;
   double per = 1;
+  std::string_view words;  // for its name, each of which may take a plural's s
 
   [[nodiscard]] double to_base(double count) const { return count * times / per; }
 };
 
-constexpr auto kTimeUnits = std::to_array<Unit>(
-    {{"d", 86400}, {"h", 3600}, {"min", 60}, {"s"}, {"ms", 1, 1e3}, {"us", 1, 1e6}, {"ns", 1, 1e9}});
-constexpr auto kTimeWords = std::to_array<Unit>({{"year", 365 * 86400},
-                                                 {"week", 7 * 86400},
-                                                 {"day", 86400},
-                                                 {"hour", 3600},
-                                                 {"hr", 3600},
-                                                 {"minute", 60},
-                                                 {"min", 60},
-                                                 {"second"},
-                                                 {"sec"},
-                                                 {"millisecond", 1, 1e3},
-                                                 {"msec", 1, 1e3},
-                                                 {"microsecond", 1, 1e6},
-                                                 {"usec", 1, 1e6},
-                                                 {"\u00b5", 1, 1e6},
-                                                 {"\u03bc", 1, 1e6},
-                                                 {"nanosecond", 1, 1e9}});
+constexpr auto kTimeUnits = std::to_array<Unit>({{"year", 365 * 86400, 1, "year"},
+                                                 {"week", 7 * 86400, 1, "week"},
+                                                 {"d", 86400, 1, "day"},
+                                                 {"h", 3600, 1, "hour|hr"},
+                                                 {"min", 60, 1, "minute|min"},
+                                                 {"s", 1, 1, "second|sec"},
+                                                 {"ms", 1, 1e3, "millisecond|msec"},
+                                                 {"us", 1, 1e6, "microsecond|usec|\u00b5|\u03bc"},
+                                                 {"ns", 1, 1e9, "nanosecond"}});
 constexpr auto kPrefixes = std::to_array<Unit>({{"Pi", 0x1p50},
                                                 {"P", 1e15},
                                                 {"Ti", 0x1p40},
@@ -53,12 +45,6 @@ constexpr auto kPrefixes = std::to_array<Unit>({{"Pi", 0x1p50},
                                                 {"k", 1e3},
                                                 {""}});
 
-std::optional<Unit> find_unit(std::span<const Unit> units, std::string_view name) {
-  const auto found =
-      std::ranges::find_if(units, [&](const Unit& unit) { return same_word(unit.name, name); });
-  return found == units.end() ? std::nullopt : std::optional(*found);
-}
-
 /// Removes the first of `endings` that `name` has, in any letter case.
 bool strip(std::string_view& name, std::initializer_list<std::string_view> endings) {
   for (const std::string_view ending : endings) {
@@ -69,15 +55,26 @@ bool strip(std::string_view& name, std::initializer_list<std::string_view> endin
   return false;
 }
 
+/// The multiple of a base unit that `name` is, where it has one of that unit's `endings`.
+std::optional<Unit> prefixed(std::string_view name, std::initializer_list<std::string_view> endings) {
+  if (!strip(name, endings)) return std::nullopt;
+  const auto* found =
+      std::ranges::find_if(kPrefixes, [&](const Unit& unit) { return same_word(unit.name, name); });
+  return found == kPrefixes.end() ? std::nullopt : std::optional(*found);
+}
+
 std::optional<Unit> time_unit(std::string_view name) {
-  if (const auto unit = find_unit(kTimeUnits, name)) return unit;
-  strip(name, {"s"});
-  return find_unit(kTimeWords, name);
+  std::string_view singular = name;
+  strip(singular, {"s"});
+  for (const Unit& unit : kTimeUnits) {
+    if (same_word(name, unit.name) || is_among(singular, unit.words)) return unit;
+  }
+  return std::nullopt;
 }
 
 std::optional<Unit> size_unit(std::string_view name) {
   const bool means_bits = name.size() == 2 && name.back() == 'b' && name != lower(name);  // Gb, but not gb
-  return !means_bits && strip(name, {"bytes", "byte", "b"}) ? find_unit(kPrefixes, name) : std::nullopt;
+  return means_bits ? std::nullopt : prefixed(name, {"bytes", "byte", "b"});
 }
 
 std::optional<Unit> bandwidth_unit(std::string_view name) {
@@ -85,38 +82,25 @@ std::optional<Unit> bandwidth_unit(std::string_view name) {
   const bool flattened =
       (name.ends_with("b/s") && name.size() > 3 && name == lower(name)) || name.ends_with("BPS");
   if (flattened || !strip(name, {"/s", "/sec", "ps"})) return std::nullopt;
-  const bool bits = name.ends_with('b') ? strip(name, {"b"}) : strip(name, {"bits", "bit"});
-  if (!bits && !strip(name, {"bytes", "byte", "b"})) return std::nullopt;
-  auto unit = find_unit(kPrefixes, name);
-  if (unit && bits) unit->per = 8;
-  return unit;
+  auto bits = name.ends_with('b') ? prefixed(name, {"b"}) : prefixed(name, {"bits", "bit"});
+  if (bits) bits->per = 8;
+  return bits ? bits : prefixed(name, {"bytes", "byte", "b"});
 }
 
-std::optional<Unit> flop_unit(std::string_view name) {
-  return strip(name, {"flops", "flop"}) ? find_unit(kPrefixes, name) : std::nullopt;
-}
-
+std::optional<Unit> flop_unit(std::string_view name) { return prefixed(name, {"flops", "flop"}); }
 std::optional<Unit> flop_rate_unit(std::string_view name) {
-  return strip(name, {"flop/s", "flops/s", "flops", "ops", "op/s"}) ? find_unit(kPrefixes, name)
-                                                                    : std::nullopt;
+  return prefixed(name, {"flop/s", "flops/s", "flops", "ops", "op/s"});
 }
-
-std::optional<Unit> power_unit(std::string_view name) {
-  return strip(name, {"watts", "watt", "w"}) ? find_unit(kPrefixes, name) : std::nullopt;
-}
-
-/// The length of the number that opens `text`. No unit starts with an e.
-std::size_t number_length(std::string_view text) {
-  return std::min(text.find_first_not_of("0123456789+-._eE"), text.size());
-}
+std::optional<Unit> power_unit(std::string_view name) { return prefixed(name, {"watts", "watt", "w"}); }
 
 double read_quantity(const Node& node, std::optional<Unit> (*unit_of)(std::string_view),
                      std::string_view remedy) {
   const std::string_view text = trim(node.scalar());
-  const auto count = parse_number(text.substr(0, number_length(text)));
-  std::string_view name = trim(text.substr(number_length(text)));
-  if (constexpr std::string_view kNoBreakSpace = "\u00a0"; name.starts_with(kNoBreakSpace))
-    name.remove_prefix(kNoBreakSpace.size());  // as data sheets print it
+  const std::string_view number =
+      text.substr(0, text.find_first_not_of("0123456789+-._eE"));  // no unit starts so
+  const auto count = parse_number(number);
+  std::string_view name = trim(text.substr(number.size()));
+  if (name.starts_with(kNoBreakSpace)) name.remove_prefix(kNoBreakSpace.size());  // as data sheets print it
   if (!count || name.starts_with(',')) refuse_value(node, "is not a number with a unit", remedy);
   if (name.empty()) refuse_value(node, "has no unit", remedy);
   const auto unit = unit_of(name);
@@ -173,7 +157,8 @@ Watts as_watts(const Node& node) {
   return {read_quantity(node, power_unit, "write a power such as 700 W or 10 kW")};
 }
 
-Node to_node(Seconds time) { return write_quantity(time.value, kTimeUnits, "s"); }
+/// In days at most.
+Node to_node(Seconds time) { return write_quantity(time.value, std::span(kTimeUnits).subspan(2), "s"); }
 
 Node to_node(Bytes size) {
   const auto divides = [&](const Unit& prefix) { return size.value % std::llround(prefix.times) == 0; };

@@ -5,17 +5,16 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 
-#include "base/ascii.h"
 #include "base/utf8.h"
 
 namespace rankcast {
 namespace {
 
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-constexpr char folded(char c) { return c == '-' ? '_' : lower_letter(c); }
 
 template <class Number>
 std::optional<Number> parse_bare(std::string_view text) {
@@ -45,7 +44,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   const std::size_t width = b.size() + 1;
   std::vector<std::size_t> table((a.size() + 1) * width);
   const auto at = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[(i * width) + j]; };
-  const auto same = [&](std::size_t i, std::size_t j) { return folded(a[i - 1]) == folded(b[j - 1]); };
+  const auto same = [&](std::size_t i, std::size_t j) { return same_word({&a[i - 1], 1}, {&b[j - 1], 1}); };
   for (std::size_t i = 0; i <= a.size(); ++i) at(i, 0) = i;
   for (std::size_t j = 0; j <= b.size(); ++j) at(0, j) = j;
   for (std::size_t i = 1; i <= a.size(); ++i) {
@@ -120,6 +119,10 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
   return text;
 }
 
+void replace_all(std::string& text, std::string_view part, std::string_view replacement) {
+  if (text.find(part) != std::string::npos) boost::replace_all(text, part, replacement);  // slower to search
+}
+
 /// A control sequence is ESC, "[", parameter bytes below "@", and one final byte (ECMA-48, 5.4).
 void strip_escape_codes(std::string& text) {
   std::size_t kept = std::min(text.find('\x1b'), text.size());
@@ -135,13 +138,8 @@ void strip_escape_codes(std::string& text) {
   text.resize(kept);
 }
 
-void replace_no_break_spaces(std::string& text) {
-  std::size_t kept = std::min(text.find("\u00a0"), text.size());
-  for (std::size_t at = kept; at < text.size(); ++at) {
-    if (text[at] == '\xC2' && text[at + 1] == '\xA0') text[++at] = ' ';
-    text[kept++] = text[at];
-  }
-  text.resize(kept);
+bool is_among(std::string_view word, std::string_view words) {
+  return std::ranges::any_of(split(words, '|'), [&](std::string_view one) { return same_word(one, word); });
 }
 
 std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
@@ -192,23 +190,18 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 }
 
 std::string listed(std::span<const std::string> words, std::string_view conjunction) {
-  std::string text;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (i > 0) text += i + 1 < words.size() ? ", " : fmt::format(" {} ", conjunction);
-    text += words[i];
-  }
-  return text;
+  if (words.size() < 2) return joined(words, "");
+  return fmt::format("{} {} {}", joined(words.first(words.size() - 1), ", "), conjunction, words.back());
 }
 
 std::string excerpt(std::string_view text) {
   constexpr int kLongestExcerpt = 80;
-  constexpr char32_t kNoBreakSpace = 0xA0;  // which looks like a plain one
   std::string result;
   for (int count = 0; !text.empty() && count < kLongestExcerpt; ++count) {
     const char32_t code = take_character(text).value_or(kReplacementCharacter);
     if (code == '\n') {
       result += "\\n";
-    } else if (is_control(code) || code == kNoBreakSpace) {
+    } else if (is_control(code) || code == U'\u00a0') {  // a no-break space looks like a plain one
       result += escaped_character(code);
     } else {
       append_character(result, code);

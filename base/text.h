@@ -13,25 +13,28 @@
 
 namespace rankcast {
 
+/// Text that was copied from a web page holds these in place of plain spaces.
+inline constexpr std::string_view kNoBreakSpace = "\u00a0";
+
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// The runs of characters between any of `separators`. Unlike `split`, it gives no empty parts.
 std::vector<std::string_view> split_words(std::string_view text, std::string_view separators = " \t");
 std::string joined(std::span<const std::string> parts, std::string_view separator);
+void replace_all(std::string& text, std::string_view part, std::string_view replacement);
 /// Removes a terminal's colour and cursor codes.
 void strip_escape_codes(std::string& text);
-/// Text that was copied from a web page holds no-break spaces in place of plain ones.
-void replace_no_break_spaces(std::string& text);
 /// Equal but for letter case and "-" against "_".
 inline bool same_word(std::string_view a, std::string_view b) {
-  const auto folded = [](char c) { return c == '-' ? '_' : lower_letter(c); };
   if (a.size() != b.size()) return false;
   for (std::size_t i = 0; i < a.size(); ++i) {
-    if (a[i] != b[i] && folded(a[i]) != folded(b[i])) return false;
+    if (a[i] != b[i] && folded_letter(a[i]) != folded_letter(b[i])) return false;
   }
   return true;
 }
+/// Whether `word` is, in that sense, one of a list such as "time|cost".
+bool is_among(std::string_view word, std::string_view words);
 
 /// The whole of `text` as a number; "nan" and "inf" are numbers. +8 and 1_000 are read, and 1e3 and 8.0
 /// are integers.

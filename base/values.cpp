@@ -43,15 +43,10 @@ std::int64_t whole_number(const Node& node, std::string_view digits, std::int64_
                                                  : fmt::format("write one such as {}", example));
 }
 
-struct Suffixed {
-  std::string_view number;
-  std::string suffix;  // the last character, in lower case
-};
-
-Suffixed split_suffix(const Node& node) {
+/// The text before a node's last character, and that character in lower case.
+std::pair<std::string_view, char> split_suffix(const Node& node) {
   const std::string_view text = trim(node.scalar());
-  if (text.empty()) return {};
-  return {trim(text.substr(0, text.size() - 1)), lower(text.substr(text.size() - 1))};
+  return {trim(text.substr(0, text.size() - 1)), text.empty() ? ' ' : lower_letter(text.back())};
 }
 
 }  // namespace
@@ -85,16 +80,15 @@ int as_int(const Node& node, int least, int most) { return static_cast<int>(as_i
 
 std::int64_t as_length(const Node& node, std::int64_t least, std::int64_t most) {
   const auto [number, suffix] = split_suffix(node);
-  const auto count = suffix == "k" || suffix == "m" ? parse_number(number) : std::nullopt;
-  const double unit = suffix == "k" ? 1024 : 1024 * 1024;
+  const auto count = suffix == 'k' || suffix == 'm' ? parse_number(number) : std::nullopt;
+  const double unit = suffix == 'k' ? 1024 : 1024 * 1024;
   return whole_number(node, count ? fmt::format("{}", *count * unit) : node.scalar(), least, most,
                       "8192, 8k or 1M");
 }
 
 std::int64_t as_amount(const Node& node, std::int64_t least, std::int64_t most) {
-  constexpr std::string_view kSuffixes = "kmbt";
   const auto [number, suffix] = split_suffix(node);
-  const std::size_t index = suffix.empty() ? std::string_view::npos : kSuffixes.find(suffix);
+  const std::size_t index = std::string_view("kmbt").find(suffix);
   // Writing the suffix as an exponent keeps 1.1B exact, where a multiplication would round.
   const std::string digits =
       index == std::string_view::npos ? node.scalar() : fmt::format("{}e{}", number, 3 * (index + 1));

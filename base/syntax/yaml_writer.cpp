@@ -2,7 +2,6 @@
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/ascii.h"
 #include "base/document.h"
@@ -23,10 +22,7 @@ bool is_bare(std::string_view text) {
 
 /// Whether this or another YAML reader would take the bare text for a number or a boolean.
 bool looks_typed(std::string_view text) {
-  static constexpr std::array<std::string_view, 8> kWords{"true", "false", "yes",  "no",
-                                                          "on",   "off",   ".nan", ".inf"};
-  return parse_number(text) ||
-         std::ranges::any_of(kWords, [&](std::string_view word) { return same_word(text, word); });
+  return parse_number(text) || is_among(text, "true|false|yes|no|on|off|.nan|.inf");
 }
 
 void emit_scalar(const std::string& text, bool is_string, YAML::Emitter& yaml) {

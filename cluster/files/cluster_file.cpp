@@ -18,7 +18,7 @@ constexpr Bytes kLargestTopology = 8 * kMiB;
 std::optional<Node> import_cluster(std::string_view text, const Place& origin,
                                    std::vector<std::string>& warnings) {
   std::string plain(text.substr(0, kLargestTopology.value));
-  replace_no_break_spaces(plain);
+  replace_all(plain, kNoBreakSpace, " ");
   if (const bool is_slurm = is_slurm_topology(plain); is_slurm || is_nvidia_smi_topology(plain)) {
     if (std::ssize(text) > kLargestTopology.value)
       fail(origin, "the file is over a topology's limit of {}", format_bytes(kLargestTopology));

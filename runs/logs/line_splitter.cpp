@@ -51,10 +51,10 @@ void LineSplitter::feed(std::string_view text, const LineSink& sink) {
 
 void LineSplitter::give(std::string_view line, const LineSink& sink) {
   if (std::exchange(at_start_, false)) line.remove_prefix(byte_order_mark_length(line, Place::in(name_)));
-  if (line.find('\x1b') != std::string_view::npos || line.find("\u00a0") != std::string_view::npos) {
+  if (line.find('\x1b') != std::string_view::npos || line.find(kNoBreakSpace) != std::string_view::npos) {
     cleaned_ = line;
     strip_escape_codes(cleaned_);
-    replace_no_break_spaces(cleaned_);
+    replace_all(cleaned_, kNoBreakSpace, " ");
     line = cleaned_;
   }
   sink(line, number_);
