@@ -130,6 +130,10 @@ std::vector<NamedJob> named_jobs(const JobRequest& request, const Context& conte
     return std::move(stated.job);
   };
   if (request.files.size() <= 1) return {{"", read(request)}};
+  const auto is_only_a_part = [&](const std::string& name) {
+    const Path path = context.folder / name;
+    return path.is_regular_file() && read_launch_file(path).is_only_a_part();
+  };
   std::vector<NamedJob> jobs;
   JobRequest single = request;
   for (const std::string& name : request.files) {
@@ -138,8 +142,7 @@ std::vector<NamedJob> named_jobs(const JobRequest& request, const Context& conte
       jobs.push_back({display_name(name), read(single)});
     } catch (const InputError&) {
       // estimate merges its files, so people expect the same here of a script and its DeepSpeed JSON.
-      if (const Path path = context.folder / name;
-          path.is_regular_file() && read_launch_file(path).is_only_a_part())
+      if (std::ranges::any_of(request.files, is_only_a_part))
         context.warn("here each file is a job of its own; to merge one into the others, name it with --with");
       throw;
     }

@@ -66,6 +66,17 @@ std::optional<RecipePlan> plan_in_own_words(const Estimate& plan, const RecipeEd
                     estimate(change->job)};
 }
 
+/// An offer's lines hold its whole plan. Puts those first that `plan` lacks, as they are what is offered, and
+/// drops the offers that are no faster than `plan` in the tool's settings.
+void set_against(std::vector<Advice>& offers, const RecipePlan& plan) {
+  const auto is_new = [&](const std::string& line) {
+    return std::ranges::count(plan.lines, line, &RecipeLine::text) == 0;
+  };
+  for (Advice& offer : offers) std::ranges::stable_partition(offer.in_recipe, is_new);
+  std::erase_if(offers,
+                [&](const Advice& offer) { return offer.estimate.step_time >= plan.estimate.step_time; });
+}
+
 }  // namespace
 
 std::optional<RecipeEditor> recipe_of(const JobRequest& request, const Context& context) {
@@ -100,7 +111,9 @@ std::optional<RecipePlan> put_in_own_words(Planning& planning, const JobRequest&
     reword_all(planning.remedies, *recipe, *planning.closest_miss, /*of_plans=*/true);
   if (planning.plans.empty()) return std::nullopt;
   reword_all(planning.offers, *recipe, plan_to_run(planning).estimate, /*of_plans=*/true);
-  return plan_in_own_words(plan_to_run(planning).estimate, *recipe);
+  std::optional<RecipePlan> plan = plan_in_own_words(plan_to_run(planning).estimate, *recipe);
+  if (plan) set_against(planning.offers, *plan);
+  return plan;
 }
 
 }  // namespace rankcast::api

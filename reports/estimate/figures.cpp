@@ -179,14 +179,21 @@ std::string verdict_word(Verdict verdict) {
   return verdict == Verdict::Fits ? "Fits" : "Tight";
 }
 
+bool pages_optimizer(const Job& job) {
+  const Training& training = job.training;
+  return training.paged_optimizer && !training.offload.contains(Offload::Optimizer);
+}
+
 std::string headroom_words(const Estimate& estimate) {
   if (estimate.host_shortfall > Bytes{}) {
     std::string host = format_bytes(estimate.host_shortfall) + " too much in host memory";
     if (estimate.headroom >= Bytes{}) return host;
     return fmt::format("{} too much on the GPU, and {}", format_bytes(-estimate.headroom), host);
   }
-  if (estimate.headroom == Bytes{} && estimate.verdict == Verdict::Tight)
-    return "it fits only if the allocator gives up its cache";
+  if (estimate.headroom == Bytes{} && estimate.verdict == Verdict::Tight) {
+    return pages_optimizer(estimate.job) ? "no room unless some of the optimizer's state is paged out"
+                                         : "no room unless the allocator gives up its cache";
+  }
   std::string words = estimate.headroom >= Bytes{} ? format_bytes(estimate.headroom) + " to spare"
                                                    : format_bytes(-estimate.headroom) + " too much";
   if (estimate.verdict == Verdict::Tight) {

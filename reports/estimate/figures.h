@@ -40,7 +40,9 @@ std::vector<std::string> training_words(const Job& job);
 
 /// "Fits", "Tight" or "Out of memory".
 std::string verdict_word(Verdict verdict);
-/// What follows that word: "12.3 GiB to spare".
+/// Whether the optimizer's state lies in unified memory: on the device, and outside PyTorch's allocator.
+bool pages_optimizer(const Job& job);
+/// What follows the verdict's word: "12.3 GiB to spare".
 std::string headroom_words(const Estimate& estimate);
 /// "rank 5", "rank 8 (stage 1)".
 std::string rank_words(const Estimate& estimate, const RankEstimate& rank);

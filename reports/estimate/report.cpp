@@ -54,6 +54,9 @@ void add_outlook(Sheet& sheet, const Outlook& outlook, const Estimate& estimate)
   } else if (outlook.sought_advice && estimate.job.model) {
     sheet.gap();
     sheet.line("No simple change helps; rankcast plan --free all searches every layout.");
+  } else if (outlook.sought_advice) {
+    sheet.gap();
+    sheet.line("A program gets no advice; rankcast plan searches its splits and settings.");
   }
   add_run(sheet, outlook.run);
 }

@@ -59,6 +59,11 @@ void add_host_memory(Sheet& sheet, const Estimate& estimate) {
     sheet.line(fmt::format("The save takes {} of that; --save sharded takes less.", format_bytes(saved)));
 }
 
+void add_paging(Sheet& sheet, const Job& job) {
+  if (pages_optimizer(job))
+    sheet.line("The paged optimizer's state counts toward the peak, but is not among the allocated tensors.");
+}
+
 void add_waived(Sheet& sheet, std::span<const std::string> waived) {
   if (waived.empty()) return;
   sheet.line(painted(fmt::format("This is without {}, which --ignore left out and which may not fit.",
@@ -74,6 +79,7 @@ void add_verdict(Sheet& sheet, const Estimate& estimate) {
   sheet.line(fmt::format("The peak is {} of {}, on {}{}{}.", format_bytes(rank.memory.device),
                          format_bytes(rank.memory.capacity), rank_words(estimate, rank),
                          rank.memory.peak_phase.empty() ? "" : ": ", rank.memory.peak_phase));
+  add_paging(sheet, estimate.job);
   add_host_memory(sheet, estimate);
 }
 
@@ -217,6 +223,7 @@ void add_summary_without(Sheet& sheet, const Estimate& estimate, std::span<const
 
 void add_remarks(Sheet& sheet, const Estimate& estimate, std::span<const std::string> waived) {
   add_waived(sheet, waived);
+  add_paging(sheet, estimate.job);
   add_host_memory(sheet, estimate);
   add_backing(sheet, estimate);
   add_waiting(sheet, estimate);

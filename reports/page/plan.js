@@ -17,6 +17,9 @@ const { layouts } = planning;
 const recommended = layouts.find((layout) => layout.preferred);
 const hasChoice = layouts.length > 1;
 
+/** One long cell in it would push the figures out of view, so it stands last. */
+const WIDE_COLUMN = "differs by";
+
 /** @returns {Column<Candidate>[]} Without the settings that are blank or 1 in every row. */
 function planColumns() {
   const isIdle = (/** @type {string} */ title) =>
@@ -26,6 +29,9 @@ function planColumns() {
   const scaling = [
     { title: "Scaling", value: (row) => row.scaling_efficiency ?? NaN, format: formatPercent },
   ];
+  const settings = titles
+    .filter((title) => !isIdle(title))
+    .map((title) => ({ title, value: (/** @type {Candidate} */ row) => row.settings[title] ?? "" }));
   const [step, free, ...others] = figureColumns(layouts, planning.ranks_jobs ? undefined : layouts[0]);
   return [
     {
@@ -36,11 +42,10 @@ function planColumns() {
     ...(planning.ranks_jobs ? [{ title: "Job", value: (/** @type {Candidate} */ row) => row.source }] : []),
     step,
     free,
-    ...titles
-      .filter((title) => !isIdle(title))
-      .map((title) => ({ title, value: (/** @type {Candidate} */ row) => row.settings[title] ?? "" })),
+    ...settings.filter(({ title }) => title !== WIDE_COLUMN),
     ...(layouts.some((row) => row.scaling_efficiency !== null) ? scaling : []),
     ...others,
+    ...settings.filter(({ title }) => title === WIDE_COLUMN),
   ];
 }
 

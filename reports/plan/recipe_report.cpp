@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "reports/estimate/figures.h"
 #include "reports/json_list.h"
+#include "reports/plan/readings.h"
 
 namespace rankcast {
 
@@ -25,7 +26,12 @@ void add_recipe_plan(Sheet& sheet, const RecipePlan& recipe, const Estimate& pla
   if (!recipe.unreached.empty())
     sheet.line(
         fmt::format("{} has no setting for the plan's {}.", recipe.tool, listed(recipe.unreached, "or")));
-  if (edited.verdict != plan.verdict || std::abs(edited.step_time / plan.step_time - 1) > kSameTime) {
+  const bool differs =
+      edited.verdict != plan.verdict || std::abs(edited.step_time / plan.step_time - 1) > kSameTime;
+  const auto engine = [](const Estimate& one) { return value_words(one.job, key_of<&Training::engine>()); };
+  if (differs && engine(edited) != engine(plan))
+    sheet.line(fmt::format("The recipe runs under {}, and the plan under {}.", engine(edited), engine(plan)));
+  if (differs || !recipe.unreached.empty()) {
     sheet.line(fmt::format("So the recipe takes {} a step{}, with {}.", format_seconds(edited.step_time),
                            edited.fits ? "" : " and does not fit", headroom_words(edited)));
   }

@@ -71,12 +71,12 @@ void add_run(Sheet& sheet, const WholeRun& run) {
                     totals->tokens ? fmt::format(" and {} tokens", format_amount(*totals->tokens)) : ""));
     sheet.figure("GPU-hours",
                  totals->gpu_hours < 100 ? format_amount(totals->gpu_hours) : format_whole(totals->gpu_hours),
-                 fmt::format(", {} at the GPUs' rated power", format_energy(totals->energy_kwh)));
+                 fmt::format(", using {} at the GPUs' rated power", format_energy(totals->energy_kwh)));
   }
   const std::string rate =
       run.cost_per_billion_tokens ? format_cost(*run.cost_per_billion_tokens) + " for a billion tokens" : "";
   if (run.totals && run.totals->cost) {
-    sheet.figure("Cost", format_cost(*run.totals->cost), rate.empty() ? "" : ", " + rate);
+    sheet.figure("Cost", format_cost(*run.totals->cost), rate.empty() ? "" : ", or " + rate);
   } else if (!rate.empty()) {
     sheet.figure("Cost", rate);
   }

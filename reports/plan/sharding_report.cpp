@@ -102,9 +102,10 @@ void add_sharding(Sheet& sheet, const Job& job) {
   if (!lines.empty()) sheet.table(table);
   if (lines.size() > table.rows.size())
     sheet.line(fmt::format("and {} more", lines.size() - table.rows.size()));
-  sheet.line("Other inputs and parameters are whole, and other ops follow their inputs.");
+  sheet.line(lines.empty() ? "Every input and parameter is whole."
+                           : "Other inputs and parameters are whole, and other ops follow their inputs.");
   sheet.gap();
-  sheet.line("-o FILE writes the annotated program with its settings:");
+  sheet.line("These settings go with it, and -o FILE writes both as a job:");
   sheet.items(layout_flags(job), " ");
 }
 

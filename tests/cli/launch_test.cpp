@@ -154,5 +154,24 @@ TEST(RecipePlan, WordsItsRemediesAsTheToolDoes) {
   EXPECT_THAT(outcome.out, testing::HasSubstr("quantization_bit: 4")) << outcome.err;
 }
 
+TEST(RecipePlan, OffersOnlyWhatTheToolCanGain) {
+  // ZeRO-Offload replaces an 8-bit optimizer with its own, so that offer would be the plan over again.
+  const Outcome outcome = run_shell(
+      "echo '{model_name_or_path: qwen3-4b, stage: sft, bf16: true, finetuning_type: full, deepspeed: "
+      "examples/deepspeed/ds_z3_config.json, per_device_train_batch_size: 1}' > full.yaml; "
+      "rankcast plan full.yaml --gpu rtx-4090 --gpus 2");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("\n(lora_rank: 16|finetuning_type: lora) †"))
+      << outcome.err;
+  EXPECT_THAT(outcome.out, testing::Not(testing::HasSubstr("json †")));
+}
+
+TEST(RecipePlan, SaysHowToMergeTheLauncherOfARecipe) {
+  const Outcome outcome = run_shell(
+      "echo '{model_name_or_path: gpt2, stage: sft}' > lora.yaml; "
+      "echo '{distributed_type: MULTI_GPU, num_processes: 2}' > ddp.yaml; "
+      "rankcast plan lora.yaml ddp.yaml --gpu h100");
+  EXPECT_THAT(outcome.err, mentions("--with"));
+}
+
 }  // namespace
 }  // namespace rankcast::test

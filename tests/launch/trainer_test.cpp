@@ -160,6 +160,9 @@ TEST(LlamaFactory, HasItsOwnDefaults) {
           {"llamafactory-cli train b finetuning_type=full pure_bf16=true disable_gradient_checkpointing=true",
            recipe}),
       "training.master_weights=false training.recompute=none");
+  expect_keys(imported({recipe + "use_unsloth_gc: true"}), "training.offload=activations");
+  expect_keys(imported({recipe + "use_unsloth_gc: true\ndisable_gradient_checkpointing: true"}),
+              "training.offload=");
   expect_keys(imported({recipe + "max_length: 8\ncutoff_len: 64"}), "training.seq_len=64");
   EXPECT_REFUSED(imported({recipe + "finetuning_type: oft"}), "--ignore oft ");
   EXPECT_REFUSED(imported({recipe + "quantization_bit: 4\nquantization_method: hqq"}), "--ignore hqq ");

@@ -112,6 +112,15 @@ TEST(EstimateScreen, TightNamesTheMarginAndOffloadTheHost) {
   EXPECT_THAT(text, HasSubstr("96.0 GiB"));
 }
 
+TEST(EstimateScreen, AFullGpuNamesWhatHasToGiveWay) {
+  Estimate estimate = pipeline(2);
+  estimate.verdict = Verdict::Tight;
+  estimate.headroom = {};
+  EXPECT_THAT(shown(add_summary, estimate), HasSubstr("the allocator gives up its cache"));
+  estimate.job.training.paged_optimizer = true;
+  EXPECT_THAT(shown(add_summary, estimate), HasSubstr("the optimizer's state is paged out"));
+}
+
 TEST(EstimateScreen, NamesTheRankThatTheOthersWaitFor) {
   Estimate estimate = pipeline(4);
   EXPECT_THAT(shown(add_summary, estimate), Not(HasSubstr("wait for")));

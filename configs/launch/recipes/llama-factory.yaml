@@ -42,7 +42,9 @@ rules:
     warn: is counted as distillation, whose loss holds more copies of the logits
 
   - {when: disable_gradient_checkpointing, training.recompute: none}
-  - {when: use_unsloth_gc, training.offload+: activations}
+  # model/model_utils/checkpointing.py: Unsloth's offload is a form of the checkpoint, so it goes off with that.
+  - {when: "use_unsloth_gc !disable_gradient_checkpointing", training.offload+: activations}
+  - {when: "use_unsloth_gc disable_gradient_checkpointing", warn: has no effect without gradient checkpointing}
   - {training.recompute: full, $use_reentrant_gc: true}
   - {when: "@training.recompute=full", training.reentrant: $use_reentrant_gc}
   - {when: fp8, training.precision: fp8}
