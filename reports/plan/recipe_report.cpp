@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "job/keys/table.h"
 #include "reports/estimate/figures.h"
 #include "reports/json_list.h"
 #include "reports/plan/readings.h"
