@@ -135,7 +135,7 @@ TEST(Keys, TheSchemaDescribesAllThatAJobWrites) {
 
 /// The page with each table written anew, from its marker to the next blank line.
 std::string with_current_tables(std::string page) {
-  for (const std::string_view section : {"model", "cluster", "training", "parallel", "run"}) {
+  for (const std::string_view section : {"model", "cluster", "training", "parallel", "rollout", "run"}) {
     const std::string marker = fmt::format("<!-- keys of {} -->\n", section);
     const std::size_t start = page.find(marker) + marker.size();
     page.replace(start, page.find("\n\n", start - 1) + 1 - start, key_reference(section));
