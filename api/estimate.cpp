@@ -16,8 +16,7 @@ EstimateReport estimate(const EstimateRequest& request, const Context& context) 
   report.estimate = rankcast::estimate(report.job, request.options);
   context.warn_of(report.estimate.warnings);
   if (request.has_outlook) report.outlook = outlook_of(stated, report.estimate, request.advises);
-  if (const auto recipe = report.outlook.advice.empty() ? std::nullopt : recipe_of(request.job, context))
-    put_in_own_words(report.outlook.advice, *recipe, report.estimate);
+  put_in_own_words(report, request.job, context);
   if (request.sections.timeline || request.sections.memory_peak || request.sections.critical_path)
     report.recorded = rankcast::estimate(report.job, {.record = Detail::Actions});
   return report;

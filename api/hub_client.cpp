@@ -11,13 +11,11 @@
 #include <string>
 #include <system_error>
 #include <utility>
-#include <vector>
 
 #include "api/version.h"
 #include "base/document.h"
 #include "base/environment.h"
 #include "base/file.h"
-#include "base/one_of.h"
 #include "base/text.h"
 #include "model/hugging_face/hub.h"
 #include "runs/http.h"
@@ -25,9 +23,7 @@
 namespace rankcast::api {
 namespace {
 
-bool is_switched_on(const char* variable) {
-  return is_one_of(lower(environment(variable)), {"1", "on", "yes", "true"});
-}
+bool is_switched_on(const char* variable) { return is_among(environment(variable), "1|on|yes|true"); }
 
 /// Empty where the user has none.
 std::string hub_token() {
@@ -78,10 +74,9 @@ struct Resolved {
 Resolved resolve_config(const HubModel& model, const std::string& token) {
   constexpr int kMostRedirects = 10;
   const std::string endpoint = hub_endpoint();
-  std::vector<std::string> revision;
-  for (const std::string_view part : split(model.revision, '/')) revision.emplace_back(part);
-  std::string url =
-      fmt::format("{}/{}/resolve/{}/config.json", endpoint, model.repository, joined(revision, "%2F"));
+  std::string revision = model.revision;
+  replace_all(revision, "/", "%2F");
+  std::string url = fmt::format("{}/{}/resolve/{}/config.json", endpoint, model.repository, revision);
   const auto start = std::chrono::steady_clock::now();
   Resolved result;
   for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {

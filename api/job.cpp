@@ -119,35 +119,34 @@ JobDocument stated_job(const JobRequest& request, const Context& context) {
   return std::move(stated.job);
 }
 
-std::vector<NamedJob> named_jobs(const JobRequest& request, const Context& context,
-                                 std::vector<std::string>* waived) {
-  const auto read = [&](const JobRequest& one) {
-    StatedJob stated = read_stated(one, context);
+StatedJobs read_each(const JobRequest& request, const Context& context) {
+  StatedJobs all;
+  const auto add = [&](std::string name, StatedJob stated) {
     context.warn_of(stated.warnings);
-    for (const std::string& name : stated.waived) {
-      if (waived != nullptr && std::ranges::count(*waived, name) == 0) waived->push_back(name);
+    all.jobs.push_back({std::move(name), std::move(stated.job)});
+    all.warnings.insert(all.warnings.end(), stated.warnings.begin(), stated.warnings.end());
+    for (const std::string& setting : stated.waived) {
+      if (std::ranges::count(all.waived, setting) == 0) all.waived.push_back(setting);
     }
-    return std::move(stated.job);
   };
-  if (request.files.size() <= 1) return {{"", read(request)}};
   const auto is_only_a_part = [&](const std::string& name) {
     const Path path = context.folder / name;
     return path.is_regular_file() && read_launch_file(path).is_only_a_part();
   };
-  std::vector<NamedJob> jobs;
-  JobRequest single = request;
-  for (const std::string& name : request.files) {
+  if (request.files.empty()) add("", read_stated(request, context));
+  const bool are_several = request.files.size() > 1;
+  for (JobRequest single = request; const std::string& name : request.files) {
     single.files = {name};
     try {
-      jobs.push_back({display_name(name), read(single)});
+      add(are_several ? display_name(name) : "", read_stated(single, context));
     } catch (const InputError&) {
       // estimate merges its files, so people expect the same here of a script and its DeepSpeed JSON.
-      if (std::ranges::any_of(request.files, is_only_a_part))
+      if (are_several && std::ranges::any_of(request.files, is_only_a_part))
         context.warn("here each file is a job of its own; to merge one into the others, name it with --with");
       throw;
     }
   }
-  return jobs;
+  return all;
 }
 
 std::optional<Job> job_of_log(JobRequest request, const std::string& log, const Context& context) {

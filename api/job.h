@@ -35,10 +35,14 @@ StatedJob read_stated(const JobRequest& request, const Context& context);
 /// Only its document. The context gets the warnings.
 JobDocument stated_job(const JobRequest& request, const Context& context);
 
-/// A job for each file, or one from the overrides alone.
-/// Adds to `waived` the names that `JobRequest::ignore` took.
-std::vector<NamedJob> named_jobs(const JobRequest& request, const Context& context,
-                                 std::vector<std::string>* waived = nullptr);
+struct StatedJobs {
+  std::vector<NamedJob> jobs;
+  std::vector<std::string> warnings;  // as above, of all of them
+  std::vector<std::string> waived;
+};
+
+/// A job for each file, or one from the overrides alone. The context gets the warnings too.
+StatedJobs read_each(const JobRequest& request, const Context& context);
 
 /// The job of a training log: that of the request's file, the one in the log's own list of arguments, or that
 /// of the overrides alone. Nothing where the request says nothing of a job.

@@ -56,13 +56,10 @@ PlanRequest supervised(PlanRequest question, const Context& context) {
   return question;
 }
 
-/// The context gets the warnings of the jobs' files at once, and `warnings` keeps them for the report.
-std::vector<NamedJob> jobs_and_warnings(const JobRequest& request, const Context& context,
-                                        std::vector<std::string>& warnings,
-                                        std::vector<std::string>* waived = nullptr) {
-  Context keeping = context;
-  keeping.warn = [&](std::string_view message) { context.warn(warnings.emplace_back(message)); };
-  return named_jobs(request, keeping, waived);
+/// People get the best plan of each mesh, and programs the strict top. A search by `Ranking::Both` serves
+/// either.
+Ranking ranking_for(Format format) {
+  return format == Format::Table || format == Format::Markdown ? Ranking::Distinct : Ranking::Fastest;
 }
 
 }  // namespace
@@ -70,9 +67,8 @@ std::vector<NamedJob> jobs_and_warnings(const JobRequest& request, const Context
 PlanningReport plan(const PlanningRequest& request, const Context& context) {
   JobRequest open = request.jobs;
   open.frees_defaults = true;
-  std::vector<std::string> warnings;
-  std::vector<std::string> waived;
-  std::vector<VariedJob> jobs = vary(jobs_and_warnings(open, context, warnings, &waived), request.clusters);
+  auto [named, warnings, waived] = read_each(open, context);
+  std::vector<VariedJob> jobs = vary(named, request.clusters);
   if (request.prices) set_prices(jobs, request.clusters, *request.prices);
   if (jobs.size() > 1 && request.question.frontier)
     fail(Place::flag("--pareto"), "this takes one job, and {} are given; plan them one by one", jobs.size());
@@ -91,10 +87,6 @@ std::string launch_text(const PlanningReport& report, Target target, const Conte
                            report.waived);
 }
 
-Ranking ranking_for(Format format) {
-  return format == Format::Table || format == Format::Markdown ? Ranking::Distinct : Ranking::Fastest;
-}
-
 std::string render(const PlanningReport& report, Format format, bool coloured) {
   return render_planning(narrowed(report.planning, report.question, ranking_for(format)), report.question,
                          format, coloured, report.recipe ? &*report.recipe : nullptr);
@@ -110,9 +102,8 @@ std::string page_of(const PlanningReport& report, const Context& context) {
 }
 
 Comparison compare(const CompareRequest& request, const Context& context) {
-  std::vector<std::string> warnings;
-  Comparison comparison =
-      rankcast::compare(jobs_and_warnings(request.jobs, context, warnings), request.variations);
+  const auto [jobs, warnings, waived] = read_each(request.jobs, context);
+  Comparison comparison = rankcast::compare(jobs, request.variations);
   context.warn_of(comparison.warnings);
   comparison.warnings.insert(comparison.warnings.begin(), warnings.begin(), warnings.end());
   return comparison;

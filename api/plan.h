@@ -34,10 +34,6 @@ std::string launch_text(const PlanningReport& report, Target target, const Conte
 
 PlanningReport plan(const PlanningRequest& request, const Context& context);
 
-/// People get the best plan of each mesh, and programs the strict top. A search by `Ranking::Both` serves
-/// either.
-Ranking ranking_for(Format format);
-
 std::string render(const PlanningReport& report, Format format, bool coloured);
 /// The page also shows the frontier and every mesh, which it searches for unless the question `surveys`.
 std::string page_of(const PlanningReport& report, const Context& context);

@@ -1,3 +1,4 @@
+// Finds the lines of a recipe that make a change, and estimates the recipe with them.
 #include "api/recipe.h"
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include "job/keys/table.h"
 #include "job/loader.h"
 #include "job/tool_default.h"
+#include "launch/recipe/changes.h"
 
 namespace rankcast::api {
 namespace {
@@ -77,8 +79,7 @@ void set_against(std::vector<Advice>& offers, const RecipePlan& plan) {
                 [&](const Advice& offer) { return offer.estimate.step_time >= plan.estimate.step_time; });
 }
 
-}  // namespace
-
+/// Nothing where the request's files are no recipe, or cannot be read again, as a pipe cannot.
 std::optional<RecipeEditor> recipe_of(const JobRequest& request, const Context& context) {
   std::vector<LaunchFile> files;
   for (const auto* names : {&request.files, &request.with}) {
@@ -99,8 +100,11 @@ std::optional<RecipeEditor> recipe_of(const JobRequest& request, const Context& 
                                              .working_folder = context.folder.working_folder()});
 }
 
-void put_in_own_words(std::vector<Advice>& advice, const RecipeEditor& recipe, const Estimate& current) {
-  reword_all(advice, recipe, current, /*of_plans=*/false);
+}  // namespace
+
+void put_in_own_words(EstimateReport& report, const JobRequest& request, const Context& context) {
+  if (const auto recipe = report.outlook.advice.empty() ? std::nullopt : recipe_of(request, context))
+    reword_all(report.outlook.advice, *recipe, report.estimate, /*of_plans=*/false);
 }
 
 std::optional<RecipePlan> put_in_own_words(Planning& planning, const JobRequest& request,

@@ -13,9 +13,8 @@ const std::vector<Command>& commands() {
   return all;
 }
 
-std::vector<Option> options_of(const Command& command, KeyFlags keys) {
-  std::vector<Option> options = command.options != nullptr ? command.options() : std::vector<Option>();
-  if (keys == KeyFlags::With) options = api::with_key_flags(std::move(options));
+std::vector<Option> options_of(const Command& command, bool with_keys) {
+  std::vector<Option> options = with_keys ? api::with_key_flags(command.options()) : command.options();
   options.push_back(api::format_option());
   options.push_back({"help", Option::Kind::Switch, "", "Show this help", {"h"}});
   if (takes_job(options))

@@ -19,17 +19,14 @@ struct Command {
   std::string summary;
   std::string operands;  // "JOB", "[JOB]" or "LOG...": brackets allow none, dots allow several
   std::vector<std::string> examples;
-  std::vector<Option> (*options)();
+  std::vector<Option> (*options)() = [] { return std::vector<Option>(); };
   Status (*run)(const Arguments&);
 };
 
-/// Whether to list a flag for each key of a job, which takes longer than an estimate.
-enum class KeyFlags : bool { Without, With };
-
 /// The command's own options, then those that every command takes.
-std::vector<Option> options_of(const Command& command, KeyFlags keys = KeyFlags::With);
+std::vector<Option> options_of(const Command& command, bool with_keys = true);
 
-/// In the order of --help. Each is defined under its name in commands/.
+/// In the order of --help. They are defined in commands/.
 const std::vector<Command>& commands();
 
 Command calibrate_command();

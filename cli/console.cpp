@@ -4,8 +4,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 #include <system_error>
 
 #include "base/environment.h"
@@ -33,7 +35,7 @@ void write_message(std::string_view label, std::string_view message) {
     text.append(render_line(message.substr(0, end), Format::Table)).append(kNextLine);
     message.remove_prefix(end + kNextLine.size());
   }
-  write_to(stderr, text + render_line(message, Format::Table) + '\n');
+  print_progress(text + render_line(message, Format::Table) + '\n');
 }
 
 bool is_decorated(int descriptor) {
@@ -43,6 +45,7 @@ bool is_decorated(int descriptor) {
 }  // namespace
 
 void print(std::string_view text) {
+  show_live({});
   if (reader_is_gone || write_to(stdout, text)) return;
   reader_is_gone = errno == EPIPE;
   if (reader_is_gone) return;
@@ -58,7 +61,22 @@ void warn(std::string_view message) {
 
 void print_error(std::string_view message) { write_message("rankcast:", message); }
 
-void print_progress(std::string_view text) { write_to(stderr, text); }
+void print_progress(std::string_view text) {
+  show_live({});
+  write_to(stderr, text);
+}
+
+void show_live(std::string frame) {
+  static std::mutex mutex;
+  static std::string shown;
+  const std::scoped_lock lock(mutex);
+  if (frame == shown) return;
+  const std::string erasure =
+      shown.empty() ? "" : fmt::format("\r\x1b[{}A\x1b[J", std::ranges::count(shown, '\n'));
+  // Wrapping is off meanwhile, so that the frame takes as many rows as it has lines.
+  write_to(stderr, frame.empty() ? erasure : fmt::format("{}\x1b[?7l{}\x1b[?7h", erasure, frame));
+  shown = std::move(frame);
+}
 
 bool stdout_is_decorated() { return is_decorated(STDOUT_FILENO); }
 bool stderr_is_decorated() { return is_decorated(STDERR_FILENO); }

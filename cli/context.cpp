@@ -1,11 +1,6 @@
 // Writes a file so that Ctrl-C leaves no temporary beside it.
 #include "cli/context.h"
 
-#include <fmt/core.h>
-
-#include <memory>
-#include <optional>
-
 #include "base/file.h"
 #include "cli/interrupt.h"
 
@@ -28,9 +23,15 @@ void write_output(const Node& path, std::string_view content) {
 void rewrite_output(const Node& path, std::string_view content) {
   if (api::is_stdout(path)) return print(content);
   if (path.scalar() == "/dev/stderr") return print_progress(content);
-  std::optional<DeferredSignals> deferred;  // not for a pipe, whose reader may never come
-  if (std::error_code ignored; !std::filesystem::is_other(path.scalar(), ignored)) deferred.emplace();
-  write_atomically(path.scalar(), content);
+  std::error_code ignored;
+  if (std::filesystem::is_other(path.scalar(), ignored))  // a pipe, whose reader may never come
+    return write_atomically(path.scalar(), content);
+  static std::atomic<int> deferred = 0;
+  {
+    const SignalScope held({SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [](int number) { deferred = number; });
+    write_atomically(path.scalar(), content);
+  }
+  if (deferred != 0) std::raise(deferred.exchange(0));
 }
 
 }  // namespace rankcast::cli

@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "api/command_files.h"
-#include "api/context.h"
 #include "api/options/outputs.h"
+#include "api/options/requests.h"
+#include "cli/command.h"
 #include "cli/console.h"
 
 namespace rankcast::cli {
@@ -20,10 +20,12 @@ void write_output(const Node& path, std::string_view content);
 /// The same for a file that the command reads in order to update it.
 void rewrite_output(const Node& path, std::string_view content);
 
-/// Unless a file takes its place on standard output.
+/// Writes the files that the options ask for, and prints the report unless one of them takes its place.
 template <class Report>
-void print_report(const Report& report, const api::Arguments& arguments) {
+Status deliver(const Report& report, const Arguments& arguments) {
+  write_files(report, arguments, context());
   if (prints_report(arguments)) print(render(report, arguments.format, stdout_is_decorated()));
+  return Status::Done;
 }
 
 }  // namespace rankcast::cli

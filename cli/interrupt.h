@@ -2,38 +2,35 @@
 #pragma once
 
 #include <atomic>
-#include <initializer_list>
-#include <utility>
+#include <csignal>
+#include <map>
 #include <vector>
 
 namespace rankcast::cli {
 
+inline std::atomic<bool> interrupted = false;
+
+/// For a command that has something to say about unfinished work: a first signal sets `interrupted`, and a
+/// second one ends the program.
+inline void note_interrupt(int number) {
+  interrupted = true;
+  std::signal(number, SIG_DFL);
+}
+
 /// Handles signals while it lives.
 class SignalScope {
  public:
-  SignalScope(std::initializer_list<int> signals, void (*handler)(int));
-  ~SignalScope() { restore(); }
+  SignalScope(const std::vector<int>& signals, void (*handler)(int)) {
+    for (const int number : signals) earlier_handlers_[number] = std::signal(number, handler);
+  }
   SignalScope(const SignalScope&) = delete;
   SignalScope& operator=(const SignalScope&) = delete;
-
- protected:
-  void restore();
+  ~SignalScope() {
+    for (const auto& [number, handler] : earlier_handlers_) std::signal(number, handler);
+  }
 
  private:
-  std::vector<std::pair<int, void (*)(int)>> earlier_handlers_;
-};
-
-/// For a command that has something to say about unfinished work: the first of these signals raises the flag,
-/// and a second one ends the program.
-struct Interrupt : SignalScope {
-  explicit Interrupt(std::initializer_list<int> signals);
-  static inline std::atomic<bool> flag = false;
-};
-
-/// Holds back the signals that end a program, on whichever thread they arrive, and raises them afterwards.
-struct DeferredSignals : SignalScope {
-  DeferredSignals();
-  ~DeferredSignals();
+  std::map<int, void (*)(int)> earlier_handlers_;
 };
 
 }  // namespace rankcast::cli

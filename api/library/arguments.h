@@ -3,28 +3,23 @@
 
 #include <rankcast/rankcast.h>
 
-#include <algorithm>
-#include <span>
 #include <string>
 #include <system_error>
 
-#include "api/options/option.h"
+#include "api/options/job.h"
 #include "base/values.h"
 
 namespace rankcast::api {
 
 inline Arguments arguments_of(const Options& options, std::string_view command,
-                              std::span<const Option> known) {
+                              const std::vector<Option>& own) {
   Arguments arguments{.format = Format::Json};
   for (const auto& [name, value] : options) {
     const std::string flag = "--" + usual_spelling(name);
-    const auto option = std::ranges::find_if(known, [&](const Option& o) { return o.is_spelt(flag); });
-    if (option == known.end()) refuse_flag(flag, command, known);
-    if (flag != "--no-" + option->name) {
-      arguments.add(*option, value);
-    } else {
-      arguments.add(*option, as_bool(Node::plain(value, Place::flag(flag))) ? "false" : "true");
-    }
+    const Option option = option_for(flag, command, own);
+    const bool is_negated = flag == "--no-" + option.name;
+    arguments.add(option,
+                  is_negated ? fmt::format("{}", !as_bool(Node::plain(value, Place::flag(flag)))) : value);
   }
   return arguments;
 }

@@ -7,7 +7,6 @@
 #include <variant>
 
 #include "api/library/arguments.h"
-#include "api/options/job.h"
 #include "api/options/outputs.h"
 #include "api/options/requests.h"
 #include "api/version.h"
@@ -31,11 +30,10 @@ class Call {
     };
   }
 
-  /// With `any_format`, what it finds can be rendered in another format than that of the request.
-  Found run(Report::Command command, const Request& request, bool any_format) {
+  Found run(Report::Command command, const Request& request) {
     check_cancelled();
     const api::Arguments arguments = read(command, request);
-    Found found = find(command, arguments, any_format);
+    Found found = find(command, arguments);
     check_cancelled();
     std::visit([&](const auto& report) { write_files(report, arguments, context_); }, found);
     if (api::prints_report(arguments) && !arguments.has("dump") && !arguments.has("export"))
@@ -66,9 +64,8 @@ class Call {
     constexpr std::array kOptions{api::estimate_options, api::plan_options, api::compare_options,
                                   api::validate_options};
     const auto index = static_cast<std::size_t>(command);
-    api::Arguments arguments =
-        api::arguments_of(request.options, kNames.at(index),
-                          api::with_key_flags(kOptions.at(index)()) + std::vector{api::format_option()});
+    api::Arguments arguments = api::arguments_of(request.options, kNames.at(index),
+                                                 kOptions.at(index)() + std::vector{api::format_option()});
     arguments.refuse({"jsonl"}, "a call estimates one job; make one for each");
     for (const Input& input : request.inputs) {
       if (input.content) files_->add_text(input.name, *input.content);
@@ -78,9 +75,9 @@ class Call {
     return arguments;
   }
 
-  Found find(Report::Command command, const api::Arguments& arguments, bool any_format) {
+  Found find(Report::Command command, const api::Arguments& arguments) {
     if (command == Report::Command::Estimate) return find_estimate(arguments);
-    if (command == Report::Command::Plan) return find_plans(arguments, any_format);
+    if (command == Report::Command::Plan) return find_plans(arguments);
     if (command == Report::Command::Compare) return api::compare(api::compare_request(arguments), context_);
     return api::validate(api::validate_request(arguments), context_);
   }
@@ -97,9 +94,8 @@ class Call {
     return report;
   }
 
-  api::PlanningReport find_plans(const api::Arguments& arguments, bool any_format) {
-    api::PlanningRequest request = api::plan_request(arguments);
-    if (any_format) request.question.search.ranking = Ranking::Both;
+  api::PlanningReport find_plans(const api::Arguments& arguments) {
+    const api::PlanningRequest request = api::plan_request(arguments);
     api::PlanningReport report = api::plan(request, context_);
     result.passed = !report.planning.plans.empty();
     if (result.passed && request.target != nullptr)
@@ -113,10 +109,10 @@ class Call {
   api::Context context_{.folder = {{}, files_}};
 };
 
-std::pair<Result, Found> answer(Report::Command command, const Request& request, bool any_format = false) {
+std::pair<Result, Found> answer(Report::Command command, const Request& request) {
   return api::with_one_error([&] {
     Call call(request.stop);
-    Found found = call.run(command, request, any_format);
+    Found found = call.run(command, request);
     return std::pair(std::move(call.result), std::move(found));
   });
 }
@@ -140,7 +136,7 @@ struct Report::State {
 };
 
 Report::Report(Command command, const Request& request)
-    : state_(std::make_shared<const State>(State{answer(command, request, /*any_format=*/true)})) {}
+    : state_(std::make_shared<const State>(State{answer(command, request)})) {}
 
 const Result& Report::result() const { return state_->answer.first; }
 

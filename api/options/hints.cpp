@@ -18,33 +18,28 @@ struct ForeignFlag {
 };
 
 constexpr auto kForeignFlags = std::to_array<ForeignFlag>({
-    {"num-gpus n-gpus num-devices world-size", "gpus", ""},
-    {"num-nodes nnodes", "nodes", ""},
-    {"gpu-type device", "gpu", ""},
-    {"model-name model-name-or-path", "model", ""},
-    {"batch batch-size", "global-batch", " or --micro-batch"},
-    {"max-length max-seq-len max-seq-length context-length", "seq-len", ""},
-    {"gradient-checkpointing activation-checkpointing", "recompute", " full"},
+    {"num-gpus|n-gpus|num-devices|world-size", "gpus", ""},
+    {"num-nodes|nnodes", "nodes", ""},
+    {"gpu-type|device", "gpu", ""},
+    {"model-name|model-name-or-path", "model", ""},
+    {"batch|batch-size", "global-batch", " or --micro-batch"},
+    {"max-length|max-seq-len|max-seq-length|context-length", "seq-len", ""},
+    {"gradient-checkpointing|activation-checkpointing", "recompute", " full"},
     {"fsdp", "zero", " 3"},
     {"deepspeed", "with", " ds_config.json or --framework deepspeed"},
-    {"lora qlora", "lora-rank", " 16"},
+    {"lora|qlora", "lora-rank", " 16"},
     {"dtype", "precision", ""},
 });
-
-bool is_listed(std::string_view name, std::string_view words, char separator) {
-  return std::ranges::any_of(split(words, separator),
-                             [&](std::string_view word) { return same_word(word, name); });
-}
 
 /// `name` is without its dashes.
 std::optional<std::string> meant_by_flag(std::string_view name, std::span<const Option> options) {
   for (const ForeignFlag& foreign : kForeignFlags) {
-    if (is_listed(name, foreign.names, ' ') && std::ranges::count(options, foreign.option, &Option::name) > 0)
+    if (is_among(name, foreign.names) && std::ranges::count(options, foreign.option, &Option::name) > 0)
       return fmt::format("--{}{}", foreign.option, foreign.rest);
   }
   std::vector<std::string> spellings;
   for (const Option& option : options) {
-    if (option.placeholder.find('|') != std::string::npos && is_listed(name, option.placeholder, '|'))
+    if (option.placeholder.find('|') != std::string::npos && is_among(name, option.placeholder))
       return fmt::format("--{} {}", option.name, lower(name));
     std::ranges::move(option.spellings(), std::back_inserter(spellings));
   }

@@ -110,6 +110,18 @@ std::vector<Option> with_key_flags(std::vector<Option> options) {
   return options;
 }
 
+Option option_for(std::string_view flag, std::string_view command, const std::vector<Option>& own) {
+  for (const Option& option : own) {
+    if (option.is_spelt(flag)) return option;
+  }
+  for (const JobFlag& key : takes_job(own) ? std::span(all_job_flags()) : std::span<const JobFlag>()) {
+    // Making an option of every key would take longer than an estimate.
+    const auto ends_flag = [&](const std::string& name) { return flag.ends_with(name); };
+    if (std::ranges::any_of(key.names, ends_flag) && option_of(key).is_spelt(flag)) return option_of(key);
+  }
+  refuse_flag(flag, command, with_key_flags(own));
+}
+
 std::vector<Option> log_job_options() {
   return in_group(heading(""),
                   {{"job", Option::Kind::Value, "JOB",

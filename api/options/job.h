@@ -14,6 +14,8 @@ namespace rankcast::api {
 std::vector<Option> job_options();
 /// Where the options are those of a command that takes a job, adds one for each of its keys.
 std::vector<Option> with_key_flags(std::vector<Option> options);
+/// The one that `flag` spells among `own` and those keys. An unknown flag is refused.
+Option option_for(std::string_view flag, std::string_view command, const std::vector<Option>& own);
 /// The operands are its files.
 JobRequest job_request(const Arguments& arguments);
 

@@ -59,22 +59,17 @@ void refuse_inner_commas(const Node& typed, bool (*may_be_inner)(std::string_vie
 }  // namespace
 
 std::vector<Node> comma_separated(const Node& typed) {
-  std::vector<std::string> words(1);
-  int depth = 0;
-  for (const char c : typed.scalar()) {
-    if (c == '[' || c == '{') ++depth;
-    if (c == ']' || c == '}') --depth;
-    if (c == ',' && depth == 0) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
+  const std::string text = typed.scalar() + ',';
   std::vector<Node> values;
-  for (const std::string& word : words) {
-    if (trim(word).empty())
+  int depth = 0;
+  for (std::size_t start = 0, at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '{') ++depth;
+    if (text[at] == ']' || text[at] == '}') --depth;
+    if (text[at] != ',' || (depth != 0 && at + 1 < text.size())) continue;
+    values.push_back(Node::plain(std::string(trim(text.substr(start, at - start))), typed.place()));
+    if (values.back().scalar().empty())
       fail(typed.place(), "'{}' has an empty value; write a list such as 1,2,4", excerpt(typed.scalar()));
-    values.push_back(Node::plain(std::string(trim(word)), typed.place()));
+    start = at + 1;
   }
   return values;
 }

@@ -32,7 +32,7 @@ struct Option {
   std::string placeholder;  // "FILE", or the choices: "time|cost"
   std::string help;
   std::vector<std::string> aliases;  // one letter for a short form
-  std::string group;                 // its heading in --help
+  std::string group = "Options";     // its heading in --help
   Scope scope = Scope::Command;
   bool is_key = false;  // of a job
 

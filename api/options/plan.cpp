@@ -4,10 +4,10 @@
 #include "api/options/job.h"
 #include "api/options/outputs.h"
 #include "api/options/requests.h"
-#include "api/options/typed_again.h"
 #include "base/document.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "launch/shell/script.h"
 
 namespace rankcast::api {
 namespace {
@@ -20,15 +20,11 @@ FitRule fit_rule(const Arguments& arguments) {
   FitRule rule{.allow_tight = arguments.has("allow-tight")};
   const Node* headroom = arguments.find("headroom");
   if (headroom == nullptr) return rule;
-  const std::string_view text = trim(headroom->scalar());
-  if (!text.ends_with('%')) {
-    rule.headroom = as_bytes(*headroom);
-    return rule;
-  }
-  const std::optional<double> share = parse_percentage(text);
-  if (!share || !(*share >= 0 && *share < 1))
+  const bool is_share = trim(headroom->scalar()).ends_with('%');
+  if (!is_share) rule.headroom = as_bytes(*headroom);
+  if (is_share) rule.headroom_share = parse_percentage(headroom->scalar()).value_or(-1);
+  if (!(rule.headroom_share >= 0 && rule.headroom_share < 1))
     refuse_value(*headroom, "is no share of a GPU", "use one such as 10%, or 8GiB");
-  rule.headroom_share = *share;
   return rule;
 }
 
@@ -68,40 +64,64 @@ std::optional<Variation> take_list(Arguments& arguments, const std::string& flag
   return variation;
 }
 
+/// Pages are passed around, so it hides the value of a variable that may be a secret.
+std::string typed_option(const Option& option, const std::string& value) {
+  if (!option.takes_value()) {
+    if (value == "true" || value == "false") return (value == "true" ? "--" : "--no-") + option.name;
+    return fmt::format("--{}={}", option.name, shell::quoted(value));
+  }
+  const std::string variable = value.substr(0, value.find('='));
+  const auto is_in_name = [&](std::string_view word) {
+    return lower(variable).find(word) != std::string::npos;
+  };
+  const bool is_secret =
+      option.name == "env" &&
+      std::ranges::any_of(split_words("token key secret pass auth credential"), is_in_name) &&
+      !parse_number(value.substr(value.find('=') + 1));
+  return fmt::format("--{} {}", option.name, shell::quoted(is_secret ? variable + "=hidden" : value));
+}
+
+/// The words that ask the question again, for its page to show: "job.yaml", "--gpus 64". They leave out
+/// where the answer went.
+std::vector<std::string> typed_again(const Arguments& arguments) {
+  std::vector<std::string> words = arguments.operands;
+  for (std::string& word : words) word = shell::quoted(word);
+  for (const Option& option : with_key_flags(plan_options())) {
+    if (is_among(option.name, "output|export|html|threads")) continue;
+    for (const Node& value : arguments.all(option.name))
+      words.push_back(typed_option(option, value.scalar()));
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<Option> plan_options() {
   using enum Option::Kind;
-  std::vector<Option> all =
-      std::vector<Option>{
-          {"top", Value, "N", "How many plans to list. Default: 5"},
-          {"free", Repeated, "KEY,...",
-           "Search these keys although the job states them; all frees the whole layout"},
-          {"without", Repeated, "NAME,...",
-           "Choose nothing that needs this package or setting, such as deepep"},
-          {"headroom", Value, "SIZE", "Keep this much of each GPU free, such as 8GiB or 10%"},
-          {"allow-tight", Switch, "", "Also take layouts whose headroom is within the estimate's error"},
-          {"pareto", Switch, "", "List the layouts that no other beats in both time and memory"},
-          {"max", Value, "seq_len|micro_batch", "Find the largest value that fits"},
-          {"deadline", Value, "TIME", "Find the fewest GPUs that finish the run in time, such as 30d"},
-          {"objective", Value, "time|cost", "What ranks several jobs, GPUs or GPU counts. Default: time"},
-          {"output", Value, "FILE", "Write the recommended plan as a job file", {"o"}},
-          {"export", Value, target_choices(),
-           "Print the recommended plan's launch flags or file in place of the report"},
-          html_option(),
-          {"effort", Value, "N", "Search N times as long before settling for the best so far. Default: 1"},
-          {"exhaustive", Switch, "", "Simulate every layout: the same plans, slowly"},
-          {"threads", Value, "N", "Threads to search on. Default: one for each core"},
-      } +
-      job_options();
-  for (Option& option : all) {
-    if (option.name == "gpu" || option.name == "gpus") option.help += ". A list, such as A,B, plans each";
-  }
-  return all;
+  const std::vector<Option> own{
+      {"top", Value, "N", "How many plans to list. Default: 5"},
+      {"free", Repeated, "KEY,...",
+       "Search these keys although the job states them; all frees the whole layout"},
+      {"without", Repeated, "NAME,...", "Choose nothing that needs this package or setting, such as deepep"},
+      {"headroom", Value, "SIZE", "Keep this much of each GPU free, such as 8GiB or 10%"},
+      {"allow-tight", Switch, "", "Also take layouts whose headroom is within the estimate's error"},
+      {"pareto", Switch, "", "List the layouts that no other beats in both time and memory"},
+      {"max", Value, "seq_len|micro_batch", "Find the largest value that fits"},
+      {"deadline", Value, "TIME", "Find the fewest GPUs that finish the run in time, such as 30d"},
+      {"objective", Value, "time|cost", "What ranks several jobs, GPUs or GPU counts. Default: time"},
+      {"output", Value, "FILE", "Write the recommended plan as a job file", {"o"}},
+      {"export", Value, target_choices(),
+       "Print the recommended plan's launch flags or file in place of the report"},
+      html_option(),
+      {"effort", Value, "N", "Search N times as long before settling for the best so far. Default: 1"},
+      {"exhaustive", Switch, "", "Simulate every layout: the same plans, slowly"},
+      {"threads", Value, "N", "Threads to search on. Default: one for each core"},
+  };
+  return own + job_options();
 }
 
 PlanningRequest plan_request(Arguments arguments) {
-  std::vector<std::string> command = typed_again(arguments, with_key_flags(plan_options()));
+  std::vector<std::string> command = typed_again(arguments);
   PlanningRequest request{.prices = take_list(arguments, "price-per-gpu-hour"),
                           .question = question_of(arguments),
                           .command = std::move(command)};

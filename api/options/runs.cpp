@@ -1,6 +1,5 @@
 // The options about runs that exist: those of validate, and those of the loss monitor.
 #include <algorithm>
-#include <array>
 
 #include "api/options/outputs.h"
 #include "api/options/requests.h"
@@ -20,16 +19,17 @@ Seconds as_duration(const Node& node) {
 }
 
 Totals totals(const Arguments& arguments) {
-  const auto amount = [&](std::string_view name) {
-    const Node* total = arguments.find(name);
-    return total != nullptr ? std::optional(as_amount(*total)) : std::nullopt;
-  };
-  const Totals given{amount("total-steps"), amount("total-samples"), amount("total-tokens")};
-  if (std::ranges::count(
-          std::array{given.steps.has_value(), given.samples.has_value(), given.tokens.has_value()}, true) >
-      1) {
-    fail({},
-         "the ETA counts by one measure; give only one of --total-steps, --total-samples and --total-tokens");
+  Totals given;
+  int measures = 0;
+  for (const auto& [name, total] : {std::pair("total-steps", &given.steps),
+                                    {"total-samples", &given.samples},
+                                    {"total-tokens", &given.tokens}}) {
+    if (!arguments.has(name)) continue;
+    *total = as_amount(arguments.required(name));
+    if (++measures > 1)
+      fail({},
+           "the ETA counts by one measure; give only one of --total-steps, --total-samples and "
+           "--total-tokens");
   }
   return given;
 }
@@ -97,20 +97,18 @@ MonitorOptions monitor_request(const Arguments& arguments) {
   if (const Node* rule = arguments.find("rule")) monitor.rule = as_enum<DivergenceRule>(*rule);
   if (const Node* silence = arguments.find("stall-after")) monitor.stall_after = as_duration(*silence);
 
-  const auto setting = [&](std::string_view name) {
-    const Node* value = arguments.find(name);
-    if (value != nullptr && monitor.rule != DivergenceRule::Classic) {
-      fail(value->place(), "this is a setting of the classic rule; add --rule classic, or leave it out");
-    }
-    return value;
-  };
+  if (monitor.rule != DivergenceRule::Classic) {
+    arguments.refuse({"window-size", "frequency-threshold", "magnitude-threshold", "slope-threshold"},
+                     "this is a setting of the classic rule; add --rule classic, or leave it out");
+  }
   ClassicSettings& classic = monitor.classic;
-  if (const Node* size = setting("window-size")) classic.window_size = as_int(*size, 2, kLargestWindow);
-  if (const Node* share = setting("frequency-threshold"))
+  if (const Node* size = arguments.find("window-size"))
+    classic.window_size = as_int(*size, 2, kLargestWindow);
+  if (const Node* share = arguments.find("frequency-threshold"))
     classic.frequency_threshold = as_number(*share, 0, 1);
-  if (const Node* height = setting("magnitude-threshold"))
+  if (const Node* height = arguments.find("magnitude-threshold"))
     classic.magnitude_threshold = as_number(*height, 0, 1);
-  if (const Node* slope = setting("slope-threshold")) classic.slope_threshold = as_number(*slope);
+  if (const Node* slope = arguments.find("slope-threshold")) classic.slope_threshold = as_number(*slope);
   return monitor;
 }
 

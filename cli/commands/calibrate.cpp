@@ -1,14 +1,12 @@
-// rankcast calibrate: fits the model's parameters to measurements.
+// rankcast calibrate and validate: fit the model's parameters to measurements, and score estimates on them.
 #include <algorithm>
 #include <array>
 #include <optional>
 
 #include "api/options/job.h"
-#include "api/options/requests.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "calibrate/inputs.h"
-#include "cli/command.h"
 #include "cli/context.h"
 #include "cluster/cluster_reader.h"
 #include "job/calibration/file.h"
@@ -110,6 +108,10 @@ Status run_calibrate(const Arguments& arguments) {
   return Status::Done;
 }
 
+Status run_validate(const Arguments& arguments) {
+  return deliver(validate(validate_request(arguments), context()), arguments);
+}
+
 }  // namespace
 
 Command calibrate_command() {
@@ -122,6 +124,16 @@ Command calibrate_command() {
                        "rankcast calibrate runs/*.jsonl --cross-validate suite"},
           .options = calibrate_options,
           .run = run_calibrate};
+}
+
+Command validate_command() {
+  return {
+      .name = "validate",
+      .summary = "Score estimates against measured runs: your own, or the published ones that are built in",
+      .operands = "[RUNS.jsonl...]",
+      .examples = {"rankcast validate", "rankcast validate my-runs.jsonl --calibration site.yaml --per-run"},
+      .options = api::validate_options,
+      .run = run_validate};
 }
 
 }  // namespace rankcast::cli

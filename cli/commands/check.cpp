@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "base/values.h"
-#include "cli/command.h"
 #include "cli/context.h"
 #include "reports/runs/check_report.h"
 #include "runs/golden/update.h"
@@ -52,7 +51,7 @@ Status update(const Arguments& arguments, const fs::path& golden_path) {
   const auto earlier = exists ? std::optional(read_golden_values(golden_path)) : std::nullopt;
   const GoldenUpdate result = update_golden_values(history, earlier, settings);
   rewrite_output(arguments.required("golden"), to_json(result.golden));
-  for (const std::string& warning : result.warnings) warn(warning);
+  context().warn_of(result.warnings);
   if (golden_path != "-") print(render_golden_update(result.golden, golden_path.string(), arguments.format));
   return Status::Done;
 }
@@ -69,10 +68,8 @@ Status check(const Arguments& arguments, const fs::path& golden_path) {
   const RunCheck result = check_run(read_run_history(run_path), golden, settings);
   if (const Node* junit = arguments.find("junit"))
     write_output(*junit, render_junit(result, golden_path.stem().string()));
-  for (const std::string& warning : result.warnings) warn(warning);
-  if (arguments.format == Format::Csv) {
-    for (const std::string& fault : result.faults) warn(fault);
-  }
+  context().warn_of(result.warnings);
+  if (arguments.format == Format::Csv) context().warn_of(result.faults);
   if (prints_report(arguments)) print(render_check(result, arguments.format));
   return result.passed() ? Status::Done : Status::CheckFailed;
 }

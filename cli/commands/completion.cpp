@@ -1,4 +1,5 @@
-// rankcast completion: a script for bash, zsh or fish, from the table of commands.
+// rankcast completion: a script for bash, zsh or fish, which asks the program what may come next.
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -12,158 +13,92 @@
 namespace rankcast::cli {
 namespace {
 
-/// "time cost" for the placeholder "time|cost"; nothing for "FILE".
-std::string choices(std::string_view placeholder) {
-  if (placeholder.find('|') == std::string_view::npos) return "";
-  std::string words;
-  for (const char c : placeholder) {
-    if (c != '[' && c != ']') words += c == '|' ? ' ' : c;
-  }
-  return words;
+// Where no word fits, each script leaves the shell to complete the name of a file.
+constexpr std::array<std::string_view, 3> kShells{"bash", "zsh", "fish"};
+constexpr std::array kScripts{R"sh(_rankcast() {
+  local line="${COMP_WORDS[*]:0:COMP_CWORD+1}"
+  COMPREPLY=($("${COMP_WORDS[0]/#\~/$HOME}" completion bash --line="$line" 2>/dev/null | cut -f1))
 }
-
-/// The presets that an option takes, where it takes any.
-std::string presets(const Option& option) {
-  std::vector<std::string> names;
-  if (option.name == "model") names = model_presets();
-  if (option.name == "gpu") names = gpu_presets();
-  if (option.name == "cluster") names = cluster_presets();
-  if (option.name == "framework") {
-    for (const FrameworkPreset& preset : framework_presets()) names.push_back(preset.name);
-  }
-  return joined(names, " ");
-}
-
-std::string escaped(std::string_view text, std::string_view special) {
-  std::string result;
-  for (const char c : text) {
-    if (special.find(c) != std::string_view::npos) result += '\\';
-    result += c;
-  }
-  return result;
-}
-
-std::string double_quoted(std::string_view text) { return '"' + escaped(text, "\\\"$`") + '"'; }
-
-std::string bash_case(const Command& command) {
-  std::string values;
-  std::vector<std::string> flags;
-  for (const Option& option : options_of(command)) {
-    flags.push_back(joined(option.spellings(), " "));
-    if (!option.takes_value()) continue;
-    values += fmt::format("        {}) words={} ;;\n", joined(option.spellings(), "|"),
-                          double_quoted(choices(option.placeholder) + presets(option)));
-  }
-  return fmt::format(
-      "    {})\n      case $previous in\n{}        *) [[ $current == -* ]] && words={} || words={} ;;\n      "
-      "esac ;;\n",
-      command.name, values, double_quoted(joined(flags, " ")), double_quoted(choices(command.operands)));
-}
-
-std::string bash_script() {
-  std::string names;
-  std::string cases;
-  for (const Command& command : commands()) {
-    names += command.name + ' ';
-    cases += bash_case(command);
-  }
-  return fmt::format(R"sh(_rankcast() {{
-  local current=${{COMP_WORDS[COMP_CWORD]}} previous=${{COMP_WORDS[COMP_CWORD-1]}} words=
-  # Bash parts --format=json at its "=".
-  [[ $current == = ]] && current=
-  [[ $previous == = ]] && previous=${{COMP_WORDS[COMP_CWORD-2]}}
-  case ${{COMP_WORDS[1]}} in
-{}  esac
-  ((COMP_CWORD == 1)) && words="{}--help --version"
-  COMPREPLY=($(compgen -W "$words" -- "$current"))
-}}
 complete -o default -F _rankcast rankcast
 )sh",
-                     cases, names);
+                              R"sh(#compdef rankcast
+_rankcast() {
+  local -a found=(${(f)"$(${~words[1]} completion zsh --line="${words[1,CURRENT]}" 2>/dev/null)"})
+  found=(${found/$'\t'/:})
+  _describe word found || _files
 }
-
-std::string zsh_action(std::string_view placeholder) {
-  const std::string words = choices(placeholder);
-  return words.empty() ? "_files" : '(' + words + ')';
-}
-
-std::string zsh_value(const Option& option) {
-  if (!option.takes_value()) return "";
-  const std::string names = presets(option);
-  return ":value:" + (names.empty() ? zsh_action(option.placeholder) : "{compadd " + names + " || _files}");
-}
-
-std::string zsh_case(const Command& command) {
-  std::string text = fmt::format("    {}) _arguments \\\n", command.name);
-  for (const Option& option : options_of(command)) {
-    const std::string_view repeat = option.kind == Option::Kind::Repeated ? "*" : "";
-    const std::string value = zsh_value(option);
-    for (const std::string& flag : option.spellings()) {
-      const std::string spec = fmt::format("{}{}[{}]{}", repeat, flag, escaped(option.help, "\\[]:"), value);
-      text += fmt::format("      {} \\\n", double_quoted(spec));
-    }
-  }
-  return text + fmt::format("      {} ;;\n", double_quoted("*:argument:" + zsh_action(command.operands)));
-}
-
-std::string zsh_script() {
-  std::string names;
-  std::string cases;
-  for (const Command& command : commands()) {
-    names += fmt::format("    {}\n", double_quoted(command.name + ':' + command.summary));
-    cases += zsh_case(command);
-  }
-  return fmt::format(R"sh(#compdef rankcast
-_rankcast() {{
-  local -a names=(
-{}  )
-  if ((CURRENT == 2)); then
-    _describe command names
-    return
-  fi
-  shift words
-  ((CURRENT--))
-  case $words[1] in
-{}  esac
-}}
 if [[ $funcstack[1] == _rankcast ]]; then _rankcast "$@"; else compdef _rankcast rankcast; fi
 )sh",
-                     names, cases);
+                              R"sh(function __rankcast_finds
+  set -l words (commandline -opc) (commandline -ct | string collect --allow-empty)
+  set -g __rankcast_found ($words[1] completion fish --line="$words" 2>/dev/null)
+  set -q __rankcast_found[1]
+end
+complete -c rankcast -n __rankcast_finds -f -a '$__rankcast_found'
+)sh"};
+
+/// The presets that an option takes, or else the choices of its placeholder.
+std::vector<std::string> values_for(const Option& option) {
+  if (option.name == "model") return model_presets();
+  if (option.name == "gpu") return gpu_presets();
+  if (option.name == "cluster") return cluster_presets();
+  std::vector<std::string> names;
+  if (option.name == "framework") {
+    for (const FrameworkPreset& preset : framework_presets()) names.push_back(preset.name);
+  } else if (option.placeholder.find('|') != std::string::npos) {
+    for (const std::string_view choice : split(option.placeholder, '|')) names.emplace_back(choice);
+  }
+  return names;
 }
 
-std::string fish_quoted(std::string_view text) { return '\'' + escaped(text, "\\'") + '\''; }
-
-std::string fish_lines(const Command& command) {
-  std::string text = fmt::format("complete -c rankcast -n __fish_use_subcommand -f -a {} -d {}\n",
-                                 command.name, fish_quoted(command.summary));
-  const std::string start =
-      fmt::format("complete -c rankcast -n '__fish_seen_subcommand_from {}'", command.name);
-  if (const std::string words = choices(command.operands); !words.empty()) {
-    text += fmt::format("{} -f -a {}\n", start, fish_quoted(words));
-  }
-  for (const Option& option : options_of(command)) {
-    text += start;
-    for (const std::string& flag : option.spellings()) {
-      text += flag.starts_with("--") ? " -l " + flag.substr(2) : " -s " + flag.substr(1);
-    }
-    const std::string words = choices(option.placeholder);
-    if (option.takes_value()) text += words.empty() ? " -r" : " -x -a " + fish_quoted(words);
-    if (const std::string names = presets(option); !names.empty()) text += " -a " + fish_quoted(names);
-    text += fmt::format(" -d {}\n", fish_quoted(option.help));
-  }
-  return text;
-}
-
-std::string fish_script() {
+/// The words that may complete the last one of `line`, each on a line with a tab and its meaning.
+std::string completions(std::string line) {
+  replace_all(line, " = ", " ");  // bash parts --format=json at its "="
+  if (line.ends_with(" =")) line.pop_back();
+  std::vector<std::string_view> words = split_words(line);
+  if (words.empty() || line.ends_with(' ')) words.emplace_back();
+  const std::string_view last = words.back();
   std::string text;
-  for (const Command& command : commands()) text += fish_lines(command);
+  const auto offer = [&](const std::string& word, std::string_view meaning = {}) {
+    if (word.starts_with(last))
+      text += meaning.empty() ? word + '\n' : fmt::format("{}\t{}\n", word, meaning);
+  };
+  if (words.size() <= 2) {
+    for (const Command& command : commands()) offer(command.name, command.summary);
+    for (const char* flag : {"--help", "--version"}) offer(flag);
+    return text;
+  }
+  const auto command = std::ranges::find(commands(), words[1], &Command::name);
+  if (command == commands().end()) return text;
+  const std::size_t equals = last.find('=');
+  const bool is_joined = equals != std::string_view::npos;
+  const std::string_view flag = is_joined ? last.substr(0, equals) : words[words.size() - 2];
+  const std::vector<Option> options = options_of(*command);
+  const auto open = std::ranges::find_if(options, [&](const Option& option) {
+    return flag.starts_with('-') && option.is_spelt(flag) && (is_joined || option.takes_value());
+  });
+  if (open == options.end() && last.starts_with('-')) {
+    for (const Option& option : options) {
+      for (const std::string& spelling : option.spellings()) offer(spelling, option.help);
+    }
+  } else {
+    for (const std::string& value :
+         values_for(open != options.end() ? *open : Option{.placeholder = command->operands}))
+      offer(is_joined ? fmt::format("{}={}", flag, value) : value);
+  }
   return text;
+}
+
+std::vector<Option> completion_options() {
+  return {{"line", Option::Kind::Value, "TEXT",
+           "Print the words that may complete this command line, as the script asks"}};
 }
 
 Status run_completion(const Arguments& arguments) {
-  static constexpr std::array<std::string_view, 3> kShells{"bash", "zsh", "fish"};
-  static constexpr std::array kScripts{bash_script, zsh_script, fish_script};
-  print(kScripts.at(as_choice(Node::text(arguments.operands.front(), Place::in("completion")), kShells))());
+  const std::size_t shell =
+      as_choice(Node::text(arguments.operands.front(), Place::in("completion")), kShells);
+  const Node* line = arguments.find("line");
+  print(line != nullptr ? completions(line->scalar()) : kScripts.at(shell));
   return Status::Done;
 }
 
@@ -174,6 +109,7 @@ Command completion_command() {
           .summary = "Print a script that completes commands and options in a shell",
           .operands = "bash|zsh|fish",
           .examples = {"source <(rankcast completion bash)", "rankcast completion fish | source"},
+          .options = completion_options,
           .run = run_completion};
 }
 

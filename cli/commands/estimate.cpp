@@ -1,8 +1,6 @@
 // rankcast estimate: whether a job fits, how long a step takes, and where time and memory go.
-#include "api/options/requests.h"
 #include "base/values.h"
 #include "cli/batch.h"
-#include "cli/command.h"
 #include "cli/context.h"
 
 namespace rankcast::cli {
@@ -18,8 +16,7 @@ Status run_estimate(const Arguments& arguments) {
   request.has_outlook =
       arguments.has("html") || (prints_report(arguments) && arguments.format != Format::Csv);
   const EstimateReport report = estimate(request, context());
-  write_files(report, arguments, context());
-  print_report(report, arguments);
+  deliver(report, arguments);
   const std::optional<std::string> failure = failed_fit_check(report.estimate, arguments);
   if (failure) print_error(*failure);
   return failure ? Status::CheckFailed : Status::Done;

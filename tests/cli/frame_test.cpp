@@ -37,6 +37,7 @@ TEST(Parser, ReadsAValueHoweverItIsSpelt) {
     EXPECT_EQ(parse(words).required("seq-len").scalar(), "-8") << words.front();
   }
   EXPECT_EQ(parse({"-o", "-"}).required("output").scalar(), "-");
+  EXPECT_EQ(parse({"-o", "-Log_p"}).required("output").scalar(), "-Log_p");
   EXPECT_EQ(parse({"-o=x"}).required("output").scalar(), "x");
   EXPECT_EQ(parse({"--output=--x"}).required("output").scalar(), "--x");
   EXPECT_EQ(parse({"--output", "-> step {step}"}).required("output").scalar(), "-> step {step}");
@@ -177,7 +178,17 @@ TEST(Program, CompletesInBash) {
   EXPECT_EQ(complete("manual --format m"), "markdown\n");
   EXPECT_EQ(complete("completion z"), "zsh\n");
   EXPECT_EQ(complete("manual --format = m"), "markdown\n");
+  EXPECT_EQ(complete("manual --format ="), "table json csv markdown\n");
+  EXPECT_EQ(complete("estimate job"), "\n");  // left to the shell, which completes files
   EXPECT_EQ(complete("estimate --gpu a100-sxm"), "a100-sxm-40gb a100-sxm-80gb\n");
+}
+
+TEST(Program, GivesOtherShellsWholeWordsWithTheirMeanings) {
+  const auto complete = [](const char* line) {
+    return run_rankcast({"completion", "zsh", "--line", line}).out;
+  };
+  EXPECT_EQ(complete("rankcast manual --format=m"), "--format=markdown\n");
+  EXPECT_EQ(complete("rankcast  manual  --he"), "--help\tShow this help\n");
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #include "cli/commands/watch/alerts.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/console.h"
+#include "cli/interrupt.h"
 #include "reports/runs/watch_report.h"
 
 namespace rankcast::cli {
@@ -91,13 +91,11 @@ std::vector<Option> alert_options() {
   return in_group("Alerts", std::move(options));
 }
 
-AlertSender::AlertSender(const Arguments& arguments, const std::string& source,
-                         std::function<void()> before_writing)
+AlertSender::AlertSender(const Arguments& arguments, const std::string& source)
     : run_(RunIdentity::from_environment(run_name(arguments, source))),
       gate_(monitor_request(arguments).alert_frequency),
       heartbeats_(arguments.has("report-ok")),
-      writes_lines_(wants_lines(arguments)),
-      before_writing_(std::move(before_writing)) {
+      writes_lines_(wants_lines(arguments)) {
   for (Destination& destination : destinations(arguments)) couriers_.emplace_back(std::move(destination));
 }
 
@@ -112,7 +110,6 @@ void AlertSender::send(const Alert& alert) {
 void AlertSender::post(const Alert& alert) {
   const Message message{alert, run_, std::chrono::system_clock::now()};
   if (writes_lines_) {
-    before_writing_();
     print_progress(fmt::format("{} {}\n", render_line(message.title(), Format::Table),
                                render_line(message.text(), Format::Table)));
   }
@@ -135,7 +132,7 @@ void AlertSender::tick(const Monitor& monitor) {
   report_failures();
 }
 
-void AlertSender::finish(const std::atomic<bool>& interrupted, bool urgent) {
+void AlertSender::finish(bool urgent) {
   const Seconds start = now();
   for (Courier& courier : couriers_) {
     courier.finish([&] {
@@ -149,10 +146,7 @@ void AlertSender::finish(const std::atomic<bool>& interrupted, bool urgent) {
 
 void AlertSender::report_failures() {
   for (Courier& courier : couriers_) {
-    for (const std::string& failure : courier.take_failures()) {
-      before_writing_();
-      warn(failure);
-    }
+    for (const std::string& failure : courier.take_failures()) warn(failure);
   }
 }
 

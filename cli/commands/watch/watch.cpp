@@ -1,21 +1,18 @@
 // rankcast watch: the ETA and the health of a run, from its log.
 #include <chrono>
-#include <csignal>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "api/options/job.h"
-#include "api/options/requests.h"
 #include "base/file.h"
 #include "base/values.h"
 #include "calibrate/validate/logged_run.h"
-#include "cli/command.h"
 #include "cli/commands/watch/alerts.h"
-#include "cli/commands/watch/output.h"
 #include "cli/context.h"
 #include "cli/interrupt.h"
 #include "reports/runs/watch_page.h"
-#include "reports/runs/watch_report.h"
+#include "reports/runs/watch_view.h"
 #include "runs/monitor/watch.h"
 
 namespace rankcast::cli {
@@ -55,15 +52,35 @@ LogOptions log_options(const Arguments& arguments) {
   return log;
 }
 
+/// Passes the log's bytes on unchanged, with a line of its own after every `every` records.
+struct Annotator {
+  std::int64_t every = 1;
+  std::int64_t next = every;
+  bool mid_line = false;
+  std::string text;  // that is yet to be printed
+
+  void echo(std::string_view bytes, const Monitor& monitor) {
+    text += bytes;
+    mid_line = !bytes.ends_with('\n');
+    if (!mid_line) annotate(monitor);
+  }
+
+  void annotate(const Monitor& monitor) {
+    if (monitor.records() < next) return;
+    if (mid_line) text += '\n';
+    text += fmt::format("[rankcast] {}\n", status_line(monitor.status(), std::chrono::system_clock::now()));
+    next = monitor.records() - monitor.records() % every + every;
+  }
+};
+
 std::optional<Annotator> annotator_for(const Arguments& arguments) {
-  const Node* every = arguments.find("every");
   if (!arguments.has("annotate")) {
-    if (every != nullptr) fail(every->place(), "this says how often to annotate; add --annotate");
+    arguments.refuse({"every"}, "this says how often to annotate; add --annotate");
     return std::nullopt;
   }
   if (arguments.format != Format::Table)
     fail({}, "--annotate prints the log and no report; leave out --format");
-  return Annotator(every != nullptr ? as_int(*every, 1) : 1);
+  return Annotator{arguments.has("every") ? as_int(arguments.required("every"), 1) : 1};
 }
 
 /// One run of the command.
@@ -73,20 +90,21 @@ class Session {
       : follows_(arguments.has("follow")),
         fails_on_alert_(arguments.has("fail-on-alert")),
         annotator_(annotator_for(arguments)),
-        sender_(arguments, display_name(arguments.operands.front()), [this] { view_.erase(); }),
+        sender_(arguments, display_name(arguments.operands.front())),
         watch_(arguments.operands.front(), {log_options(arguments), monitor_request(arguments), follows_},
                echo()) {}
 
   WatchResult run() {
     // A signal is the usual way to stop following, so the report is still made.
-    const Interrupt interrupt = follows_ ? Interrupt({SIGINT, SIGTERM}) : Interrupt({});
-    while (!Interrupt::flag && !stdout_is_closed() && advance()) {
+    const SignalScope signals(follows_ ? std::vector{SIGINT, SIGTERM} : std::vector<int>(), note_interrupt);
+    while (!interrupted && !stdout_is_closed() && advance()) {
     }
     watch_.stop();
-    if (annotator_) annotator_->finish(watch_.monitor());
+    if (annotator_) annotator_->annotate(watch_.monitor());  // the last record may have no line end
+    if (annotator_) print(annotator_->text);
     sender_.tick(watch_.monitor());
-    view_.erase();
-    sender_.finish(Interrupt::flag, failed());
+    show_live({});
+    sender_.finish(failed());
     // A job that crashed or hung before its first step has that for its report.
     if (!stdout_is_closed() && !watch_.monitor().status().alarm) watch_.require_records();
     return watch_.result();
@@ -103,7 +121,7 @@ class Session {
   /// Returns whether to go on.
   bool advance() {
     const Watch::State state = watch_.advance();
-    if (annotator_) annotator_->flush();
+    if (annotator_) print(std::exchange(annotator_->text, {}));
     for (const Alert& alert : watch_.take_alerts()) {
       alerted_ = alerted_ || needs_attention(alert.kind);
       sender_.send(alert);
@@ -116,7 +134,8 @@ class Session {
     if (state == Watch::State::Idle || (watch_.reads_stream() && now - last_tick_ > kPollInterval)) {
       last_tick_ = now;
       sender_.tick(watch_.monitor());
-      if (follows_ && !annotator_ && stderr_is_decorated()) view_.draw(watch_.result());
+      if (follows_ && !annotator_ && stderr_is_decorated())
+        show_live(render_watch_view(watch_.result(), terminal_columns(), std::chrono::system_clock::now()));
     }
     if (polls && state == Watch::State::Idle) std::this_thread::sleep_for(kPollInterval);
     return true;
@@ -127,7 +146,6 @@ class Session {
   bool alerted_ = false;
   std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
   std::optional<Annotator> annotator_;
-  LiveView view_;
   AlertSender sender_;
   Watch watch_;
 };
@@ -154,15 +172,13 @@ Status run_watch(const Arguments& arguments) {
   WatchResult result = session.run();
   std::vector<std::string> mismatches;
   const MeasuredRun measured = prediction ? logged_run(result, prediction->job, mismatches) : MeasuredRun{};
-  for (const std::string& warning : result.warnings) warn(warning);
+  context().warn_of(result.warnings);
   if (const Node* file = arguments.find("save-run")) {
     if (!mismatches.empty()) fail(file->place(), "{}", mismatches.front());
     rewrite_output(*file, with_run_added(measured, file->scalar()));
   }
-  for (const std::string& mismatch : mismatches) {
-    warn(mismatch);
-    result.warnings.push_back(mismatch);
-  }
+  context().warn_of(mismatches);
+  result.warnings.insert(result.warnings.end(), mismatches.begin(), mismatches.end());
   const WallTime now = std::chrono::system_clock::now();
   const Estimate* predicted = prediction ? &*prediction : nullptr;
   if (const Node* page = arguments.find("html")) write_output(*page, watch_page(result, now, predicted));

@@ -1,8 +1,8 @@
-// rankcast export: the flags or the file that launch a job.
+// rankcast export and import: from a job to the flags or the file that launch it, and back.
 #include "api/options/job.h"
-#include "cli/command.h"
 #include "cli/context.h"
 #include "launch/launchable.h"
+#include "reports/job/import_report.h"
 
 namespace rankcast::cli {
 namespace {
@@ -30,6 +30,13 @@ Status run_export(const Arguments& arguments) {
   return Status::Done;
 }
 
+Status run_import(const Arguments& arguments) {
+  const ImportedJob imported = import_files(job_request(arguments), context());
+  context().warn_of(imported.warnings);
+  print(render_import(imported, arguments.format));
+  return Status::Done;
+}
+
 }  // namespace
 
 Command export_command() {
@@ -42,6 +49,20 @@ Command export_command() {
                    "rankcast export finetune.sh --gpu h100 --zero 3 --to deepspeed -o zero3.json"},
       .options = export_options,
       .run = run_export};
+}
+
+Command import_command() {
+  return {
+      .name = "import",
+      .summary =
+          "Turn launch files into a job: Megatron, TRL, LLaMA-Factory, Axolotl, verl, DeepSpeed, torchtitan "
+          "and more",
+      .operands = "FILE...",
+      .examples = {"rankcast import train.sbatch --gpu h100 > job.yaml",
+                   "rankcast import finetune.sh ds_config.json config.json",
+                   "rankcast import train.log topology.conf index.json --format json"},
+      .options = api::job_options,
+      .run = run_import};
 }
 
 }  // namespace rankcast::cli
