@@ -20,6 +20,7 @@ ValidationReport validate(const ValidationRequest& request, const Context& conte
   const auto calibration =
       request.calibration.is_null() ? nullptr : read_calibration(request.calibration, context.folder);
   Validation validation = score(predict(*runs, calibration), request.weights);
+  validation.in_sample = request.files.empty();
   warn_of_refusals(validation, context);
   return {std::move(runs), std::move(validation), request.per_run};
 }

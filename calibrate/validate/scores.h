@@ -52,6 +52,7 @@ struct Validation {
   std::vector<SuiteScore> suites;  // by name
   /// Over the suites of full weight, each counting the same whatever its size.
   SuiteScore overall;
+  bool in_sample = false;  // the runs are the built-in ones, on which the shipped values were fitted
 };
 
 Validation score(std::vector<Outcome> outcomes, const SuiteWeights& weights = {});

@@ -13,8 +13,8 @@ import { seriesOf, validation } from "./validate/validation.js";
 function scoreFigures(score) {
   /** @type {[Share, string, string][]} */
   const cards = [
-    ["time_error", "Step time error", "mean size"],
-    ["memory_error", "Memory error", "mean size"],
+    ["time_error", "Step time error", "mean absolute"],
+    ["memory_error", "Memory error", "mean absolute"],
     ["fit", "Rightly said to fit", "of the runs that finished"],
     ["oom", "OOMs caught", "of those that ran out of memory"],
     ["in_range", "Inside the range", "of the step times"],
@@ -71,7 +71,7 @@ function suitesSection() {
   const table = sortableTable("Suites", columns, rows, (score) => score === overall);
   table.classList.add("whole");
   const explanation = note(
-    "Time and memory are the mean size of the error. Bias, 10% and 90% are its median and quantiles; above 0 the ",
+    "Time and memory are mean absolute errors. Bias, 10% and 90% are the median and quantiles; above 0 the ",
     "prediction is too high. Regret is the throughput lost by launching a sweep's predicted best. Overall, each ",
     "suite weighs the same.",
     suites.some((score) => score.weight < 1) &&
@@ -156,6 +156,12 @@ showPage(
     counted(validation.suites.length, "suite"),
   ]),
   validation.suites.length > 1 && html("div", { id: "suite-choice", class: "row" }, ...suiteButtons),
+  validation.in_sample &&
+    html(
+      "p",
+      { id: "in-sample" },
+      "The shipped values were fitted on these runs, so expect larger errors on your own.",
+    ),
   chosen,
   suitesSection(),
   faults,

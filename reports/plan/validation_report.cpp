@@ -98,7 +98,8 @@ void write_outcome(JsonWriter& json, const Outcome& outcome) {
 
 std::string as_json(const Validation& validation, bool per_run) {
   JsonWriter json(JsonWriter::Style::Indented);
-  write_scores(json.begin_object().field("format", 1), validation, per_run);
+  json.begin_object().field("format", 1).field("in_sample", validation.in_sample);
+  write_scores(json, validation, per_run);
   return json.end_object().text() + '\n';
 }
 
@@ -176,11 +177,11 @@ std::string as_sheet(const Validation& validation, Format format, bool per_run) 
   sheet.table(suite_table(validation, format));
   sheet.gap();
   sheet.line(
-      "time, memory: the mean size of the error. bias, 10%, 90%: its median and quantiles; above 0 the "
-      "prediction is too high. "
-      "fit, oom: right verdicts on runs that finished, and that did not. regret: throughput lost by "
-      "launching a sweep's "
-      "predicted best. Overall, each suite weighs the same.");
+      "time, memory: the mean absolute error. bias, 10%, 90%: the error's median and quantiles; above 0 the "
+      "prediction is too high. fit, oom: right verdicts on runs that finished, and that did not. regret: "
+      "throughput lost by launching a sweep's predicted best. Overall, each suite weighs the same.");
+  if (validation.in_sample)
+    sheet.line("The shipped values were fitted on these runs, so expect larger errors on your own.");
   if (std::ranges::any_of(validation.suites, [](const SuiteScore& suite) { return suite.weight < 1; })) {
     sheet.line("A suite in brackets has a lowered weight, and is not part of the overall figures.");
   }

@@ -207,6 +207,7 @@ test("a validation shows its scores, and one click leaves one suite", () =>
   withPage(["validate", "--per-run"], async (page, json) => {
     await assertShows(figure(page, "time_error"), json.overall.time_error);
     await assertShows(figure(page, "memory_error"), json.overall.memory_error);
+    assert.match(await page.locator("#in-sample").innerText(), /fitted on these runs/);
     assert.deepEqual(
       await column(page, "suites", 1),
       [...json.suites, json.overall].map((score) => score.suite),

@@ -9,7 +9,7 @@ import { pageData } from "../shared/dom.js";
 /** @typedef {"measured_step_time_s" | "step_time_s" | "measured_memory_bytes" | "memory_bytes" | "memory_use"} Reading */
 /** @typedef {{id: string, suite: string, measured_oom: boolean, fits: boolean, error?: string} & Record<Reading, number | null>} Run */
 
-/** @type {{suites: Score[], overall: Score, runs: Run[]}} */
+/** @type {{in_sample: boolean, suites: Score[], overall: Score, runs: Run[]}} */
 export const validation = pageData();
 
 const HUES = ["blue", "orange", "green", "pink", "sky", "red", "ink"];
