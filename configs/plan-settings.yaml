@@ -183,13 +183,29 @@
   frameworks: [megatron, megatron-bridge, generic, deepseek]
   when: {experts: false}
   use: memory
+# Megatron's fused experts cannot recompute SwiGLU, so there the rungs with moe_act give way to the same without it.
+- key: recompute_modules
+  values: [[norm]]
+  frameworks: [megatron, megatron-bridge]
+  when: {experts: true, latent_attention: false, fused.grouped_mlp: true, swiglu: true}
+  use: memory
 - key: recompute_modules
   values: [[moe_act], [moe_act, norm], [mlp, moe, norm]]
   frameworks: [megatron, megatron-bridge, generic, deepseek]
   when: {experts: true, latent_attention: false}
   use: memory
 - key: recompute_modules
-  values: [[mla_up], [moe_act, norm, mla_up], [mlp, moe_act, norm, mla_up], [mlp, moe, norm, mla_up]]
+  values: [[mla_up]]
+  frameworks: [megatron, megatron-bridge, generic, deepseek]
+  when: {experts: true, latent_attention: true}
+  use: memory
+- key: recompute_modules
+  values: [[norm, mla_up], [mlp, norm, mla_up]]
+  frameworks: [megatron, megatron-bridge]
+  when: {experts: true, latent_attention: true, fused.grouped_mlp: true, swiglu: true}
+  use: memory
+- key: recompute_modules
+  values: [[moe_act, norm, mla_up], [mlp, moe_act, norm, mla_up], [mlp, moe, norm, mla_up]]
   frameworks: [megatron, megatron-bridge, generic, deepseek]
   when: {experts: true, latent_attention: true}
   use: memory

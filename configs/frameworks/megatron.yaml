@@ -284,6 +284,13 @@ needs_release:
   - when: {fused.grouped_mlp: true, experts: true, etp: {above: 1}}
     reason: it fuses only whole experts
     remedy: use etp = 1
+  # _is_fused_impl_supported in transformer/moe/experts.py, and pytorch/ops/basic/swiglu.py in Transformer Engine.
+  - when: {fused.grouped_mlp: true, experts: true, swiglu: false, squared_relu: false}
+    reason: it fuses only experts with SwiGLU or squared ReLU
+    remedy: leave fused.grouped_mlp out
+  - when: {fused.grouped_mlp: true, experts: true, swiglu: true, recompute_modules: moe_act}
+    reason: the fused experts cannot recompute SwiGLU
+    remedy: leave moe_act out of recompute_modules
   - when: {offload: activations, pp: {above: 1}}
     reason: it offloads the activations of whole layers only without a pipeline
     remedy: use pp = 1

@@ -117,6 +117,10 @@ bool Condition::holds(const Job& job) const {
   return std::ranges::all_of(tests_, [&](const Test& test) { return test.passes(job); });
 }
 
+bool Condition::tests_only(const KeySet& keys) const {
+  return std::ranges::all_of(mentioned_, [&](const Fact& fact) { return fact.key && keys.test(*fact.key); });
+}
+
 std::string Condition::describe(const Job& job) const {
   std::vector<std::string> parts;
   parts.reserve(mentioned_.size());

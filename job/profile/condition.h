@@ -21,6 +21,8 @@ class Condition {
   [[nodiscard]] bool holds(const Job& job) const;
   /// The keys that it tests.
   [[nodiscard]] const KeySet& keys() const { return keys_; }
+  /// Whether it tests nothing but these keys, and no fact that follows from others.
+  [[nodiscard]] bool tests_only(const KeySet& keys) const;
   /// The job's values of what it tests: "zero = 2 and pp = 4".
   [[nodiscard]] std::string describe(const Job& job) const;
 

@@ -84,6 +84,8 @@ bool has_experts(const Transformer& model) { return model.moe.has_value(); }
 bool has_latent_attention(const Transformer& model) { return model.mla.has_value(); }
 bool has_mixer_kernels(const Transformer& model) { return !kernel_packages(model).empty(); }
 bool has_rmsnorm(const Transformer& model) { return model.norm == Norm::RmsNorm; }
+bool has_swiglu(const Transformer& model) { return model.mlp == Mlp::Swiglu; }
+bool has_squared_relu(const Transformer& model) { return model.mlp == Mlp::SquaredRelu; }
 
 bool has_qk_norm(const Transformer& model) { return model.qk_norm == QkNorm::PerHead && !model.mla; }
 std::int64_t sliding_window(const Transformer& model) {
@@ -118,6 +120,8 @@ std::span<const Fact> derived_facts() {
       model_fact<has_sparse_attention>("sparse_attention"),
       model_fact<has_mixer_kernels>("mixer_kernels"),
       model_fact<has_rmsnorm>("rmsnorm"),
+      model_fact<has_swiglu>("swiglu"),
+      model_fact<has_squared_relu>("squared_relu"),
       model_fact<has_qk_norm>("qk_norm"),
       model_fact<has_mlp_bias>("mlp_bias"),
       model_fact<has_qkv_bias>("qkv_bias"),
