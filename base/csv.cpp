@@ -52,12 +52,6 @@ std::vector<CsvRow> read_rows(std::string_view text, Place place, char separator
   return rows;
 }
 
-/// As in 1,024 and 12.500, but not in 0,125 or 1,25.
-bool may_group_thousands(std::string_view cell, char mark) {
-  const std::size_t at = cell.find(mark);
-  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0';
-}
-
 /// Spreadsheets write semicolons only where the comma is the decimal mark, and tabs anywhere.
 bool shows_decimal_comma(std::string_view cell, char separator) {
   const std::size_t comma = cell.find(',');
@@ -105,7 +99,7 @@ double CsvTable::number(const CsvRow& row, std::size_t column) const {
          "{} = {} may hold a decimal mark or a mark of thousands; write numbers without the latter", name(),
          excerpt(text));
   }
-  const auto value = parse_csv_number(text, separator);
+  const auto value = parse_csv_number(text);
   if (!value || !std::isfinite(*value)) {
     fail(row.place, "{} = {} is not a finite number; write one such as 1234.5", name(), excerpt(text));
   }
@@ -142,8 +136,13 @@ std::optional<CsvTable> read_csv_header(std::string_view text, const Place& plac
   return widest;
 }
 
-std::optional<double> parse_csv_number(std::string_view cell, char separator) {
-  if (const auto value = parse_number(cell); value || separator == ',') return value;
+bool may_group_thousands(std::string_view cell, char mark) {
+  const std::size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0';
+}
+
+std::optional<double> parse_csv_number(std::string_view cell) {
+  if (const auto value = parse_number(cell)) return value;
   std::string with_point(cell);
   std::ranges::replace(with_point, ',', '.');
   return parse_number(with_point);

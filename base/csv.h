@@ -25,8 +25,7 @@ struct CsvTable {
 
   /// Compared as `same_word` does.
   [[nodiscard]] std::optional<std::size_t> column(std::string_view name) const;
-  /// A finite number; with a separator other than the comma, a decimal comma is read too. Refuses a
-  /// point or a comma that may group thousands.
+  /// A finite number, with a decimal point or comma. Refuses one that may group thousands.
   [[nodiscard]] double number(const CsvRow& row, std::size_t column) const;
 };
 
@@ -39,8 +38,10 @@ std::optional<std::size_t> split_csv_row(std::string_view text, char separator,
 std::optional<CsvTable> read_csv_header(std::string_view text, const Place& place,
                                         const std::function<bool(const CsvTable&)>& is_header);
 
-/// A cell's number. Beside any separator but the comma, a comma is a decimal mark.
-std::optional<double> parse_csv_number(std::string_view cell, char separator);
+/// A cell's number, in which a comma is a decimal mark.
+std::optional<double> parse_csv_number(std::string_view cell);
+/// Whether `mark` stands as in 1,024 and 12.500, and not as in 0,125 or 1,25.
+bool may_group_thousands(std::string_view cell, char mark);
 
 /// Every row that is not blank, of a file without a header. Its separator is the one that it holds most
 /// often.

@@ -104,6 +104,7 @@ std::string decode_text(std::string bytes, const std::string& name) {
   replace_all(bytes, "\r\n", "\n");
   replace_all(bytes, "\r", "\n");
   require_utf8(bytes, Place::in(name, 1));
+  replace_all(bytes, kNoBreakSpace, " ");  // text that is copied from a web page holds them
   return bytes;
 }
 

@@ -27,6 +27,7 @@ struct Batch {
   BatchReport report{arguments.format};
   LoweringCache graphs;
   std::int64_t jobs = 0;
+  std::int64_t refused = 0;
   bool in_long_line = false;
   bool passed = true;
 
@@ -59,6 +60,7 @@ struct Batch {
 
   void refuse(const Place& place, const std::string& message) {
     passed = passed && !arguments.has("require-fit");
+    ++refused;
     report.add_error(place.line, message);
     if (arguments.format != Format::Json && arguments.format != Format::Csv) print_error(message);
   }
@@ -83,6 +85,8 @@ Status estimate_batch(const api::EstimateRequest& request, const Arguments& argu
       [&](std::string_view last, std::int64_t number) { batch.take(std::string(last) + '\n', number); });
   print(batch.report.take_rest());
   if (batch.jobs == 0) warn(fmt::format("{} holds no job", batch.origin.text()));
+  if (batch.refused > 0)
+    warn(fmt::format("{}: {} of {} lines are refused", batch.origin.text(), batch.refused, batch.jobs));
   return batch.passed ? Status::Done : Status::CheckFailed;
 }
 

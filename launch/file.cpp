@@ -112,6 +112,7 @@ bool LaunchFile::is_only_a_part() const {
 }
 
 LaunchFile launch_file(std::string text, const Place& origin, const Path& folder) {
+  strip_escape_codes(text);  // of a log, or of a command that was copied from one
   LaunchFile file{.place = origin, .folder = folder, .text = std::move(text)};
   const std::string_view first = first_line(file.text);
   if (first.empty() && file.text.find("#SBATCH") == std::string::npos)

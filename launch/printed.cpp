@@ -52,11 +52,9 @@ std::optional<Node> read_printed_config(std::string_view log, const Place& file)
   for (auto [line, number] : NumberedLines(rest)) {
     // Another rank's line becomes an empty one, so that the numbers of the others hold.
     if (number > 1) line = line.starts_with(label) ? line.substr(label.size()) : "";
-    std::string plain(line);
-    strip_escape_codes(plain);
-    if (!is_json && !continues_yaml(plain)) break;
-    text.append(plain).push_back('\n');
-    if (is_json && plain.starts_with('}')) break;
+    if (!is_json && !continues_yaml(line)) break;
+    text.append(line).push_back('\n');
+    if (is_json && line.starts_with('}')) break;
   }
   return parse_document(text, file.at_line(static_cast<int>(std::ranges::count(before, '\n')) + 1),
                         is_json ? Syntax::Json : Syntax::Yaml);

@@ -1,4 +1,5 @@
-// JSON through RapidJSON's event parser, with comments, and Python's NaN and Infinity.
+// JSON through RapidJSON's event parser, with Python's NaN and Infinity, and with the comments and trailing
+// commas that DeepSpeed's reader, hjson, takes.
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
@@ -22,8 +23,8 @@ class JsonReader : public rapidjson::BaseReaderHandler<> {
       : builder_(origin), text_(text), stream_(text.data(), text.size()) {}
 
   Node read() {
-    constexpr unsigned kFlags = rapidjson::kParseCommentsFlag | rapidjson::kParseNanAndInfFlag |
-                                rapidjson::kParseNumbersAsStringsFlag;
+    constexpr unsigned kFlags = rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag |
+                                rapidjson::kParseNanAndInfFlag | rapidjson::kParseNumbersAsStringsFlag;
     require_utf8(text_, builder_.place(0));
     const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream_, *this);
     if (result.IsError()) refuse(result.Code());
@@ -74,8 +75,6 @@ class JsonReader : public rapidjson::BaseReaderHandler<> {
       reason = "more text follows the document; keep one document a file";
     } else if (rest.starts_with('\n')) {
       reason = "a value or a string is not closed on its line; complete it, or add the quote";
-    } else if (rest.find_first_of("]}") == 0 && trim(text_.substr(0, stream_.Tell())).ends_with(',')) {
-      reason = "a comma stands before a closing bracket; remove it";
     }
     fail(builder_.place(line()), "this is not valid JSON: {}", reason);
   }

@@ -105,9 +105,8 @@ Node parse_toml(std::string_view text, const Place& origin) {
     std::string_view reason = error.description();
     if (const std::size_t colon = reason.find(": "); colon != std::string_view::npos)
       reason.remove_prefix(colon + 2);
-    const bool is_pasted = text.find(kNoBreakSpace) != std::string_view::npos;
-    fail(builder.place(line_offset(error.source())), "this is not valid TOML: {}{}",
-         excerpt(moved_back(reason)), is_pasted ? "; replace its no-break spaces with plain ones" : "");
+    fail(builder.place(line_offset(error.source())), "this is not valid TOML: {}",
+         excerpt(moved_back(reason)));
   }
   return builder.take();
 }

@@ -190,8 +190,6 @@ std::size_t unclosed_quote(std::string_view text) {
     remedy = "check the commas, and close every bracket and brace";
   if (error.msg.find("anchor") != std::string::npos) remedy = "define it with & first, or quote the value";
   if (text.find("\n\t") != std::string_view::npos) remedy = "indent with spaces, not tabs";
-  if (text.find(kNoBreakSpace) != std::string_view::npos)
-    remedy = "replace its no-break spaces with plain ones";
   const int line = std::clamp(error.mark.line, 0, lines_before(text, text.find_last_not_of('\n')));
   fail(builder.place(line), "this is not valid YAML: {}; {}", excerpt(error.msg), remedy);
 }

@@ -17,15 +17,14 @@ constexpr Bytes kLargestTopology = 8 * kMiB;
 
 std::optional<Node> import_cluster(std::string_view text, const Place& origin,
                                    std::vector<std::string>& warnings) {
-  std::string plain(text.substr(0, kLargestTopology.value));
-  replace_all(plain, kNoBreakSpace, " ");
-  if (const bool is_slurm = is_slurm_topology(plain); is_slurm || is_nvidia_smi_topology(plain)) {
+  const std::string_view head = text.substr(0, kLargestTopology.value);
+  if (const bool is_slurm = is_slurm_topology(head); is_slurm || is_nvidia_smi_topology(head)) {
     if (std::ssize(text) > kLargestTopology.value)
       fail(origin, "the file is over a topology's limit of {}", format_bytes(kLargestTopology));
-    return placed((is_slurm ? read_slurm_topology : read_nvidia_smi_topology)(plain, origin, warnings),
+    return placed((is_slurm ? read_slurm_topology : read_nvidia_smi_topology)(head, origin, warnings),
                   origin);
   }
-  if (plain.find(R"("machines")") == std::string::npos) return std::nullopt;
+  if (head.find(R"("machines")") == std::string::npos) return std::nullopt;
   const Node document = parse_document(text, origin);
   if (!is_paddle_cluster(document)) return std::nullopt;
   return placed(read_paddle_cluster(document, warnings), origin);

@@ -82,9 +82,7 @@ Settings read_argument_dump(std::string_view log, const Place& file) {
   Settings settings;
   for (const auto [row, number] : NumberedLines(log.substr(start, end - start))) {
     if (row.empty() || row.size() > kLongestLine) continue;
-    std::string plain(row);
-    strip_escape_codes(plain);
-    read_line(plain, file.at_line(line + number - 1), settings);
+    read_line(row, file.at_line(line + number - 1), settings);
   }
   if (const std::size_t at = log.find(kVocabulary, end); at != std::string_view::npos) {
     const std::string_view rest = log.substr(at + kVocabulary.size());

@@ -149,12 +149,13 @@ class CsvParser final : public LineParser {
     return std::exchange(last_row_, row) == row;
   }
 
+  /// Nothing where a mark may group thousands, as in any number but a loss it may.
   std::optional<double> number_in(std::string_view cell, LogField field) {
-    const auto value = parse_csv_number(cell, separator_);
-    if (separator_ == ',' || !value) return value;
-    has_decimal_commas_ = has_decimal_commas_ || cell.find(',') != std::string_view::npos;
-    const bool may_group_thousands = has_decimal_commas_ && cell.size() > 4 && cell[cell.size() - 4] == '.';
-    return may_group_thousands && field != LogField::Loss ? std::nullopt : value;
+    const auto value = parse_csv_number(cell);
+    const bool is_loss = field == LogField::Loss;
+    if (value && cell.find(',') != std::string_view::npos)
+      has_decimal_commas_ |= is_loss || separator_ == ';' || !may_group_thousands(cell, ',');
+    return !is_loss && may_group_thousands(cell, has_decimal_commas_ ? '.' : ',') ? std::nullopt : value;
   }
 
   double read_clock(double value) {

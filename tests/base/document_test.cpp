@@ -70,8 +70,14 @@ TEST(Document, RefusesTooManyValues) {
 
 TEST(Document, NamesWhatPastingLeftBehind) {
   EXPECT_REFUSED(parse("```yaml\na: 1\n```\n"), "Markdown fence");
-  EXPECT_REFUSED(parse("a:\u00a01\nb: 2\n"), "no-break spaces");
-  EXPECT_REFUSED(parse("a =\u00a01", Syntax::Toml), "no-break spaces");
+}
+
+TEST(Document, ReadsWhatPastingAndEditingLeftBehind) {
+  const test::Scratch scratch;
+  for (const auto& [name, text] : {std::pair("a.yaml", "{a:\u00a0[1],\u00a0b: 2}"),
+                                   {"a.toml", "a =\u00a0[1]\nb = 2"},
+                                   {"a.json", R"({"a": [1,], "b": 2,})"}})
+    EXPECT_EQ(json(load_document(scratch.write(name, text))), R"({"a":[1],"b":2})") << name;
 }
 
 TEST(Document, ChoosesTheSyntaxByExtension) {
@@ -170,7 +176,6 @@ TEST(Json, ExplainsWhatIsBroken) {
   EXPECT_REFUSED(parse("{\"a\": 1\n\"b\": 2}"), "f:2", "JSON", "comma");
   EXPECT_REFUSED(parse("{\"a\": [1,\n2"), "f:2", "ends early");
   EXPECT_REFUSED(parse("{\"a\": 1}\n{\"a\": 2}"), "f:2", "more text follows");
-  EXPECT_REFUSED(parse("{\"a\": 1,\n}", Syntax::Json), "f:2", "comma stands before");
   EXPECT_REFUSED(parse("{\"a\": \"x,\n\"b\": 1}", Syntax::Json), "f:1", "not closed");
   EXPECT_REFUSED(parse("{\n\"a\": True}", Syntax::Json), "f:2", "invalid value at True");
   EXPECT_REFUSED(parse(std::string("{}\0{}", 5), Syntax::Json), "more text follows");

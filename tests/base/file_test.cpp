@@ -95,7 +95,7 @@ CsvTable losses(std::string_view text) {
 TEST(Csv, ReadsTheSameFromEveryDialect) {
   for (const char* text :
        {"step,loss\n1,2.5\n", "Run 7, Monday\n\nSTEP;Loss\n1;2,5\n;\n", "step\tloss\n1\t2.5",
-        "\"step\", \"loss\"\n \"1\" , 2.5,\n", "sep=;\nstep;loss\n1;2.5"}) {
+        "\"step\", \"loss\"\n \"1\" , 2.5,\n", "sep=;\nstep;loss\n1;2.5", "step,loss\n1,\"2,5\""}) {
     const CsvTable table = losses(text);
     ASSERT_EQ(table.rows.size(), 1) << text;
     EXPECT_EQ(table.column("loss"), 1) << text;
@@ -112,6 +112,7 @@ TEST(Csv, NeverTakesThousandsForDecimals) {
   EXPECT_EQ(first_loss("step;loss\n1;1.024"), 1.024);
   EXPECT_EQ(first_loss("step\tloss\n1\t1,024\n2\t0,5"), 1.024);
   EXPECT_REFUSED(first_loss("step;loss\n1;1.024\n2;0,5"), "f:2: loss = 1.024", "thousands");
+  EXPECT_REFUSED(first_loss("step,loss\n1,\"1,024\""), "f:2: loss = 1,024", "thousands");
   EXPECT_REFUSED(first_loss("step\tloss\n1\t1,024"), "f:2: loss = 1,024", "thousands");
 }
 

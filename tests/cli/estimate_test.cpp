@@ -159,6 +159,7 @@ TEST_F(EstimateCommand, ABatchAnswersEveryLineInOrder) {
   EXPECT_THAT(std::string(lines[1]), testing::StartsWith(R"({"error":"<stdin>:3: )"));
   EXPECT_THAT(std::string(lines[2]), testing::StartsWith(R"({"error":"<stdin>:4: )"));
   EXPECT_EQ(lines[3], lines[0]);
+  EXPECT_THAT(outcome.err, HasSubstr("2 of 4 lines are refused"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("advice")));
   EXPECT_EQ(parse_csv(run("--jsonl - --format csv", jobs).out, {}, {}).rows.size(), 4);
   EXPECT_EQ(run("--jsonl - --require-fit", jobs).status, 1);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/document.h"
+#include "base/text.h"
 #include "support/errors.h"
 #include "support/process.h"
 
@@ -42,6 +43,16 @@ TEST(Launch, EstimateTakesAScriptAsItTakesTheImportedJob) {
       figures(direct),
       figures(run_shell("rankcast import train.sbatch --gpu h100 --tp 2 | rankcast estimate - --format json",
                         "", scratch.folder())));
+}
+
+TEST(Launch, AScriptThatWasCopiedFromAPageOrATerminalReadsAsThePlainOne) {
+  const auto figures_of = [](const std::string& script) {
+    return figures(run_shell("rankcast estimate - --gpu h100 --env TP=2 --format json", script));
+  };
+  std::string pasted(kScript);
+  replace_all(pasted, " ", kNoBreakSpace);
+  replace_all(pasted, "--bf16", "\x1b[32m--bf16\x1b[0m");
+  EXPECT_EQ(figures_of(pasted), figures_of(std::string(kScript)));
 }
 
 TEST(Launch, EveryCommandRefusesWhatIsNotModelledUnlessItIsIgnored) {

@@ -316,6 +316,18 @@ TEST(LogFormats, ACsvCellThatIsNotReadIsNamed) {
   }
 }
 
+TEST(LogFormats, ACommaInACsvCellIsADecimalMarkOnlyWhereTheFileShowsThat) {
+  for (const char separator : {',', '\t'}) {
+    const auto log = [&](std::string_view loss) {
+      return read(fmt::format("step{0}loss{0}step_time_ms\n1{0}\"{1}\"{0}\"1,250\"\n", separator, loss));
+    };
+    EXPECT_THAT(log("3,025").losses(), ElementsAre(3.025));
+    EXPECT_DOUBLE_EQ(log("3,025").records.at(0).step_time.value_or(Seconds{}).value, 1.25e-3);
+    EXPECT_EQ(log("3.025").records.at(0).step_time, std::nullopt);
+    EXPECT_THAT(log("3.025").warnings, ElementsAre(test::mentions("'1,250'", "not read")));
+  }
+}
+
 TEST(LogFormats, OneRunIsReadFromACsvWhoseRowsNameSeveral) {
   const std::string_view text = "Run Name,step,loss\nb,1,3\na,1,5\nb,2,2\na,2,4\n";
   EXPECT_THAT(read(text).losses(), ElementsAre(3, 2));
