@@ -1,20 +1,16 @@
-// The variables, addresses and headers are those of huggingface_hub 1.32: constants.py, file_download.py,
-// utils/_auth.py and utils/_http.py.
+// The addresses and headers are those of huggingface_hub 1.32: file_download.py and utils/_http.py.
 #include "api/hub_client.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 
 #include "api/version.h"
 #include "base/document.h"
-#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "model/hugging_face/hub.h"
@@ -23,44 +19,10 @@
 namespace rankcast::api {
 namespace {
 
-bool is_switched_on(const char* variable) { return is_among(environment(variable), "1|on|yes|true"); }
-
-/// Empty where the user has none.
-std::string hub_token() {
-  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return {};
-  std::string token(environment("HF_TOKEN"));
-  if (token.empty()) token = environment("HUGGING_FACE_HUB_TOKEN");
-  std::optional<std::filesystem::path> file = path_in_variable("HF_TOKEN_PATH");
-  if (const auto home = hugging_face_home(); home && !file) file = *home / "token";
-  if (std::error_code ignored; token.empty() && file && std::filesystem::is_regular_file(*file, ignored)) {
-    try {
-      token = read_text(*file);
-    } catch (const InputError&) {  // in a shared HF_HOME it is another user's, and public models need none
-      return {};
-    }
-  }
-  std::erase_if(token, [](char c) { return c == '\r' || c == '\n'; });
-  return std::string(trim(token));
-}
-
-std::string hub_endpoint() {
-  std::string endpoint(trim(environment("HF_ENDPOINT")));
-  while (endpoint.ends_with('/')) endpoint.pop_back();
-  return endpoint.empty() ? "https://huggingface.co" : endpoint;
-}
-
 /// The scheme, host and port of an address, in lower case.
 std::string origin_of(std::string_view url) {
   const std::size_t scheme = url.find("://");
   return lower(url.substr(0, url.find('/', scheme == std::string_view::npos ? 0 : scheme + 3)));
-}
-
-/// For the whole download, redirects included.
-Seconds hub_time_limit() {
-  constexpr std::int64_t kUsual = 10;
-  constexpr std::int64_t kLongest = 3600;
-  const std::int64_t stated = parse_integer(environment("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0);
-  return Seconds{real(stated > 0 ? std::min(stated, kLongest) : kUsual)};
 }
 
 /// The last answer, and what the first that told them said of the file's commit and ETag.
@@ -71,21 +33,20 @@ struct Resolved {
 };
 
 /// Only requests to the endpoint's own origin carry the token.
-Resolved resolve_config(const HubModel& model, const std::string& token) {
+Resolved resolve_config(const HubModel& model, const HubSettings& hub) {
   constexpr int kMostRedirects = 10;
-  const std::string endpoint = hub_endpoint();
   std::string revision = model.revision;
   replace_all(revision, "/", "%2F");
-  std::string url = fmt::format("{}/{}/resolve/{}/config.json", endpoint, model.repository, revision);
+  std::string url = fmt::format("{}/{}/resolve/{}/config.json", hub.endpoint, model.repository, revision);
   const auto start = std::chrono::steady_clock::now();
   Resolved result;
   for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     HttpRequest request{.url = url,
                         .headers = {fmt::format("User-Agent: rankcast/{}", kVersion)},
-                        .time_limit = std::max(hub_time_limit() - Seconds{spent.count()}, Seconds{0.1})};
-    if (!token.empty() && origin_of(url) == origin_of(endpoint))
-      request.headers.push_back("Authorization: Bearer " + token);
+                        .time_limit = std::max(hub.time_limit - Seconds{spent.count()}, Seconds{0.1})};
+    if (!hub.token.empty() && origin_of(url) == origin_of(hub.endpoint))
+      request.headers.push_back("Authorization: Bearer " + hub.token);
     result.answer = send_request(request);
     if (result.commit.empty()) result.commit = result.answer.header("x-repo-commit");
     if (result.etag.empty()) result.etag = result.answer.header("x-linked-etag");
@@ -132,14 +93,12 @@ bool is_json_map(const std::string& text) {
 Download download_from_hub(std::string_view hub_name, const Announce& announce) {
   const std::optional<HubModel> model = parse_hub_name(hub_name);
   if (!model) return {};
-  for (const char* variable : {"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}) {
-    if (is_switched_on(variable)) return {.problem = fmt::format("{} forbids asking the hub", variable)};
-  }
+  const HubSettings hub = hub_settings();
+  if (!hub.offline_by.empty()) return {.problem = fmt::format("{} forbids asking the hub", hub.offline_by)};
   if (announce)
     announce(fmt::format("downloading the config.json of {} from the Hugging Face hub", hub_name));
-  const std::string token = hub_token();
-  Resolved file = resolve_config(*model, token);
-  if (file.answer.status != 200) return {.problem = refusal_of(file.answer, !token.empty())};
+  Resolved file = resolve_config(*model, hub);
+  if (file.answer.status != 200) return {.problem = refusal_of(file.answer, !hub.token.empty())};
   if (!is_json_map(file.answer.body))
     return {.problem = "the hub's answer is no config.json, so a proxy may stand in between"};
   cache_config(*model, file.commit, file.etag, file.answer.body);  // where it cannot, the next run asks again

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "api/recipe.h"
-#include "base/document.h"
 #include "base/text.h"
 #include "job/loader.h"
 #include "launch/launchable.h"
@@ -30,25 +29,6 @@ void set_prices(std::span<VariedJob> jobs, std::span<const Variation> clusters, 
   }
   for (VariedJob& job : jobs)
     override_key(job.job.document, prices.key, price_of.at(typed_text(job.changes.front().value)));
-}
-
-/// So that the plan is one that the target launches.
-void aim_at(Target target, JobDocument& job) {
-  const Place place = Place::flag("--export");
-  const JobSpec spec = read_job(job.document, job.folder);
-  if (spec.states<&Training::framework>() && !runs_on(spec.job.training, target)) {
-    fail(place, "the job names framework = {0}, which {1} does not run; add --framework {1}",
-         spec.job.training.framework, target->name);
-  }
-  // The search must keep to the limits of the target's release, where the job's own profile has others.
-  std::string_view framework = framework_for(target, spec);
-  if (framework.empty() && spec.job.training.framework_file.empty()) framework = target->profile;
-  if (!framework.empty())
-    override_key(job.document, "training.framework", Node::plain(std::string(framework), place));
-  // TRL's KTO takes no microbatch of 1, which is where a search starts.
-  if (target == &launch::kTransformers && spec.job.training.method == Method::Kto &&
-      !spec.states<&Training::micro_batch>() && job.document.find_path("search.micro_batch") == nullptr)
-    job.document.set_path("search.micro_batch", parse_document("[2, 4, 8, 16, 32, 64]", place));
 }
 
 PlanRequest supervised(PlanRequest question, const Context& context) {

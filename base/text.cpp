@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -119,8 +118,13 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
   return text;
 }
 
+/// boost::replace_all takes over twice as long on a file of short lines.
 void replace_all(std::string& text, std::string_view part, std::string_view replacement) {
-  if (text.find(part) != std::string::npos) boost::replace_all(text, part, replacement);  // slower to search
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(part, done)) != std::string::npos; done = at + part.size())
+    result.append(text, done, at - done).append(replacement);
+  if (done > 0) text = std::move(result.append(text, done));
 }
 
 /// A control sequence is ESC, "[", parameter bytes below "@", and one final byte (ECMA-48, 5.4).

@@ -225,4 +225,26 @@ CalibrationResult calibrate(const Measurements& measurements, const FitSettings&
   return result;
 }
 
+void require_findings(const CalibrationResult& result, const Measurements& measurements) {
+  // A poor fit is worth keeping even where it moves nothing, as it widens the errors of later estimates.
+  const std::optional<FitRecord>& record = result.calibration->runs;
+  const bool is_poor = record && !poor_gaps(record->missed).empty();
+  if (result.changes.empty() && result.benchmarks.empty() && !is_poor) {
+    fail({}, "these measurements determine no parameter, so nothing is written; {}",
+         std::ranges::any_of(measurements.runs,
+                             [](const MeasuredRun& run) { return run.measured.step_time.has_value(); })
+             ? "apart from loading data and saving, their steps agree with the estimate or were left out"
+             : "add a run with its step time, or benchmarks of more sizes");
+  }
+}
+
+std::string calibration_title(const Measurements& measurements, const FitSettings& settings) {
+  if (settings.from_scratch)
+    return "The values of all fitted parameters, written by rankcast calibrate --from-scratch.";
+  return fmt::format(
+      "Fitted by rankcast calibrate. Runs: {}, kernel times: {}, collective times: {}.\nName this file with "
+      "--calibration, or as a job's calibration.",
+      measurements.runs.size(), measurements.kernels.size(), measurements.collectives.size());
+}
+
 }  // namespace rankcast

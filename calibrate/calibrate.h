@@ -39,6 +39,11 @@ struct CalibrationResult {
 /// profiles; the others keep their shipped values.
 CalibrationResult calibrate(const Measurements& measurements, const FitSettings& settings);
 
+/// Refuses a result that is not worth a file, and says what the measurements lack.
+void require_findings(const CalibrationResult& result, const Measurements& measurements);
+/// The comment that opens that file.
+std::string calibration_title(const Measurements& measurements, const FitSettings& settings);
+
 /// What a fit on `evidence` starts from.
 Calibration starting_point(const FitSettings& settings, std::span<const Evidence> evidence);
 

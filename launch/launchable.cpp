@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/document.h"
 #include "base/text.h"
 #include "job/estimate.h"
 #include "job/loader.h"
@@ -22,6 +23,18 @@ std::vector<std::string> changed_settings(const Job& before, const Job& after) {
       changes.push_back(fmt::format("{} = {} (was {})", key.substr(key.find('.') + 1), value, old->second));
   }
   return changes;
+}
+
+/// The framework that a job must take to run on the target; empty where it can keep its own.
+std::string_view framework_for(Target target, const JobSpec& spec) {
+  const std::string_view own = target->profile.empty() ? target->name : target->profile;
+  const std::optional<Job> job = try_resolve(spec, Forks::Allowed);
+  const Training& training = job ? job->training : spec.job.training;
+  if (!spec.states<&Training::framework>() || !runs_on(training, target)) return own;
+  // A job for torchtitan at large takes the defaults and limits of the release that is to run it.
+  const bool is_wider = training.framework_file.empty() && training.framework != own &&
+                        std::ranges::count(preset_profile(own)->chain, training.framework) != 0;
+  return is_wider ? own : std::string_view();
 }
 
 Job resolved_for(Target target, JobSpec spec) {
@@ -59,15 +72,22 @@ std::optional<Verdict> verdict_of(const Job& job) {
 
 }  // namespace
 
-std::string_view framework_for(Target target, const JobSpec& spec) {
-  const std::string_view own = target->profile.empty() ? target->name : target->profile;
-  const std::optional<Job> job = try_resolve(spec, Forks::Allowed);
-  const Training& training = job ? job->training : spec.job.training;
-  if (!spec.states<&Training::framework>() || !runs_on(training, target)) return own;
-  // A job for torchtitan at large takes the defaults and limits of the release that is to run it.
-  const bool is_wider = training.framework_file.empty() && training.framework != own &&
-                        std::ranges::count(preset_profile(own)->chain, training.framework) != 0;
-  return is_wider ? own : std::string_view();
+void aim_at(Target target, JobDocument& job) {
+  const Place place = Place::flag("--export");
+  const JobSpec spec = read_job(job.document, job.folder);
+  if (spec.states<&Training::framework>() && !runs_on(spec.job.training, target)) {
+    fail(place, "the job names framework = {0}, which {1} does not run; add --framework {1}",
+         spec.job.training.framework, target->name);
+  }
+  // The search must keep to the limits of the target's release, where the job's own profile has others.
+  std::string_view framework = framework_for(target, spec);
+  if (framework.empty() && spec.job.training.framework_file.empty()) framework = target->profile;
+  if (!framework.empty())
+    override_key(job.document, "training.framework", Node::plain(std::string(framework), place));
+  // TRL's KTO takes no microbatch of 1, which is where a search starts.
+  if (target == &launch::kTransformers && spec.job.training.method == Method::Kto &&
+      !spec.states<&Training::micro_batch>() && job.document.find_path("search.micro_batch") == nullptr)
+    job.document.set_path("search.micro_batch", parse_document("[2, 4, 8, 16, 32, 64]", place));
 }
 
 Job launchable_job(const JobDocument& stated, Target target) {

@@ -7,8 +7,8 @@
 
 namespace rankcast {
 
-/// The framework that a job must take to run on the target; empty where it can keep its own.
-std::string_view framework_for(Target target, const JobSpec& spec);
+/// Narrows a job that is to be planned, so that its plan is one that the target launches.
+void aim_at(Target target, JobDocument& job);
 
 /// A job that names no framework, or another, takes the target's defaults, and a balanced split is spelt out.
 /// Its warnings name the defaults that changed, and say so if it does not fit.

@@ -1,7 +1,5 @@
 // rankcast calibrate and validate: fit the model's parameters to measurements, and score estimates on them.
-#include <algorithm>
 #include <array>
-#include <optional>
 
 #include "api/options/job.h"
 #include "base/text.h"
@@ -66,15 +64,6 @@ Status cross_validate(const Arguments& arguments, const Node& kind, const Measur
   return Status::Done;
 }
 
-std::string title_of(const Measurements& measurements, const FitSettings& settings) {
-  if (settings.from_scratch)
-    return "The values of all fitted parameters, written by rankcast calibrate --from-scratch.";
-  return fmt::format(
-      "Fitted by rankcast calibrate. Runs: {}, kernel times: {}, collective times: {}.\nName this file with "
-      "--calibration, or as a job's calibration.",
-      measurements.runs.size(), measurements.kernels.size(), measurements.collectives.size());
-}
-
 Status run_calibrate(const Arguments& arguments) {
   if (!arguments.has("cross-validate") &&
       !(arguments.has("from-scratch") && arguments.format == Format::Json))
@@ -90,19 +79,10 @@ Status run_calibrate(const Arguments& arguments) {
   const CalibrationResult result = calibrate(measurements, settings);
   context().warn_of(result.warnings);
   if (settings.from_scratch && result.after) warn_of_refusals(*result.after, context());
-  // A poor fit is worth keeping even where it moves nothing, as it widens the errors of later estimates.
-  const std::optional<FitRecord>& record = result.calibration->runs;
-  const bool is_poor = record && !poor_gaps(record->missed).empty();
-  if (result.changes.empty() && result.benchmarks.empty() && !is_poor) {
-    fail({}, "these measurements determine no parameter, so nothing is written; {}",
-         std::ranges::any_of(measurements.runs,
-                             [](const MeasuredRun& run) { return run.measured.step_time.has_value(); })
-             ? "apart from loading data and saving, their steps agree with the estimate or were left out"
-             : "add a run with its step time, or benchmarks of more sizes");
-  }
+  require_findings(result, measurements);
   const Node* output = arguments.find("output");
   if (output != nullptr)
-    write_output(*output, to_yaml(*result.calibration, title_of(measurements, settings)));
+    write_output(*output, to_yaml(*result.calibration, calibration_title(measurements, settings)));
   if (prints_report(arguments)) print(render_calibration(result, arguments.format, arguments.has("per-run")));
   if (output == nullptr) warn("nothing was written; add -o CAL.yaml to keep these values");
   return Status::Done;

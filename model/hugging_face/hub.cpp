@@ -26,6 +26,40 @@ bool is_hub_word(std::string_view word) {
          word.find("..") == std::string_view::npos;
 }
 
+/// A variable's value as a path, where "~/" is the home folder.
+std::optional<fs::path> path_in_variable(const char* variable) {
+  const std::string_view value = environment(variable);
+  if (value.starts_with("~/")) return fs::path(environment("HOME")) / value.substr(2);
+  return value.empty() ? std::nullopt : std::optional(fs::path(value));
+}
+
+std::optional<fs::path> hugging_face_home() {
+  if (auto home = path_in_variable("HF_HOME")) return home;
+  if (const auto caches = path_in_variable("XDG_CACHE_HOME")) return *caches / "huggingface";
+  const std::optional<fs::path> home = path_in_variable("HOME");
+  return home ? std::optional(*home / ".cache/huggingface") : std::nullopt;
+}
+
+bool is_switched_on(const char* variable) { return is_among(environment(variable), "1|on|yes|true"); }
+
+/// As utils/_auth.py finds it.
+std::string hub_token() {
+  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return {};
+  std::string token(environment("HF_TOKEN"));
+  if (token.empty()) token = environment("HUGGING_FACE_HUB_TOKEN");
+  std::optional<fs::path> file = path_in_variable("HF_TOKEN_PATH");
+  if (const auto home = hugging_face_home(); home && !file) file = *home / "token";
+  if (std::error_code ignored; token.empty() && file && fs::is_regular_file(*file, ignored)) {
+    try {
+      token = read_text(*file);
+    } catch (const InputError&) {  // in a shared HF_HOME it is another user's, and public models need none
+      return {};
+    }
+  }
+  std::erase_if(token, [](char c) { return c == '\r' || c == '\n'; });
+  return std::string(trim(token));
+}
+
 std::optional<fs::path> cache_folder() {
   for (const char* variable : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}) {
     if (auto folder = path_in_variable(variable)) return folder;
@@ -66,17 +100,19 @@ std::optional<HubModel> parse_hub_name(std::string_view name) {
   return is_valid ? std::optional(model) : std::nullopt;
 }
 
-std::optional<fs::path> path_in_variable(const char* variable) {
-  const std::string_view value = environment(variable);
-  if (value.starts_with("~/")) return fs::path(environment("HOME")) / value.substr(2);
-  return value.empty() ? std::nullopt : std::optional(fs::path(value));
-}
-
-std::optional<fs::path> hugging_face_home() {
-  if (auto home = path_in_variable("HF_HOME")) return home;
-  if (const auto caches = path_in_variable("XDG_CACHE_HOME")) return *caches / "huggingface";
-  const std::optional<fs::path> home = path_in_variable("HOME");
-  return home ? std::optional(*home / ".cache/huggingface") : std::nullopt;
+/// The variables and their defaults are those of constants.py.
+HubSettings hub_settings() {
+  constexpr std::int64_t kUsualSeconds = 10;
+  constexpr std::int64_t kMostSeconds = 3600;
+  for (const char* variable : {"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}) {
+    if (is_switched_on(variable)) return {.offline_by = variable};
+  }
+  std::string endpoint(trim(environment("HF_ENDPOINT")));
+  while (endpoint.ends_with('/')) endpoint.pop_back();
+  const std::int64_t seconds = parse_integer(environment("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0);
+  return {.endpoint = endpoint.empty() ? "https://huggingface.co" : endpoint,
+          .token = hub_token(),
+          .time_limit = {real(seconds > 0 ? std::min(seconds, kMostSeconds) : kUsualSeconds)}};
 }
 
 std::optional<fs::path> find_cached_config(std::string_view hub_name) {

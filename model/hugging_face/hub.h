@@ -1,10 +1,12 @@
-// Names on the Hugging Face hub, and the cache that huggingface_hub keeps of their files.
+// Names on the Hugging Face hub, and the settings and the cache that huggingface_hub keeps.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/units.h"
 
 namespace rankcast {
 
@@ -17,10 +19,15 @@ struct HubModel {
 /// Nothing for text that the hub would not take as a name.
 std::optional<HubModel> parse_hub_name(std::string_view name);
 
-/// $HF_HOME, or where that is by default.
-std::optional<std::filesystem::path> hugging_face_home();
-/// A variable's value as a path, where "~/" is the home folder.
-std::optional<std::filesystem::path> path_in_variable(const char* variable);
+/// How the user's environment says that the hub is to be asked.
+struct HubSettings {
+  std::string endpoint;
+  std::string token;            // empty where the user has none
+  Seconds time_limit;           // for a whole download, redirects included
+  std::string_view offline_by;  // the variable that forbids asking, if one does
+};
+
+HubSettings hub_settings();
 
 /// The config.json of a hub name in the local cache, at the revision that the name asks for.
 std::optional<std::filesystem::path> find_cached_config(std::string_view hub_name);
