@@ -41,7 +41,8 @@ LayerKind layer_kind(const Transformer& model, int layer) {
 }
 
 bool has_mixer(const Transformer& model, std::string_view letters) {
-  return model.pattern.find_first_of(letters) != std::string::npos;
+  return std::ranges::any_of(letters,
+                             [&](char letter) { return model.pattern.find(letter) != std::string::npos; });
 }
 
 bool has_sparse_attention(const Transformer& model) {

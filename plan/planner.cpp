@@ -72,20 +72,19 @@ void recommend(Planning& planning, const JobSpec& spec) {
 
 void plan_one_job(Inquiry& inquiry, const JobDocument& stated) {
   const PlanRequest& request = inquiry.request;
-  const std::optional<JobDocument> job = sized(inquiry, stated);
-  if (!job) return;
-  const JobSpec spec = inquiry.opened(*job);
-  const std::shared_ptr<SearchCache> cache = new_search_cache();
-  SearchResult found = inquiry.counted(spec, request.search, cache.get());
+  const std::optional<SizedJob> asked = sized(inquiry, stated);
+  if (!asked) return;
+  const JobSpec spec = inquiry.opened(asked->job);
+  SearchResult found = inquiry.counted(*asked, spec, request.search);
   if (found.considered == 0 && !found.interrupted) refuse_without_layouts(spec);
-  if (found.considered == 1 && !found.interrupted && request.free.empty())
+  if (found.considered == 1 && !found.interrupted && request.free.empty() && asked->splits.empty())
     inquiry.warn("the job leaves only one layout to try; --free all also searches the keys that it states");
   for (Estimate& estimate : found.plans) add_plan(inquiry, std::move(estimate));
-  if (inquiry.result.plans.empty()) return explain_miss(inquiry, *job, spec);
+  if (inquiry.result.plans.empty()) return explain_miss(inquiry, asked->job, spec);
   recommend(inquiry.result, spec);
-  if (request.frontier) inquiry.result.frontier = frontier_of(inquiry, spec, cache.get());
+  if (request.frontier) inquiry.result.frontier = frontier_of(inquiry, spec, asked->cache.get());
   inquiry.result.unsurveyed = spec;
-  if (request.surveys) survey(inquiry, cache.get());
+  if (request.surveys) survey(inquiry, asked->cache.get());
 }
 
 std::string unit_of(const Override& change) {
@@ -105,14 +104,14 @@ std::string source_of(const VariedJob& job) {
 std::string add_best_plan(Inquiry& inquiry, const VariedJob& varied) {
   const std::optional<Seconds> deadline = inquiry.request.deadline;
   const bool has_size = std::ranges::count(varied.changes, "cluster.gpus", &Override::key) > 0;
-  const std::optional<JobDocument> job =
-      has_size && deadline ? with_pinned_batch(inquiry, varied.job) : sized(inquiry, varied.job);
-  if (!job) return "no number of GPUs meets the deadline";
-  const JobSpec spec = inquiry.opened(*job);
+  const std::optional<SizedJob> asked =
+      has_size && deadline ? SizedJob{with_pinned_batch(inquiry, varied.job)} : sized(inquiry, varied.job);
+  if (!asked) return "no number of GPUs meets the deadline";
+  const JobSpec spec = inquiry.opened(asked->job);
   SearchOptions options = inquiry.request.search;
   options.top = 1;
   options.ranking = Ranking::Fastest;
-  SearchResult found = inquiry.counted(spec, options);
+  SearchResult found = inquiry.counted(*asked, spec, options);
   if (found.plans.empty() && found.interrupted) return "interrupted";
   if (found.considered == 0 && spec.job.training.seq_len == 0) refuse_without_layouts(spec);
   if (found.plans.empty())

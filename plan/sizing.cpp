@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::int64_t kLongStep = 1024;
 constexpr std::int64_t kFirstLongSequence = 8192;
+constexpr std::int64_t kFirstStrides = 256;  // in the size from which a search for a larger one starts
 
 /// The largest multiple of `step` in (`known`, `most`] that passes, or else `known`. Among those multiples,
 /// all that pass must come before all that fail. The stride doubles, and then halves.
@@ -22,7 +23,7 @@ std::int64_t largest_multiple(std::int64_t step, std::int64_t known, std::int64_
   std::int64_t low = known / step;        // in steps; passes, or is not above `known`
   std::int64_t high = (most / step) + 1;  // fails, or is above `most`
   const std::int64_t start = low;
-  for (std::int64_t stride = 1; start + stride < high; stride *= 2)
+  for (std::int64_t stride = 1 + start / kFirstStrides; start + stride < high; stride *= 2)
     (passes((start + stride) * step) ? low : high) = start + stride;
   while (high - low > 1) {
     const std::int64_t middle = std::midpoint(low, high);

@@ -24,8 +24,9 @@ JobSpec Inquiry::opened(const JobDocument& job) {
   return spec;
 }
 
-SearchResult Inquiry::counted(const JobSpec& spec, const SearchOptions& options, SearchCache* cache) {
-  SearchResult found = search(spec, options, cache);
+SearchResult Inquiry::counted(const SizedJob& sized, const JobSpec& spec, SearchOptions options) {
+  options.splits = sized.splits;
+  SearchResult found = search(spec, options, sized.cache.get());
   result.considered += found.considered;
   result.simulated += found.simulated;
   result.gap = std::max(result.gap, found.gap);
@@ -50,11 +51,12 @@ std::vector<Estimate> Inquiry::plans_of(const JobSpec& spec, const SearchOptions
   return std::move(found.plans);
 }
 
-std::optional<Estimate> Inquiry::any_fit(const JobDocument& job, Look look,
+std::optional<Estimate> Inquiry::any_fit(const JobDocument& job, Look look, const SequenceSplits& splits,
                                          const std::function<void(JobSpec&)>& pin) {
   if (result.interrupted) return std::nullopt;
   SearchOptions options = aside();
   options.takes_any = true;
+  options.splits = splits;
   options.is_narrow = look == Look::Quick;
   options.widens = look == Look::Thorough;
   try {
@@ -80,6 +82,10 @@ JobSpec leanest(JobSpec spec, bool recomputes) {
   if (recomputes && !spec.states<&Training::recompute>() && trains(spec.job))
     spec.state<&Training::recompute>(Recompute::Full);
   return spec;
+}
+
+JobDocument with_count(const JobDocument& job, const char* key, std::int64_t count) {
+  return changed(job, std::array{Override{key, Node::integer(count)}});
 }
 
 void refuse_without_layouts(const JobSpec& spec) {

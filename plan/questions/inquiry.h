@@ -11,6 +11,13 @@ namespace rankcast {
 
 inline constexpr std::int64_t kMostGpusTried = 1 << 17;
 
+/// A job whose size is settled, with what the searches for that size leave to the search for its plans.
+struct SizedJob {
+  JobDocument job;
+  SequenceSplits splits;  // unless it is empty, no others fit
+  std::shared_ptr<SearchCache> cache = new_search_cache();
+};
+
 class Inquiry {
  public:
   explicit Inquiry(const PlanRequest& asked, Planning so_far = {})
@@ -20,7 +27,7 @@ class Inquiry {
   JobSpec opened(const JobDocument& job);
 
   /// A search whose layouts the report counts.
-  SearchResult counted(const JobSpec& spec, const SearchOptions& options, SearchCache* cache = nullptr);
+  SearchResult counted(const SizedJob& sized, const JobSpec& spec, SearchOptions options);
 
   /// The options of one of many searches for a single layout, with that share of the request's effort.
   [[nodiscard]] SearchOptions aside(Ranking ranking = Ranking::Fastest, double effort = 1.0 / 16) const;
@@ -30,8 +37,9 @@ class Inquiry {
 
   /// A quick look is narrow, recomputes everything and offloads nothing.
   enum class Look : std::uint8_t { Quick, Thorough };
-  /// Any layout that `plan` would accept. Nothing too where the job is invalid. `pin` may state further keys.
-  std::optional<Estimate> any_fit(const JobDocument& job, Look look,
+  /// Any layout that `plan` would accept. Nothing too where the job is invalid. `splits` is that of
+  /// `SearchOptions`, and `pin` may state further keys.
+  std::optional<Estimate> any_fit(const JobDocument& job, Look look, const SequenceSplits& splits = {},
                                   const std::function<void(JobSpec&)>& pin = {});
 
   void warn(const std::string& warning);
@@ -43,6 +51,8 @@ class Inquiry {
 /// Settles the open keys that only trade time for memory, which leaves far fewer layouts. Offloaded
 /// activations can do better than recomputation, and may rule it out.
 JobSpec leanest(JobSpec spec, bool recomputes = true);
+
+JobDocument with_count(const JobDocument& job, const char* key, std::int64_t count);
 
 inline std::vector<Override> on_gpus(std::int64_t gpus) { return {{"cluster.gpus", Node::integer(gpus)}}; }
 

@@ -2,21 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/text.h"
 #include "job/loader.h"
 #include "job/run.h"
 #include "model/program.h"
+#include "plan/questions/longest.h"
 #include "plan/search/freedom.h"
-#include "plan/search/space.h"
 #include "plan/sizing.h"
 
 namespace rankcast {
 namespace {
-
-JobDocument with_count(const JobDocument& job, const char* key, std::int64_t count) {
-  return changed(job, std::array{Override{key, Node::integer(count)}});
-}
 
 JobDocument pinned_batch(JobDocument job) {
   if (const std::optional<std::int64_t> batch = implied_batch(read_job(job.document, job.folder)))
@@ -33,45 +30,6 @@ std::string token_batch_hint(const Training& training) {
       "global_batch = {0} counts sequences, which makes {1} tokens a step; if it counts tokens, state "
       "global_batch_tokens = {0} in its place",
       training.global_batch, format_amount(tokens));
-}
-
-void state_sequence_split(JobSpec& spec, const Job& layout) {
-  spec.state<&Parallel::tp>(layout.parallel.tp);
-  spec.state<&Parallel::cp>(layout.parallel.cp);
-}
-
-void state_mesh(JobSpec& spec, const Job& layout) {
-  state_sequence_split(spec, layout);
-  spec.state<&Parallel::pp>(layout.parallel.pp);
-  if (!layout.model->moe) return;
-  spec.state<&Parallel::ep>(layout.parallel.ep);
-  spec.state<&Parallel::etp>(layout.parallel.etp);
-}
-
-/// A search of all meshes is slow, so each mesh that one finds is then taken to its own limit. Beyond that,
-/// the meshes with the same tp and cp go first.
-JobDocument with_longest_sequence(Inquiry& inquiry, const JobDocument& job) {
-  const JobSpec spec = read_job(job.document, job.folder);
-  if (const auto& tokens = spec.job.training.global_batch_tokens) {
-    fail(spec.origin->document,
-         "--max seq_len cannot keep global_batch_tokens = {}; state global_batch in its place", *tokens);
-  }
-  const auto at = [&](std::int64_t length) { return with_count(job, "training.seq_len", length); };
-  std::optional<Job> last;
-  const auto fit_at = [&](std::int64_t length, void (*pin)(JobSpec&, const Job&)) {
-    std::optional<Estimate> fit = inquiry.any_fit(at(length), Inquiry::Look::Thorough, [&](JobSpec& open) {
-      if (pin != nullptr) pin(open, *last);
-    });
-    if (fit) last = std::move(fit->job);
-    return fit.has_value();
-  };
-  const auto find = [&](std::int64_t length) -> std::optional<SizeTest> {
-    if (!(last && fit_at(length, state_sequence_split)) && !fit_at(length, nullptr)) return std::nullopt;
-    return [&](std::int64_t longer) { return fit_at(longer, state_mesh); };
-  };
-  const std::int64_t gpus = spec.job.cluster->ranks();
-  const std::int64_t least_to_split = std::max(kShortestShard * gpus, spec.job.training.document_len);
-  return at(longest_sequence(gpus, least_to_split, find).value_or(kShortestSequence));
 }
 
 /// Each size is tried as `plan` takes it when it is stated: without a batch, with the one that it implies.
@@ -123,29 +81,32 @@ std::int64_t least_gpus(const JobSpec& spec, Seconds step_time) {
 }
 
 /// A rough search decides, unless it misses so narrowly that the other layouts may make up for it.
-bool meets_deadline(Inquiry& inquiry, const JobSpec& spec, Seconds deadline, Seconds slowest) {
+bool meets_deadline(Inquiry& inquiry, const SizedJob& sized, Seconds deadline, Seconds slowest) {
   constexpr double kNarrowMiss = 1.05;
+  const JobSpec spec = inquiry.opened(sized.job);
   SearchOptions options = inquiry.aside();
   options.widens = false;
   for (const bool is_narrow : {true, false}) {
     options.is_narrow = is_narrow;
     options.slowest = is_narrow ? slowest * kNarrowMiss : slowest;
-    const std::vector<Estimate> best = inquiry.plans_of(spec, options);
+    const std::vector<Estimate> best = inquiry.plans_of(spec, options, sized.cache.get());
     if (best.empty()) return false;
     if (is_in_time(best.front(), deadline)) return true;
   }
   return false;
 }
 
-std::optional<JobDocument> with_fewest_gpus(Inquiry& inquiry, const JobDocument& job, Seconds deadline) {
+std::optional<SizedJob> with_fewest_gpus(Inquiry& inquiry, const JobDocument& job, Seconds deadline) {
   const JobSpec spec = inquiry.opened(job);
   const Seconds slowest = deadline / least_steps(spec);
-  const auto in_time = [&](std::int64_t gpus) {
-    return meets_deadline(inquiry, inquiry.opened(changed(job, on_gpus(gpus))), deadline, slowest);
+  std::map<std::int64_t, SizedJob> in_time;
+  const auto is_enough = [&](std::int64_t gpus) {
+    const SizedJob sized{changed(job, on_gpus(gpus))};
+    return meets_deadline(inquiry, sized, deadline, slowest) && in_time.emplace(gpus, sized).second;
   };
   const std::optional<std::int64_t> gpus =
-      fewest_gpus(*spec.job.cluster, least_gpus(spec, slowest), kMostGpusTried, in_time);
-  return gpus ? std::optional(changed(job, on_gpus(*gpus))) : std::nullopt;
+      fewest_gpus(*spec.job.cluster, least_gpus(spec, slowest), kMostGpusTried, is_enough);
+  return gpus ? std::optional(in_time.at(*gpus)) : std::nullopt;
 }
 
 }  // namespace
@@ -162,17 +123,17 @@ JobDocument with_pinned_batch(Inquiry& inquiry, const JobDocument& job) {
   return pinned_batch(job);
 }
 
-std::optional<JobDocument> sized(Inquiry& inquiry, const JobDocument& job) {
+std::optional<SizedJob> sized(Inquiry& inquiry, const JobDocument& job) {
   const PlanRequest& request = inquiry.request;
   if ((request.largest || request.deadline) && job.document.find("program") != nullptr) {
     fail(Place::in(request.largest ? "--max" : "--deadline"),
          "this needs a model, as a program's tensors fix its sizes; change their shapes, or list sizes in "
          "--gpus");
   }
-  if (request.largest == Largest::MicroBatch) return with_largest_micro_batch(inquiry, job);
+  if (request.largest == Largest::MicroBatch) return SizedJob{with_largest_micro_batch(inquiry, job)};
   const JobDocument pinned = with_pinned_batch(inquiry, job);
   if (request.largest) return with_longest_sequence(inquiry, pinned);
-  return request.deadline ? with_fewest_gpus(inquiry, pinned, *request.deadline) : pinned;
+  return request.deadline ? with_fewest_gpus(inquiry, pinned, *request.deadline) : SizedJob{pinned};
 }
 
 bool is_in_time(const Estimate& estimate, Seconds deadline) {

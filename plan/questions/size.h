@@ -9,7 +9,7 @@ namespace rankcast {
 JobDocument with_pinned_batch(Inquiry& inquiry, const JobDocument& job);
 
 /// With that batch too. Nothing where no number of GPUs meets the deadline.
-std::optional<JobDocument> sized(Inquiry& inquiry, const JobDocument& job);
+std::optional<SizedJob> sized(Inquiry& inquiry, const JobDocument& job);
 
 /// Whether the whole run meets the deadline.
 bool is_in_time(const Estimate& estimate, Seconds deadline);

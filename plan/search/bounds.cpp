@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "job/saving.h"
 #include "sim/walk/memory.h"
 
 namespace rankcast {
@@ -12,77 +10,6 @@ namespace {
 
 /// The walk adds the same seconds in another order.
 constexpr double kRounding = 1 - 1e-9;
-
-double gradient_bytes(const Training& training) {
-  return std::min(bytes_of(training.grad_dtype), bytes_of(training.grad_reduce_dtype)).real();
-}
-
-/// Two moments, and a master copy of a narrower weight.
-double adam_bytes(const Job& job) {
-  const bool has_masters =
-      job.training.master_weights && !job.behaviour.fp32_weights && bytes_of(compute_dtype(job)).value < 4;
-  return 2 * bytes_of(job.training.optimizer_state_dtype).real() + (has_masters ? 4 : 0);
-}
-
-/// Bytes for each parameter that a rank computes with, where ZeRO shards over `sharers` ranks. Gradients that
-/// come and go are left out, and so is whatever an optimizer other than Adam keeps.
-double state_bytes(const Job& job, double sharers) {
-  const Training& training = job.training;
-  const auto share = [&](int stage) { return job.parallel.zero >= stage ? 1 / sharers : 1.0; };
-  double bytes = training.offload.contains(Offload::Parameters) ? 0 : weight_bytes(job) * share(3);
-  const bool is_on_host =
-      training.offload.contains(Offload::Optimizer) || training.offload.contains(Offload::Parameters);
-  if (!trains_all_weights(job) || (is_on_host && job.parallel.zero >= 2)) return bytes;
-  if (!job.behaviour.lazy_gradients && !training.optimizer_in_backward)
-    bytes += gradient_bytes(training) * share(2);
-  if (training.optimizer != Optimizer::Adam || is_on_host || training.paged_optimizer) return bytes;
-  return bytes + adam_bytes(job) * share(1);
-}
-
-/// The same on the host, where an offloaded Adam keeps its state and takes the gradients that ZeRO shards.
-double host_state_bytes(const Job& job, double sharers) {
-  const Training& training = job.training;
-  if (!training.offload.contains(Offload::Optimizer) || !training.nvme.empty() ||
-      training.optimizer != Optimizer::Adam || !trains_all_weights(job))
-    return 0;
-  const bool takes_gradients =
-      job.parallel.zero >= 2 && !job.behaviour.defers_reduction && !training.optimizer_in_backward;
-  return (adam_bytes(job) + (takes_gradients ? gradient_bytes(training) : 0)) /
-         (job.parallel.zero > 0 ? sharers : 1);
-}
-
-/// The ranks over which ZeRO shards one piece of an expert.
-double expert_sharers(const Parallel& parallel) {
-  const std::int64_t holders = parallel.dp * parallel.cp * parallel.tp / (parallel.ep * parallel.etp);
-  return real(holders / std::gcd(holders, parallel.dp * parallel.cp / parallel.shard_group));
-}
-
-/// Whether ZeRO 3 leaves the weights whole from their forward to their backward.
-bool stays_gathered(const Job& job) {
-  return trains(job) && job.parallel.zero == 3 && !job.parallel.reshard_after_forward;
-}
-
-/// What ZeRO 3 gathers of these parameters. Without sharers it copies nothing.
-Bytes gathered_of(const Job& job, double dense, double experts) {
-  if (!stays_gathered(job)) return {};
-  const double weights =
-      (job.parallel.shard_group > 1 ? dense : 0) + (expert_sharers(job.parallel) > 1 ? experts : 0);
-  return {static_cast<std::int64_t>(weights * gathered_weight_bytes(job))};
-}
-
-/// The state of a rank that computes with these parameters.
-Bytes state_of(const Job& job, double dense, double experts, decltype(&state_bytes) bytes = state_bytes) {
-  return {static_cast<std::int64_t>(dense * bytes(job, real(job.parallel.shard_group)) +
-                                    experts * bytes(job, expert_sharers(job.parallel)))};
-}
-
-/// The dense and the routed parameters that the average rank computes with.
-std::pair<double, double> average_parameters(const Job& job, std::int64_t parameters) {
-  const Parallel& parallel = job.parallel;
-  const double routed = expert_parameters(*job.model) * expert_layer_count(*job.model);
-  return {(real(parameters) - routed) / real(parallel.tp * parallel.pp),
-          routed / real(parallel.ep * parallel.etp * parallel.pp)};
-}
 
 /// An update on the host reads and writes the gradient and the state of its share, after all ranks have met
 /// for the gradients' norm. That of the average rank is returned.
@@ -106,28 +33,6 @@ Bytes weight_copies(const Job& job, const BlockLoad& block) {
 
 }  // namespace
 
-Bytes least_state(const Job& job, std::int64_t parameters) {
-  const auto [dense, experts] = average_parameters(job, parameters);
-  return state_of(job, dense, experts) + gathered_of(job, dense, experts);
-}
-
-Bytes least_host_memory(const Job& job, std::int64_t parameters) {
-  const auto [dense, experts] = average_parameters(job, parameters);
-  // A save takes the least if it gathers from ranks that hold nothing.
-  Estimate unsimulated{.job = job, .parameters = parameters};
-  unsimulated.ranks.emplace_back();
-  if (!trains_all_weights(job)) unsimulated.trained_parameters = 0;
-  const Bytes saved = saved_on_host(unsimulated);
-  const Bytes state = state_of(job, dense, experts, host_state_bytes) *
-                      std::min<std::int64_t>(job.cluster->ranks(), job.cluster->gpus_per_node);
-  return job.training.startup == Startup::Host ? std::max(state, saved) : state + saved;
-}
-
-Bytes least_host_shortfall(const Job& job, std::int64_t parameters) {
-  const std::optional<Bytes> host = job.cluster->host_memory;
-  return host ? std::max(Bytes{}, least_host_memory(job, parameters) - *host) : Bytes{};
-}
-
 Seconds least_step(const Job& job, const BlockLoads& loads) {
   return std::max(loads.all.forward + loads.all.backward, loads.all.host) *
              (real(job.training.grad_accum) / real(job.parallel.pp) * kRounding) +
@@ -143,6 +48,7 @@ LowerBounds::LowerBounds(const Job& job, const BlockLoads& loads)
       microbatches_(real(job.training.grad_accum)),
       stages_(real(job.parallel.pp)),
       trains_(trains(job)),
+      has_steady_state_(has_steady_state(job)),
       recomputed_(trains(job) && job.training.recompute != Recompute::None ? job.training.recompute_layers
                                                                            : 0),
       average_state_(least_state(job, loads.parameters)),
@@ -161,12 +67,11 @@ LowerBounds::LowerBounds(const Job& job, const BlockLoads& loads)
     replayed.saved = std::min(kept.saved, replayed.saved);
     if (offloads) kept.saved = replayed.saved = {};
     const double routed = routed_parameters(job, kind);
+    const double dense = real(kind.kept.parameters) - routed;
     const LayerTraffic& traffic = traffic_.emplace_back(layer_traffic(job, loads, kind));
-    by_kind.push_back(
-        {kept, replayed,
-         state_of(job, real(kind.kept.parameters) - routed, routed) + weight_copies(job, kind.kept),
-         gathered_of(job, real(kind.kept.parameters) - routed, routed), traffic.each_microbatch(),
-         traffic.slowdown, traffic.sync, traffic.publish});
+    by_kind.push_back({kept, replayed, state_of(job, dense, routed) + weight_copies(job, kind.kept),
+                       gradients_of(job, dense, routed), gathered_of(job, dense, routed),
+                       traffic.each_microbatch(), traffic.slowdown, traffic.sync, traffic.publish});
   }
   sums_.reserve(loads.layers.size() + 1);
   sums_.emplace_back();
@@ -174,8 +79,9 @@ LowerBounds::LowerBounds(const Job& job, const BlockLoads& loads)
     const Sums& before = sums_.back();
     const Sums& one = by_kind[kind];
     sums_.push_back({before.kept + one.kept, before.recomputed + one.recomputed, before.state + one.state,
-                     before.gathered + one.gathered, before.traffic + one.traffic,
-                     before.slowdown + one.slowdown, before.sync + one.sync, before.publish + one.publish});
+                     before.gradients + one.gradients, before.gathered + one.gathered,
+                     before.traffic + one.traffic, before.slowdown + one.slowdown, before.sync + one.sync,
+                     before.publish + one.publish});
   }
 }
 
@@ -216,6 +122,7 @@ LowerBounds::ChunkLoad LowerBounds::chunk_load(int first, int end, std::optional
   const Sums& kept_from = sums_[std::min(end, first + recomputed.value_or(end))];
   ChunkLoad chunk{.load = (kept_from.recomputed - from.recomputed) + (to.kept - kept_from.kept),
                   .state = to.state - from.state,
+                  .gradients = to.gradients - from.gradients,
                   .gathered = to.gathered - from.gathered,
                   .traffic = to.traffic - from.traffic,
                   .sync = to.sync - from.sync,
@@ -254,6 +161,7 @@ LowerBound LowerBounds::of(const Outline& outline, std::span<const int> layers_p
     Seconds drain;                // while the last gradient leaves
     std::optional<Seconds> tail;  // of its last sync, after its last backward
     Bytes state;
+    Bytes gradients;
     Bytes memory;   // beyond its state, with the most microbatches in flight
     Bytes fullest;  // the same within one microbatch
   };
@@ -282,6 +190,7 @@ LowerBound LowerBounds::of(const Outline& outline, std::span<const int> layers_p
       stage.host += load.host * runs;
       stage.traffic += chunk.traffic * runs + chunk.sync + chunk.publish;
       stage.state += chunk.state;
+      stage.gradients += chunk.gradients;
       stage.fullest = std::max(stage.fullest, chunk.fullest);
       stage.memory += load.saved * outline.held[copy] + chunk.gathered * std::min(1, outline.held[copy]);
       stage.tail = std::min(stage.tail.value_or(tail), tail);
@@ -295,7 +204,10 @@ LowerBound LowerBounds::of(const Outline& outline, std::span<const int> layers_p
         stage.fill.value_or(Seconds{}) + std::max(stage.drain, stage.tail.value_or(Seconds{}));
     bound.time =
         std::max(bound.time, std::max({stage.busy + idle, stage.host, stage.traffic}) * kRounding + update_);
-    bound.memory = std::max(bound.memory, stage.state + std::max(stage.memory, stage.fullest));
+    const Bytes activations = std::max(stage.memory, stage.fullest);
+    if (stage.state + activations <= bound.memory) continue;
+    bound.memory = stage.state + activations;
+    if (has_steady_state_) bound.passing = stage.gradients + activations;
   }
   bound.memory += loads_.workspace;
   return bound;

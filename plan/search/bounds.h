@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "plan/search/loads.h"
 #include "plan/search/outline.h"
+#include "plan/search/state.h"
 #include "plan/search/traffic.h"
 
 namespace rankcast {
@@ -19,14 +20,9 @@ namespace rankcast {
 struct LowerBound {
   Seconds time;
   Bytes memory;  // allocated on the fullest rank
+  /// Of that, what is neither weights nor the optimizer's state. Zero unless the job `has_steady_state`.
+  Bytes passing;
 };
-
-/// The resting state of the average rank, in closed form. `parameters` are the model's.
-Bytes least_state(const Job& job, std::int64_t parameters);
-
-/// The offloaded state of the average node, while it saves a checkpoint.
-Bytes least_host_memory(const Job& job, std::int64_t parameters);
-Bytes least_host_shortfall(const Job& job, std::int64_t parameters);
 
 /// Under any sharding and any pipeline: the average stage's share of the passes.
 Seconds least_step(const Job& job, const BlockLoads& loads);
@@ -50,6 +46,7 @@ class LowerBounds {
     Load kept;
     Load recomputed;
     Bytes state;
+    Bytes gradients;  // a part of it
     Bytes gathered;   // while a microbatch is in flight
     Seconds traffic;  // in each microbatch
     Seconds slowdown;
@@ -60,6 +57,7 @@ class LowerBounds {
   struct ChunkLoad {
     Load load;
     Bytes state;
+    Bytes gradients;
     Bytes gathered;
     Bytes fullest;  // one microbatch's activations, as the backward of its last block is at its peak
     Seconds traffic;
@@ -85,6 +83,7 @@ class LowerBounds {
   double microbatches_;
   double stages_;
   bool trains_;
+  bool has_steady_state_;
   std::optional<int> recomputed_;
   Bytes average_state_;
   Seconds update_;

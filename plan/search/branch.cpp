@@ -59,6 +59,13 @@ class Grower {
  private:
   using Member = Subtree::Member;
 
+  /// Under one layout.
+  struct Bound {
+    Seconds pace;
+    Bytes memory;   // on the device
+    Bytes passing;  // as in `LowerBound`
+  };
+
   /// What the lower bounds leave of a member on this rung.
   struct Room {
     int fewest = 0;  // of the counts of recomputed layers that may fit; above `most` where none may
@@ -145,13 +152,13 @@ class Grower {
     return true;
   }
 
-  [[nodiscard]] Standing bound_of(const Member& member, int recomputed) const {
-    if (!bounds_) return {member.pace, branch_.least_memory, branch_.bound.mesh};
+  [[nodiscard]] Bound bound_of(const Member& member, int recomputed) const {
+    if (!bounds_) return {member.pace, branch_.least_memory};
     const PipelineChoice& pipeline = pipeline_of(member);
     effort_ += kEffortOfChunk * real(8 + std::ssize(pipeline.cut->layers_per_stage));
     const LowerBound bound = bounds_->of(*pipeline.outline, pipeline.cut->layers_per_stage,
                                          rung_.partial ? std::optional(recomputed) : std::nullopt);
-    return {std::max(member.pace, bound.time / tokens_), bound.memory + outside_, branch_.bound.mesh};
+    return {std::max(member.pace, bound.time / tokens_), bound.memory + outside_, bound.passing};
   }
 
   /// If `freed` were free besides.
@@ -163,11 +170,13 @@ class Grower {
     const int lowest = rung_.partial ? 1 : 0;
     const int most = rung_.partial ? static_cast<int>(longest) - 1 : 0;
     if (most < lowest) return {lowest, most, member.pace, branch_.least_memory};
-    const auto may_fit = [&](Bytes device) { return limit_.allows(device - outside_ - freed, outside_); };
-    const Standing leanest = bound_of(member, most);
-    if (!may_fit(leanest.memory)) return {most + 1, most, leanest.pace, leanest.memory};
+    const auto may_fit = [&](const Bound& bound) {
+      return limit_.allows(bound.memory - outside_ - freed, outside_, bound.passing - freed);
+    };
+    const Bound leanest = bound_of(member, most);
+    if (!may_fit(leanest)) return {most + 1, most, leanest.pace, leanest.memory};
     const auto counts = std::views::iota(lowest, most);
-    const auto misses = [&](int count) { return !may_fit(bound_of(member, count).memory); };
+    const auto misses = [&](int count) { return !may_fit(bound_of(member, count)); };
     const int fewest =
         lowest + static_cast<int>(std::ranges::partition_point(counts, misses) - counts.begin());
     return {fewest, most, fewest == most ? leanest.pace : bound_of(member, fewest).pace, leanest.memory};
@@ -257,7 +266,7 @@ class Grower {
     const Room room = room_of(member);
     member.pace = room.pace;
     for (int count = room.fewest; count <= room.most; ++count) {
-      const Standing bound = bound_of(member, count);
+      const Bound bound = bound_of(member, count);
       member.pace = bound.pace;
       if (!may_place(bound.pace, room.memory)) break;
       if (may_place(bound.pace, bound.memory) && try_overlaps(member, count, bound) &&
@@ -269,7 +278,7 @@ class Grower {
 
   /// Hiding traffic nearly always pays, but it takes buffers and more calls, so a layout is also tried with
   /// its framework's own overlaps. Returns whether the first of the two fits.
-  bool try_overlaps(const Member& member, int count, Standing bound) {
+  bool try_overlaps(const Member& member, int count, Bound bound) {
     JobSpec spec = spec_of(member);
     if (rung_.partial) spec.state<&Training::recompute_layers>(count);
     std::optional<Job> job = try_resolve(spec);
@@ -291,7 +300,7 @@ class Grower {
       first_fits = first_fits || (fits && i == 0);
       if (!fits || !ground_.is_fast_enough(result->step_time)) continue;
       leaders_.offer(growth_.contenders.emplace_back(
-          Contender{{result->step_time / tokens_, ranked_memory(*result), bound.mesh},
+          Contender{{result->step_time / tokens_, ranked_memory(*result), branch_.bound.mesh},
                     branch_.stem,
                     {{ground_.attempt, branch_.sharding_index, member.pipeline},
                      {branch_.swaps, branch_.rung, static_cast<std::size_t>(count), i}},
@@ -301,7 +310,7 @@ class Grower {
   }
 
   /// Swaps are for a member that would place, if only it fitted. `missed` is none where it was screened out.
-  void note_miss(const Member& member, const std::optional<Estimate>& missed, const Standing& bound) {
+  void note_miss(const Member& member, const std::optional<Estimate>& missed, const Bound& bound) {
     if (missed &&
         (missed->headroom + slack_ < Bytes{} || !may_place(missed->step_time / tokens_, bound.memory)))
       return;
@@ -310,11 +319,13 @@ class Grower {
   }
 
   /// A closer look at the memory pays only where it may rule the layout out.
-  [[nodiscard]] Trials::Screen screen(Standing bound) const {
+  [[nodiscard]] Trials::Screen screen(Bound bound) const {
     if (options_.exhaustive || (!leaders_.ranks_memory() && bound.memory <= limit_.capacity() / 2)) return {};
     return [this, bound](const RankMemory& memory) {
-      return limit_.allows(memory.reserved, memory.device - memory.reserved) &&
-             leaders_.might_take({bound.pace, std::max(bound.memory, memory.device), bound.mesh});
+      const Bytes state = memory.at_peak[MemoryKind::Parameters] + memory.at_peak[MemoryKind::Optimizer];
+      const Bytes passing = has_steady_state(*job_) ? memory.reserved - state : Bytes{};
+      return limit_.allows(memory.reserved, memory.device - memory.reserved, passing) &&
+             leaders_.might_take({bound.pace, std::max(bound.memory, memory.device), branch_.bound.mesh});
     };
   }
 

@@ -9,10 +9,10 @@ namespace {
 
 class LadderBuilder {
  public:
-  LadderBuilder(const ResolvedSpec& sample, const OpenSettings& open, bool partials)
+  LadderBuilder(const ResolvedSpec& sample, const OpenSettings& open, Rungs rungs)
       : sample_(sample),
         values_(open.for_job(sample.job, SettingUse::Memory)),
-        partials_(partials),
+        rungs_(rungs),
         chose_graphs_(open.is_open(key_of<&Training::cuda_graphs>()) &&
                       !sample.job.training.cuda_graphs.empty()) {}
 
@@ -51,14 +51,16 @@ class LadderBuilder {
     const auto chain = [&](std::optional<std::size_t> from,
                            std::initializer_list<std::optional<Recompute>> modes) {
       for (const std::optional<Recompute> mode : modes) {
-        if (partials_ && mode.value_or(spec.job.training.recompute) == Full && trains(spec.job) &&
+        if (rungs_ == Rungs::All && mode.value_or(spec.job.training.recompute) == Full && trains(spec.job) &&
             !spec.states<&Training::recompute_layers>())
           from = add(from, {.recompute = mode, .loss_chunks = chunks, .partial = true});
         from = add(from, {.recompute = mode, .loss_chunks = chunks});
       }
       return from;
     };
-    if (!trains(spec.job) || spec.states<&Training::recompute>()) {
+    const bool is_open = trains(spec.job) && !spec.states<&Training::recompute>();
+    if (is_open && rungs_ == Rungs::Leanest && chain(parent, {Full}) != parent) return first;
+    if (!is_open) {
       chain(parent, {std::nullopt});
     } else if (const auto root = spec.states<&Training::recompute_layers>() ? parent : chain(parent, {None});
                root == parent) {
@@ -77,7 +79,7 @@ class LadderBuilder {
 
   const ResolvedSpec& sample_;
   std::vector<const SettingValue*> values_;
-  bool partials_;
+  Rungs rungs_;
   bool chose_graphs_;
   Ladder ladder_;
 };
@@ -91,8 +93,8 @@ void Rung::state_in(JobSpec& spec) const {
   state_values(spec, std::array{modules, loss_chunks});
 }
 
-Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, bool partials) {
-  return LadderBuilder(sample, open, partials).build();
+Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, Rungs rungs) {
+  return LadderBuilder(sample, open, rungs).build();
 }
 
 std::vector<Swap> swaps_of(const ResolvedSpec& sample, const OpenSettings& open) {

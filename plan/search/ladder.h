@@ -10,6 +10,7 @@
 // smaller.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -33,8 +34,14 @@ struct Rung {
 /// The root comes first.
 using Ladder = std::vector<Rung>;
 
-/// Of the rungs that the job's framework launches. Without `partials` all layers are recomputed, or none.
-Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, bool partials);
+enum class Rungs : std::uint8_t {
+  All,
+  Whole,    // all layers are recomputed, or none
+  Leanest,  // all layers are, where the job allows that
+};
+
+/// Of the rungs that the job's framework launches.
+Ladder ladder_of(const ResolvedSpec& sample, const OpenSettings& open, Rungs rungs);
 
 /// Another value for a setting that the search has chosen by its speed.
 struct Swap {

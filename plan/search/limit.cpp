@@ -5,7 +5,7 @@
 
 #include "job/calibration/calibration.h"
 #include "job/confidence.h"
-#include "plan/search/bounds.h"
+#include "plan/search/state.h"
 
 namespace rankcast {
 
@@ -14,27 +14,26 @@ MemoryLimit::MemoryLimit(const Job& sample, const SearchOptions& options)
       capacity_(std::ranges::max(sample.cluster->gpus, {}, &Gpu::memory).memory),
       kept_free_(options.fit.kept_free(std::ranges::min(sample.cluster->gpus, {}, &Gpu::memory).memory)) {
   if (options.fit.allow_tight || sample.behaviour.is_nominal()) return;
-  error_ = 0;
+  Errors& errors = errors_.emplace();
   // A user's calibration adds to the error by how unlike its runs each layout is.
   if (calibration_in_force(sample).runs) return;
-  // The error is least where nothing is left to the allocator's chance.
-  const RankMemory full{.allocated = capacity_, .reserved = capacity_, .capacity = capacity_};
-  // The margin for padding depends on the microbatch, so a bound leaves it out.
-  Job even = sample;
-  even.training.mean_seq_len = sample.training.mean_seq_len.value_or(sample.training.seq_len);
-  const double whole = memory_margin(even, full).real();
-  const double outside = margin_for(0, full).real();
+  const ByTerm& sizes = calibration_in_force(sample).error_sizes().memory;
+  // Nothing passes in an empty GPU.
+  errors = {combined_error(sizes, memory_exposure(sample, {})), sizes[Term::Allocator],
+            sample.behaviour.memory_error};
+}
+
+Bytes MemoryLimit::least_margin(Bytes reserved, Bytes passing) const {
+  if (!errors_) return {};
   constexpr double kRoundedDown = 1 - 1e-6;
-  error_ = std::sqrt(std::max(0.0, whole * whole - outside * outside)) / capacity_.real() * kRoundedDown;
+  const double share = passing > Bytes{} ? passing / reserved : 0;
+  const double error = std::max(std::hypot(errors_->of_all, errors_->of_passing * share), errors_->least);
+  return margin_for(error * kRoundedDown, {.reserved = std::max(reserved, Bytes{}), .capacity = capacity_});
 }
 
-Bytes MemoryLimit::least_margin(Bytes reserved) const {
-  return error_ ? margin_for(*error_, {.reserved = std::max(reserved, Bytes{}), .capacity = capacity_})
-                : Bytes{};
-}
-
-bool MemoryLimit::allows(Bytes reserved, Bytes outside) const {
-  return allows_all_ || capacity_ - reserved - outside >= std::max(least_margin(reserved), kept_free_);
+bool MemoryLimit::allows(Bytes reserved, Bytes outside, Bytes passing) const {
+  return allows_all_ ||
+         capacity_ - reserved - outside >= std::max(least_margin(reserved, passing), kept_free_);
 }
 
 bool MemoryLimit::allows_state(const Job& job, std::int64_t parameters) const {

@@ -94,6 +94,8 @@ void add_overheads(const Job& job, const Workload& workload, BlockLoads& loads) 
   loads.workspace = std::max(Bytes{}, idle.allocated - (reduces ? job.behaviour.reduction_buffer : Bytes{}));
   loads.outside =
       std::max(Bytes{}, idle.device - idle.reserved - job.behaviour.further_communicator * doubtful);
+  if (idle.device > idle.reserved)
+    loads.communicator = std::min(job.behaviour.first_communicator, job.behaviour.further_communicator);
 }
 
 BlockLoads loads_in(const Workload& workload, const Job& job) {

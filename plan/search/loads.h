@@ -63,6 +63,7 @@ struct BlockLoads {
   Load all;                         // of the whole model, with nothing recomputed that need not be
   Bytes workspace;                  // that every rank holds throughout
   Bytes outside;                    // of the allocator: the context, communicators and kernels' own buffers
+  Bytes communicator;               // what each that the passes do not use adds to that
   Seconds shortest_pass;            // the kernels' time in the forward of the lightest layer
   std::int64_t ops = 0;             // in the passes
 };

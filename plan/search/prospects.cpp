@@ -57,15 +57,16 @@ std::optional<Seconds> least_step(const Job& job, LoadCache& loads,
 }
 
 Prospects::Prospects(const Job& job, LoadCache& loads, const std::optional<Generation>& generation)
-    : has_budget_(job.training.micro_batch_tokens || job.training.packing == Packing::Packed) {
+    : is_one_pass_(is_one_pass(job)),
+      has_budget_(!is_one_pass_ &&
+                  (job.training.micro_batch_tokens || job.training.packing == Packing::Packed)) {
   const auto take = [&](const Job& plain, std::optional<LowerBounds>& bounds) {
     const BlockLoads* own = loads.of(plain);
     if (own == nullptr) return;
     bounds.emplace(plain, *own);
-    outside_ = own->outside;
+    outside_ = own->outside + own->communicator * communicators_beside_passes(plain);
   };
-  if (is_one_pass(job)) {
-    has_budget_ = false;
+  if (is_one_pass_) {
     take(job, typical_);
     return;
   }
@@ -91,7 +92,9 @@ LowerBound Prospects::of(const Outline& outline, std::span<const int> layers_per
                          std::optional<int> recomputed) const {
   if (!typical_) return {};
   LowerBound bound = typical_->of(outline, layers_per_stage, recomputed);
+  if (is_one_pass_) return bound;
   bound.time = bound.time * updates_ + beside_;
+  bound.passing = {};  // the peak may lie in another phase
   if (longest_) bound.memory = longest_->of(outline, layers_per_stage, recomputed).memory;
   // Several chunks a rank round the count of a budget's microbatches up, and so make each smaller.
   const bool is_recut = has_budget_ && std::cmp_greater(layers_per_stage.size(), outline.stages);

@@ -66,7 +66,8 @@ class Prospects {
   double updates_ = 1;
   Seconds beside_;  // the other phases
   Bytes outside_;
-  bool has_budget_ = false;
+  bool is_one_pass_;
+  bool has_budget_;
 };
 
 }  // namespace rankcast

@@ -21,7 +21,8 @@ namespace rankcast {
 struct SearchCache {
   Outlines outlines;
   Effort effort = 0;
-  std::map<std::pair<Reach, bool>, std::vector<OpenSlice>> slices;  // by whether their kernels were timed
+  /// The flag says whether their kernels were timed.
+  std::map<std::tuple<Reach, bool, SequenceSplits>, std::vector<OpenSlice>> slices;
 };
 
 namespace {
@@ -32,6 +33,8 @@ constexpr double kLeastShare = 1.0 / 32;
 /// The fewest layouts, and the fewest meshes, that are finished. Finishing can change their order.
 constexpr std::size_t kFewestFinalists = 5;
 constexpr std::size_t kMostFinalists = 16;
+/// Where only the best plan is asked for, a layout that is slower by more than this share is no finalist.
+constexpr double kLagOfFinalists = 0.02;
 /// Estimates of offloading are off by about this share, so a plan must gain more to be worth it.
 constexpr double kResortGain = 0.1;
 
@@ -46,9 +49,12 @@ bool is_survey(const SearchOptions& options) {
 }
 
 Leaders pool_for(const SearchOptions& options) {
-  Leaders asked(options.ranking, options.top, options.is_narrow && is_survey(options) ? kSurveyTolerance : 0);
+  Leaders asked(options.ranking, options.top,
+                {.least_gain = options.is_narrow && is_survey(options) ? kSurveyTolerance : 0});
   if (asked.ranks_memory() || options.takes_any || options.is_aside) return asked;
-  return {Ranking::Both, std::max(options.top, kFewestFinalists)};
+  return {Ranking::Both,
+          std::max(options.top, kFewestFinalists),
+          {.most_lag = options.top == 1 ? std::optional(kLagOfFinalists) : std::nullopt}};
 }
 
 /// Unless the job or its framework leaves no other slices with tensor parallelism.
@@ -88,9 +94,13 @@ class Search {
 
  private:
   std::vector<OpenSlice> slices(Reach reach, bool times) {
-    const auto [entry, is_new] = cache_.slices.try_emplace({reach, times});
+    const auto [entry, is_new] = cache_.slices.try_emplace({reach, times, options_.splits});
     if (is_new) {
-      for (JobSpec& slice : opened_slices(slices_of(spec_, reach), open_, times, cache_.outlines))
+      std::vector<JobSpec> wanted = slices_of(spec_, reach);
+      std::erase_if(wanted, [&](const JobSpec& slice) {
+        return !options_.splits.empty() && !options_.splits.contains(split_of(slice.job));
+      });
+      for (JobSpec& slice : opened_slices(wanted, open_, times, cache_.outlines))
         entry->second.push_back({std::move(slice), std::make_shared<LoadCache>(cache_.effort)});
     }
     std::vector<OpenSlice> all = entry->second;

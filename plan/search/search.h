@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "job/estimate.h"
@@ -29,12 +30,25 @@ struct FitRule {
   [[nodiscard]] bool accepts(const Estimate& estimate) const;
 };
 
+/// The degrees that split one sequence among ranks.
+struct SequenceSplit {
+  std::int64_t tp = 1;
+  std::int64_t cp = 1;
+
+  [[nodiscard]] std::int64_t ranks() const { return tp * cp; }
+  friend auto operator<=>(const SequenceSplit&, const SequenceSplit&) = default;
+};
+using SequenceSplits = std::set<SequenceSplit>;
+
+inline SequenceSplit split_of(const Job& job) { return {job.parallel.tp, job.parallel.cp}; }
+
 struct SearchOptions {
   Ranking ranking = Ranking::Fastest;  // `Leanest` takes layouts whether or not they fit
   std::size_t top = 5;
   FitRule fit;
   std::vector<Node> without;       // packages and settings that no plan may use
   std::optional<Seconds> slowest;  // of a step: slower layouts are of no interest
+  SequenceSplits splits;           // unless it is empty, the only ones that are searched
   bool exhaustive = false;
   /// The work after which a search that has a plan ends, in units of the usual limit. See
   /// `SearchResult::gap`.

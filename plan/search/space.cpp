@@ -8,45 +8,22 @@
 #include "job/methods/passes.h"
 #include "job/run.h"
 #include "plan/divisors.h"
+#include "plan/search/choices.h"
 #include "plan/search/freedom.h"
 #include "plan/search/prospects.h"
-#include "sim/schedule/schedule.h"
+#include "plan/search/search.h"
 
 namespace rankcast {
 namespace {
 
 constexpr std::int64_t kUsualTp = 8;
-constexpr std::int64_t kUsualShortestShard = 1024;  // tokens of a sequence on one context-parallel rank
 // On one context-parallel rank. Kernels are at full speed well below either; the larger also pays for
 // gathering weights.
 constexpr std::int64_t kMostMicrobatchTokens = 65'536;
 constexpr std::int64_t kMostPipelinedTokens = 16'384;
 constexpr std::int64_t kLargestSplitMicrobatch = 2;
-constexpr int kUsualVirtualStages = 8;
 
 using Degrees = std::vector<std::int64_t>;
-
-template <auto Field>
-void state_if(JobSpec& spec, const std::optional<FieldType<Field>>& value) {
-  if (value) spec.state<Field>(*value);
-}
-
-/// Each of `values`, or a single none where the job states the key itself or there is nothing to choose.
-template <auto Field>
-std::vector<std::optional<FieldType<Field>>> choices(const JobSpec& spec,
-                                                     const std::vector<FieldType<Field>>& values) {
-  if (spec.states<Field>() || values.empty()) return {std::optional<FieldType<Field>>()};
-  return {values.begin(), values.end()};
-}
-
-/// Calls `next` with each of those stated.
-template <auto Field, class Next>
-void branch(JobSpec spec, const std::vector<FieldType<Field>>& values, Next next) {
-  for (const auto& value : choices<Field>(spec, values)) {
-    state_if<Field>(spec, value);
-    next(spec);
-  }
-}
 
 std::vector<bool> either_if(bool matters) { return matters ? std::vector{true, false} : std::vector<bool>{}; }
 
@@ -92,50 +69,6 @@ std::vector<std::optional<Engine>> engines(const Job& job) {
   return {Engine::Fsdp, Engine::DeepSpeed};
 }
 
-std::vector<ScheduleKind> schedules(const JobSpec& spec) {
-  using enum ScheduleKind;
-  if (spec.job.parallel.pp == 1) return {OneFOneB};
-  if (!trains(spec.job)) return {OneFOneB, Interleaved};
-  return generated_schedules();
-}
-
-/// A few, and those whose chunks hold the layers evenly, with or without the embedding and the head among
-/// them.
-std::vector<int> chunks_a_rank(const JobSpec& spec) {
-  const Parallel& parallel = spec.job.parallel;
-  if (parallel.schedule != ScheduleKind::Interleaved || !parallel.layers_per_stage.empty()) return {};
-  const int layers = spec.job.model->layers;
-  std::vector<int> counts;
-  for (int count = 2; count * parallel.pp <= layers + 2; ++count) {
-    const std::int64_t chunks = count * parallel.pp;
-    if (count <= kUsualVirtualStages || round_up(layers, chunks) - layers <= 2) counts.push_back(count);
-  }
-  return counts;
-}
-
-/// Each valid cut, or only the first ones where `one_will_do`.
-std::vector<Cut> cuts_of(const JobSpec& spec, Outlines& outlines, bool one_will_do) {
-  std::vector<Cut> cuts;
-  const auto add_cuts = [&](JobSpec chunked) {
-    if (one_will_do && !cuts.empty()) return;
-    std::optional<Job> job = try_resolve(chunked);
-    if (job)
-      cuts.push_back({job->parallel.schedule, job->parallel.virtual_stages, job->parallel.layers_per_stage});
-    if ((job && one_will_do) || chunked.states<&Parallel::layers_per_stage>() || chunked.job.parallel.pp == 1)
-      return;
-    chunked.state<&Parallel::layers_per_stage>({});
-    job = try_resolve(chunked);
-    if (!job) return;
-    const int count = job->parallel.virtual_stages;
-    for (const std::vector<int>& split : outlines.of(*job, count).uneven_splits)
-      cuts.push_back({job->parallel.schedule, count, split});
-  };
-  branch<&Parallel::schedule>(spec, schedules(spec), [&](const JobSpec& scheduled) {
-    branch<&Parallel::virtual_stages>(scheduled, chunks_a_rank(scheduled), add_cuts);
-  });
-  return cuts;
-}
-
 /// Whether the batch and the experts divide among the ranks of a stage. It spares most calls of `try_resolve`
 /// that would fail.
 bool may_divide(const JobSpec& spec) {
@@ -151,7 +84,6 @@ template <class Visit>
 void for_each_trunk(const JobSpec& slice, Outlines& outlines, Visit visit) {
   const Parallel& parallel = slice.job.parallel;
   const std::int64_t gpus = slice.job.cluster->ranks();
-  if (gpus % (parallel.tp * parallel.cp) != 0) return;
   bool goes_on = true;
   const Degrees depths = divisors(gpus / (parallel.tp * parallel.cp), slice.job.model->layers);
   branch<&Parallel::pp>(slice, depths, [&](const JobSpec& piped) {
@@ -203,12 +135,6 @@ bool turn_on(ResolvedSpec& layout) {
 
 }  // namespace
 
-void Cut::state_in(JobSpec& spec) const {
-  if (schedule != ScheduleKind::File) spec.state<&Parallel::schedule>(schedule);
-  spec.state<&Parallel::virtual_stages>(virtual_stages);
-  spec.state<&Parallel::layers_per_stage>(layers_per_stage);
-}
-
 JobSpec Stem::spec() const {
   JobSpec spec = trunk->spec;
   trunk->first.state_in(spec);
@@ -244,8 +170,9 @@ std::vector<JobSpec> slices_of(const JobSpec& spec, Reach reach) {
     const Degrees shards = divisors(std::gcd(seq_len, cluster.ranks()),
                                     seq_len / (is_usual ? kUsualShortestShard : kShortestShard));
     branch<&Parallel::tp>(listed, widths, [&](const JobSpec& split) {
-      branch<&Parallel::cp>(split, shards,
-                            [&](const JobSpec& sharded) { add_expert_slices(sharded, slices); });
+      branch<&Parallel::cp>(split, shards, [&](const JobSpec& sharded) {
+        if (cluster.ranks() % split_of(sharded.job).ranks() == 0) add_expert_slices(sharded, slices);
+      });
     });
   }
   return slices;

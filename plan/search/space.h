@@ -16,8 +16,8 @@
 #include <vector>
 
 #include "job/spec.h"
+#include "plan/search/cuts.h"
 #include "plan/search/once.h"
-#include "plan/search/outline.h"
 #include "plan/settings.h"
 
 namespace rankcast {
@@ -25,17 +25,9 @@ namespace rankcast {
 /// `Usual` keeps tp inside a node or NVLink domain, and leaves each context-parallel rank a long sequence.
 enum class Reach : std::uint8_t { Usual, Wide };
 
-/// The fewest tokens of a sequence that the wide reach leaves a context-parallel rank.
+/// The fewest tokens of a sequence that each reach leaves a context-parallel rank.
+inline constexpr std::int64_t kUsualShortestShard = 1024;
 inline constexpr std::int64_t kShortestShard = 64;
-
-/// A schedule, and how the layers are cut into its chunks.
-struct Cut {
-  ScheduleKind schedule = ScheduleKind::OneFOneB;
-  int virtual_stages = 1;
-  std::vector<int> layers_per_stage;  // empty where the job asks for `balanced`
-
-  void state_in(JobSpec& spec) const;
-};
 
 struct Trunk {
   JobSpec spec;

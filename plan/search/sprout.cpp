@@ -11,7 +11,6 @@ namespace {
 /// Nothing where that is too much.
 std::optional<Bytes> least_memory(const std::shared_ptr<const Trunk>& trunk, const SliceGround& slice,
                                   const SearchGround& ground) {
-  if (!slice.limit.allows_state(trunk->job, ground.parameters)) return std::nullopt;
   const Rung& top = slice.ladder.back();
   // A quick look for any layout lowers only what it gets to.
   if (ground.options.takes_any && !ground.options.widens) return Bytes{};
@@ -44,7 +43,8 @@ SliceGround ground_of(const Trunk& first, const OpenSlice& slice, const OpenSett
   first.first.state_in(sample.spec);
   const SearchOptions& options = ground.options;
   const bool swaps = options.ranking != Ranking::Leanest && options.ranking != Ranking::Frontier;
-  return {ladder_of(sample, open, /*partials=*/!ground.goes_by_memory()),
+  const Rungs by_memory = options.takes_any ? Rungs::Leanest : Rungs::Whole;
+  return {ladder_of(sample, open, ground.goes_by_memory() ? by_memory : Rungs::All),
           swaps ? swaps_of(sample, open) : std::vector<Swap>(),
           {sample.job, options},
           options.exhaustive ? nullptr : slice.loads.get()};
@@ -61,22 +61,28 @@ Sprouts sprout(const OpenSlice& slice, std::span<const SettingValue* const> reso
   const StemRule rule{.splits = open.is_open(key_of<&Parallel::cp>()) && slice.spec.job.parallel.cp > 1,
                       .is_narrow = ground.options.is_narrow};
   for (const std::shared_ptr<const Trunk>& trunk : trunks) {
-    const std::optional<Bytes> memory = least_memory(trunk, *shared, ground);
-    if (!memory || ground.options.is_stopped()) {
+    const Once<std::optional<Bytes>> once;
+    const auto memory = [&] { return once.get([&] { return least_memory(trunk, *shared, ground); }); };
+    // Where a step has a limit, most trunks have no stem that is fast enough, and need no lowering for
+    // memory.
+    if (ground.options.is_stopped() || !shared->limit.allows_state(trunk->job, ground.parameters) ||
+        (!ground.slowest && !memory())) {
       ++sprouts.considered;
       continue;
     }
     const Bytes shortfall = least_host_shortfall(trunk->job, ground.parameters);
     for_each_stem(trunk, rule, [&](const Stem& stem, const Job& job) {
       ++sprouts.considered;
-      Standing bound{{}, *memory, mesh_key(job)};
-      if (shared->loads != nullptr)
-        bound.memory = std::max(*memory, least_state(job, ground.parameters)) + shortfall;
+      Standing bound{.mesh = mesh_key(job)};
       if (shared->loads != nullptr && !ground.goes_by_memory()) {
         const std::optional<Seconds> least = least_step(job, *shared->loads, ground.generation);
         if (!least || !ground.is_fast_enough(*least)) return;
         bound.pace = *least / tokens_of(job);
       }
+      const std::optional<Bytes> leanest = memory();
+      if (!leanest) return;
+      if (shared->loads != nullptr)
+        bound.memory = std::max(*leanest, least_state(job, ground.parameters)) + shortfall;
       sprouts.stems.push_back({stem, shared});
       sprouts.bounds.push_back(bound);
     });

@@ -161,6 +161,28 @@ TEST(Planner, TheLongestSequenceHasAPlanAndNoLongerOneDoes) {
   }
 }
 
+// Most pairs of tp and cp drop out on the way, and the last search does not see them.
+TEST(Planner, ThePlansOfTheLongestSequenceAreThoseOfThatLength) {
+  constexpr std::string_view kExperts =
+      "{base: qwen3-30b-a3b, layers: 4, hidden: 1024, heads: 8, moe: {experts: 4, top_k: 2, ffn_hidden: "
+      "8192}}";
+  for (const auto& [model, gpus] : {std::pair(kTinyModel, 6), {kTinyModel, 8}, {kExperts, 4}}) {
+    const JobDocument job = stated(model, fmt::format("gpu: {{base: h100, memory: 12 GiB}}, gpus: {}", gpus),
+                                   fmt::format("global_batch: {}", gpus));
+    const auto steps = [](const Planning& planning) {
+      std::vector<double> times;
+      times.reserve(planning.plans.size());
+      for (const Plan& each : planning.plans) times.push_back(each.estimate.step_time.value);
+      return times;
+    };
+    const Planning longest = plan_one(job, {.largest = Largest::SeqLen});
+    const std::int64_t length = longest.plans.at(0).estimate.job.training.seq_len;
+    EXPECT_EQ(steps(longest), steps(plan_one(with(job, "seq_len", length)))) << model << gpus;
+    for (const int more : {1024, 2048, 3072})
+      EXPECT_TRUE(search(spec_of(with(job, "seq_len", length + more)), {}).plans.empty()) << model << gpus;
+  }
+}
+
 TEST(Planner, TheDeadlineTakesNoNodeTooMany) {
   const JobDocument job = stated(kTinyModel, "gpu: h100", "seq_len: 1024, global_batch: 960, tokens: 1T",
                                  "parallel: {tp: 1, pp: 1, zero: 1}");

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "job/confidence.h"
 #include "job/methods/generation.h"
 #include "model/program.h"
 #include "plan/search/freedom.h"
@@ -88,7 +89,14 @@ bool expect_bounds_hold(const Stem& stem, const Ladder& ladder, const MemoryLimi
   EXPECT_LE(prospects.of_any_cut().memory.value, simulated.peak_allocated.value) << text();
   EXPECT_LE(least_host_memory(job, parameter_count(*job.model)).value, simulated.host_memory.value) << text();
   const RankMemory& fullest = limiting_rank(simulated).memory;
-  EXPECT_LE(limit.least_margin(fullest.reserved).value, simulated.memory_margin.value) << text();
+  EXPECT_LE(limit.least_margin(fullest.reserved, {}).value, simulated.memory_margin.value) << text();
+  const auto with_margin = [&](const RankEstimate& rank) {
+    return (rank.memory.allocated + memory_margin(job, rank.memory)).value;
+  };
+  EXPECT_LE((bound.memory + limit.least_margin(bound.memory, bound.passing)).value,
+            with_margin(std::ranges::max(simulated.ranks, {}, with_margin)))
+      << text();
+  EXPECT_LE(prospects.outside().value, (fullest.device - fullest.reserved).value) << text();
   JobSpec lean = leanest_stem(stem.trunk).spec();
   ladder.back().state_in(lean);
   if (const std::optional<Job> leanest = try_resolve(lean);
@@ -126,7 +134,7 @@ TEST(Search, EveryLowerBoundHolds) {
     for (const JobSpec& slice :
          opened_slices(slices_of(spec, Reach::Usual), open, random() % 2 == 0, outlines)) {
       const ResolvedSpec sample = sample_of(slice, outlines).value();
-      const Ladder ladder = ladder_of(sample, open, /*partials=*/true);
+      const Ladder ladder = ladder_of(sample, open, Rungs::All);
       const MemoryLimit limit(sample.job, {});
       LoadCache loads(effort);
       for (const auto& trunk : trunks_of(slice, outlines)) {
@@ -167,6 +175,13 @@ TEST(Search, ThreadsChangeNothing) {
   const SearchResult four = search(spec_of(llama()), {.threads = 4});
   EXPECT_EQ(jobs_of(one), jobs_of(four));
   EXPECT_EQ(one.simulated, four.simulated);
+}
+
+TEST(Search, TheBestPlanAloneIsTheFirstOfFiveAndTakesFewerSimulations) {
+  const SearchResult alone = search(spec_of(llama()), {.top = 1});
+  const SearchResult five = search(spec_of(llama()), {});
+  EXPECT_EQ(jobs_of(alone).at(0), jobs_of(five).at(0));
+  EXPECT_LT(alone.simulated, five.simulated);
 }
 
 TEST(Search, APlanIsAJobThatItsFrameworkLaunches) {
@@ -282,6 +297,23 @@ TEST(Search, NoCombinationOfKernelsBeatsThePlan) {
     EXPECT_LE(plans.front().step_time.value, best->step_time.value) << mib;
   }
   EXPECT_GE(most_changes, 2);
+}
+
+// Transformer Engine's fused SwiGLU raises an error where it is asked to recompute.
+TEST(Search, FusedExpertsRecomputeOtherModulesThanTheirActivation) {
+  const JobDocument job =
+      stated("{base: qwen3-30b-a3b, layers: 4}", "gpu: b200, gpus: 2",
+             "seq_len: 4096, global_batch: 8, micro_batch: 4, precision: fp8, fp8_recipe: mx",
+             "parallel: {tp: 1, cp: 1, pp: 1, ep: 2}");
+  bool recomputes_norms = false;
+  for (const Estimate& plan : search(spec_of(job), {.ranking = Ranking::Frontier}).plans) {
+    const Training& training = plan.job.training;
+    ASSERT_EQ(training.fused.grouped_mlp, true);
+    EXPECT_FALSE(training.recompute_modules.contains(Module::MoeAct));
+    recomputes_norms = recomputes_norms || (training.recompute_modules.contains(Module::Norm) &&
+                                            !training.recompute_modules.contains(Module::Moe));
+  }
+  EXPECT_TRUE(recomputes_norms);
 }
 
 TEST(Search, APipelineKeepsItsOverlaps) {
