@@ -140,6 +140,10 @@ constexpr double kQueryBlock = 128;
 constexpr double kBackwardWork = 2.5;  // five matmuls against two: it rebuilds the scores
 constexpr double kAttentionBandwidthShare = 0.85;
 constexpr double kWideHeadBackward = 0.9;  // above 128 the tiles shrink to fit shared memory
+/// Of the first generation only PyTorch's memory-efficient kernel takes such heads. It then sums the
+/// gradients of keys and values in global memory, and not in registers (kOutputInRF in
+/// mem_eff_attention/kernel_backward.h).
+constexpr double kFirstWideHeadBackward = 0.27;
 
 const AttentionModel& model_of(const Gpu& gpu, AttentionKernel kernel) {
   switch (kernel) {
@@ -176,6 +180,8 @@ double attention_rate(const Gpu& gpu, const AttentionModel& model, const FusedAt
   // The softmax costs the same at any head size, so it weighs more beside narrow matmuls.
   const double width = 1 / (1 + ((1 / model.narrow_head) - 1) * std::max(0.0, (128 / head) - 1));
   if (!attention.backward) return peak * width * model.forward * (fp8 ? model.fp8_forward : 1);
+  if (head > 128 && attention.kernel == AttentionKernel::Flash1)
+    return peak * model.backward * kFirstWideHeadBackward;
   if (head > 128) return peak * model.backward * kWideHeadBackward * (fp8 ? model.fp8_wide_backward : 1);
   return peak * width * model.backward * (fp8 ? model.fp8_backward : 1);
 }

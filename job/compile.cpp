@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/methods/batches.h"
 #include "job/resolve/program_outline.h"
 #include "job/schedule_file.h"
 #include "model/build/stage_mesh.h"
@@ -75,9 +76,12 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
   const Training& t = job.training;
   const Parallel& p = job.parallel;
   const int ends_apart = pipeline.ends_meet ? 0 : 1;
+  const std::int64_t joined = rows_attended_as_one(t);
+  PassContext pass = job.pass;
+  pass.uneven_samples |= t.packing == Packing::Packed;
   return {.mode = t.mode,
-          .micro_batch = t.micro_batch,
-          .span = {t.seq_len, t.document_len, t.causal},
+          .micro_batch = t.micro_batch / joined,
+          .span = {t.seq_len * joined, t.document_len, t.causal},
           .split = {p.tp, p.cp, p.dp, p.ep, p.etp, p.shard_group, p.sequence_parallel, p.overlap.tp,
                     p.cp_comm, p.moe_dispatcher, p.moe_dispatch_dtype, p.order},
           .precision = precision_of(job),
@@ -103,6 +107,8 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .mask_loaders = t.loader_mask ? 1 + ends_apart : 0,
           .caches_casts = t.autocast && job.behaviour.transformers_modules && p.zero < 3 && p.pp == 1 &&
                           trains(job) && t.recompute == Recompute::Full,
+          .non_reentrant = trains(job) && t.recompute == Recompute::Full &&
+                           !t.reentrant.value_or(job.behaviour.replays_whole_layer),
           .twin_layers = trains(job) && t.recompute != Recompute::None && t.recompute_layers,
           .framework = job.behaviour,
           .inputs = tower_inputs(t),
@@ -113,7 +119,7 @@ BuildOptions build_options(const Job& job, const PipelineTraits& pipeline) {
           .returns_logits =
               t.device_map && p.pp > 1 && t.fused_loss != FusedLoss::On && job.pass.scoring < Scoring::Score,
           .fake_quant = t.fake_quant,
-          .pass = job.pass};
+          .pass = pass};
 }
 
 /// tf32 changes no tensor, and only picks the kernels for fp32.

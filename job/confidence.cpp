@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/program.h"
 #include "job/calibration/file.h"
 #include "job/methods/batches.h"
+#include "model/program.h"
 
 namespace rankcast {
 namespace {
@@ -174,19 +176,57 @@ std::array<Seconds, 2> range_with(const Estimate& estimate, OwnReach reach, doub
   return {time / widened(time / low), time * widened(high / time)};
 }
 
-/// A job that states no mean length is priced with full rows, but real ones are mostly padded. Transformers'
-/// `sdpa` then keeps a square mask for each row, and keys and values for every head.
-Bytes for_unknown_padding(const Job& job) {
+/// Of the tensors that the attention of each block reads and saves.
+std::vector<Bytes> attention_operands(const Program& program) {
+  std::vector<Bytes> by_block(program.blocks.size());
+  for (const Op& op : program.ops) {
+    if (op.kernel != KernelClass::Attention) continue;
+    for (const Operand& input : op.inputs) {
+      const Tensor& tensor = program.tensors[input.tensor];
+      by_block[op.block] += bytes_of(tensor.dtype, elements_of(tensor.shape));
+    }
+  }
+  return by_block;
+}
+
+/// A job that states no mean length is priced with full rows, but real ones are mostly padded, and `sdpa`
+/// then keeps more. The model is built for one row of each kind, and not simulated.
+double for_unknown_padding(const Job& job) {
   const Training& t = job.training;
-  if (!job.model || t.attention != AttentionKernel::Sdpa || t.mean_seq_len || job.parallel.cp > 1) return {};
+  if (t.attention != AttentionKernel::Sdpa || t.mean_seq_len || job.parallel.cp > 1) return 0;
   const std::int64_t rows = t.micro_batch * sequences_in_item(t);
-  if (rows == 1 || !t.causal || !pads_rows(t) || mean_length(job) < real(t.seq_len)) return {};
-  const Transformer& model = *job.model;
-  const double repeated = 2 * real((model.heads - model.kv_heads) * model.head_dim) / real(job.parallel.tp);
-  const double a_layer = real(rows * t.seq_len) * (real(t.seq_len) + repeated);
+  if (rows == 1 || !pads_rows(t) || mean_length(job) < real(t.seq_len)) return 0;
+  BuildOptions row{.span = {t.seq_len, t.document_len, t.causal},
+                   .precision = {.compute = compute_dtype(job), .matmul = compute_dtype(job)},
+                   .sdpa = job.behaviour.transformers_modules,
+                   .framework = job.behaviour};
+  const std::vector<Bytes> full = attention_operands(build_program(*job.model, row));
+  row.pass.uneven_samples = true;
+  const Program program = build_program(*job.model, row);
+  const std::vector<Bytes> padded = attention_operands(program);
   const bool keeps_all = trains(job) && (t.recompute != Recompute::Full || t.recompute_layers);
-  const double bytes = a_layer * (keeps_all ? model.layers : 1) * bytes_of(compute_dtype(job)).real();
-  return {std::llround(std::min(bytes, job.cluster->gpu().memory.real()))};
+  double bytes = 0;
+  for_each_block(program.stacks.back().pattern, [&](BlockId block, Multiplicity each) {
+    const double more = (padded[block] - full[block]).real();
+    bytes = keeps_all ? bytes + (more * real(each.runs)) : std::max(bytes, more);
+  });
+  return bytes * real(rows);
+}
+
+/// A trainer may work on the logits outside the compiled model, as TRL's does for its entropy, and the
+/// compiler may be given single layers. The loss then takes up to the 12 bytes a logit of plain PyTorch, in
+/// place of 6.
+double for_uncompiled_loss(const Job& job) {
+  const Training& t = job.training;
+  if (job.behaviour.loss != LossKernel::Compiled || t.fused_loss != FusedLoss::Off) return 0;
+  return 6 * real(t.micro_batch * t.seq_len) * real(job.model->vocab) / real(job.parallel.cp);
+}
+
+/// The memory that hangs on what a job does not say.
+Bytes for_unknowns(const Job& job) {
+  if (!job.model) return {};
+  return {std::llround(
+      std::min(for_unknown_padding(job) + for_uncompiled_loss(job), job.cluster->gpu().memory.real()))};
 }
 
 }  // namespace
@@ -259,7 +299,7 @@ Bytes memory_margin(const Job& job, const RankMemory& memory) {
   const double error =
       combined_error(calibration_in_force(job).error_sizes().memory, memory_exposure(job, memory));
   return margin_for(std::hypot(std::max(error, job.behaviour.memory_error), doubts_of(job).memory), memory) +
-         for_unknown_padding(job);
+         for_unknowns(job);
 }
 
 }  // namespace rankcast

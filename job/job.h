@@ -33,6 +33,7 @@ struct Training {
   std::optional<std::int64_t> mean_seq_len;
   std::optional<std::int64_t> sequences_per_sample;  // none: the method's
   Packing packing = Packing::None;
+  bool joins_rows = false;  // the packed rows of a microbatch reach the model as one
   std::int64_t document_len = 0;
   std::optional<std::int64_t> source_len;  // tokens that an encoder reads
   std::int64_t images = 0;                 // in a sample; their tokens are part of `seq_len`

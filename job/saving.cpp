@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "job/estimate.h"
+#include "sim/passes/passes.h"
 
 namespace rankcast {
 namespace {
@@ -18,16 +19,9 @@ DType trained_dtype(const Job& job) {
 Bytes state_of_weight(const Job& job, DType moments) {
   const Training& t = job.training;
   const Bytes master = t.master_weights && !job.behaviour.fp32_weights ? bytes_of(DType::Fp32) : Bytes{};
-  switch (t.optimizer) {
-    case Optimizer::Adam:
-      return master + bytes_of(moments, 2);
-    case Optimizer::Adam8bit:
-      return master + bytes_of(DType::Int8, 2);
-    case Optimizer::Adafactor:
-      return master;
-    default:
-      return master + bytes_of(moments);
-  }
+  constexpr std::int64_t kUsualSide = 4096;  // nearly all weights lie in large matrices
+  const Bytes moment = bytes_of(t.optimizer == Optimizer::Adam8bit ? DType::Int8 : moments);
+  return master + scaled(moment, moments_of(t.optimizer, {kUsualSide, kUsualSide}));
 }
 
 std::int64_t trained_count(const Estimate& estimate) {

@@ -22,6 +22,7 @@ enum class LossKernel : std::uint8_t {
   LogSoftmax,   // 12: PyTorch's eager loss on fp32 logits
   Half,         // 4: one kernel on the 16-bit logits
   HalfInPlace,  // 2: the same, and the gradient overwrites them
+  Compiled,     // 6: the same, beside the fp32 logits that a compiled model returns
 };
 
 constexpr auto names_of(LossKernel /*tag*/) {
@@ -31,7 +32,8 @@ constexpr auto names_of(LossKernel /*tag*/) {
                                            {"fp32_copy", Fp32Copy},
                                            {"log_softmax", LogSoftmax},
                                            {"half", Half},
-                                           {"half_in_place", HalfInPlace}});
+                                           {"half_in_place", HalfInPlace},
+                                           {"compiled", Compiled}});
 }
 
 /// How a framework writes a model's layers. The defaults are those of one that fuses everything. "Passes"
@@ -235,9 +237,10 @@ struct BuildOptions {
   Captured captured;
   std::optional<double> moe_imbalance = 1;  // none: that of a learned router
   std::optional<double> moe_capacity_factor;
-  int mask_loaders = 0;       // of the embedding and the head, how many load a square attention mask
-  bool caches_casts = false;  // autocast holds copies of the layers' weights that autograd does not
-  bool twin_layers = false;   // each kind of layer is built a second time, to be recomputed
+  int mask_loaders = 0;        // of the embedding and the head, how many load a square attention mask
+  bool caches_casts = false;   // autocast holds copies of the layers' weights that autograd does not
+  bool non_reentrant = false;  // autograd is on in the first forward of a recomputed layer too
+  bool twin_layers = false;    // each kind of layer is built a second time, to be recomputed
   Implementation framework;
   TowerInputs inputs;
   EnumSet<ModelPart> frozen;

@@ -70,10 +70,10 @@ variants:
   # send half as much (allreduce_and_scatter in zero/stage_1_and_2.py).
   - when: {zero: [1, 2]}
     behaviour: {lazy_gradients: true, shard_bandwidth: 0.5}
-  # A batch that is longer than all before it finds no cached block for its logits, and the old blocks stay. The share
-  # is that of the runs on SWIFT's benchmark page.
-  - when: {varying_lengths: true}
-    behaviour: {fragmentation_varying: 2.3}
+  # A batch that is longer than all before it finds no cached block for its logits, and the old blocks stay. Other
+  # tensors use a little of them; the share that is left is that of a replayed allocator.
+  - when: {varying_lengths: true, loss_chunks: 1}
+    behaviour: {fragmentation_varying: 0.85}
   # With overlap_comm, stages 1 and 2 fill a second bucket while the first is reduced (zero/stage_1_and_2.py).
   - when: {zero: [1, 2], overlap.grad_reduce: true}
     behaviour: {reduction_buffer: 2 GB}

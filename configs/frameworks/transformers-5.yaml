@@ -20,6 +20,9 @@ needs_release:
   - when: {method: {not: lm}, packing: [packed, padding_free], varying_lengths: true}
     reason: TRL joins samples only for SFT
     remedy: use packing = none
+  - when: {packing: packed, joins_rows: false, attention: [sdpa, unfused], micro_batch: {above: 1}}
+    reason: TRL joins the packed rows of a microbatch, and this kernel would compute the whole square of their scores
+    remedy: use attention = flash2 or flash3, or joins_rows = true
   - when: {engine: fsdp, fsdp_version: 2, replicas: {above: 1}}
     reason: the Trainer's flags shard within a node only under FSDP1
     remedy: use fsdp_version = 1

@@ -74,6 +74,11 @@ variants:
   - when: {fused.grouped_mlp: true, generation: [90, 100, 103], amd: false, precision: bf16}
     behaviour: {expert_launches: 0}
 
+  # The checkpoints of release 5 are not reentrant (gradient_checkpointing_enable in modeling_utils.py). That needs a little
+  # less memory, but much more on an 8-bit base.
+  - when: {recompute: full, lora.base_dtype: int8}
+    defaults: {reentrant: false}
+
   # GPT-2 has one matrix, c_attn, for queries, keys and values, and PEFT adapts it whole (peft/utils/constants.py).
   - when: {lora.rank: {above: 0}, learned_positions: true}
     defaults: {lora.targets: [q, k, v]}
@@ -131,13 +136,16 @@ variants:
   # steps in bench/gpu/ that wait for the host.
   - when: {non_reentrant: true, compile: false}
     behaviour: {launch_factor: 1.4}
+  # The Trainer compiles the whole model, with its loss.
+  - when: {compile: true, method: lm, loss_chunks: 1}
+    behaviour: {loss: compiled}
   # PEFT's upcast without autocast is a loop of one's own, which holds the model's outputs through the backward.
   - when: {lora.upcast: true, autocast: false}
     behaviour: {keeps_logits: true}
-  # A batch that is longer than all before it finds no cached block for its logits, and the old blocks stay. The share
-  # is that of the runs on SWIFT's benchmark page.
-  - when: {varying_lengths: true}
-    behaviour: {fragmentation_varying: 2.3}
+  # A batch that is longer than all before it finds no cached block for its logits, and the old blocks stay. Other
+  # tensors use a little of them; the share that is left is that of a replayed allocator.
+  - when: {varying_lengths: true, loss_chunks: 1}
+    behaviour: {fragmentation_varying: 0.85}
   # The Trainer runs all but the last microbatch under no_sync.
   - when: {engine: fsdp, grad_accum: {above: 1}}
     behaviour: {defers_reduction: true}
@@ -284,6 +292,9 @@ needs_fork:
     remedy: use overlap.ep = false
 
 warns:
+  - when: {joins_rows: true, attention: [sdpa, unfused], micro_batch: {above: 1}}
+    reason: this kernel computes the whole square of scores over all rows of a microbatch
+    remedy: use attention = flash2
   - when: {method: [dpo, orpo, kto, reward], packing: [packed, padding_free], varying_lengths: true}
     reason: TRL itself pads the rows of this method, and is then slower than this
     remedy: use packing = none, unless your tool joins them, as ms-swift does

@@ -16,7 +16,7 @@ model:
   fp8_gemm: {efficiency: 0.76, tile_overhead: 181, small_tile: 0.01, partial_wave: 0.72,
              bandwidth_share: 0.81, launch_us: 4, odd_rows: 0.2, even_rows: 0.35}
   flash1: {forward: 0.16, backward: 0.135, forward_overhead: 80, backward_overhead: 80,
-           narrow_head: 1, launch_us: 4}
+           narrow_head: 0.7, launch_us: 4}
   flash2: {forward: 0.36, backward: 0.345, forward_overhead: 262, backward_overhead: 262,
            narrow_head: 0.87, launch_us: 4}
   flash3: {forward: 0.66, backward: 0.6, forward_overhead: 375, backward_overhead: 580,

@@ -26,6 +26,9 @@ std::vector<Setting> data_settings() {
       setting<&Training::packing>("training.packing",
                                   "none pads a microbatch to its longest sample, and max_length to seq_len. "
                                   "Default: the framework's"),
+      setting<&Training::joins_rows>(
+          "training.joins_rows",
+          "The packed rows of a microbatch reach the model as one, as in TRL. Default: false"),
       setting<&Training::micro_batch_tokens>("training.micro_batch_tokens",
                                              "The most tokens in a microbatch, in place of micro_batch",
                                              token_count()),

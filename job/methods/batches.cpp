@@ -124,6 +124,22 @@ bool lengths_vary(const Job& job) {
          (t.packing == Packing::None || t.packing == Packing::PaddingFree);
 }
 
+std::int64_t rows_attended_as_one(const Training& training) {
+  const Training& t = training;
+  const bool is_text = t.images == 0 && t.audio_seconds == 0 && !t.source_len;  // towers count by the row
+  const bool joins = t.packing == Packing::PaddingFree || (t.packing == Packing::Packed && t.joins_rows);
+  return joins && t.attention >= AttentionKernel::Sdpa && is_text ? t.micro_batch : 1;
+}
+
+double outgrown_share(const Job& job) {
+  constexpr std::int64_t kUsualSteps = 1000;
+  const Training& t = job.training;
+  const Lengths lengths(mean_length(job), real(t.seq_len), job.behaviour.length_spread);
+  return lengths.outgrown(real(t.micro_batch * sequences_in_item(t)),
+                          real(t.steps.value_or(kUsualSteps)) * real(t.grad_accum)) /
+         real(t.seq_len);
+}
+
 std::int64_t length_unit(const Parallel& parallel) { return std::lcm(8, 2 * parallel.cp * parallel.tp); }
 
 int sequences_in_item(const Training& training) {

@@ -27,6 +27,14 @@ double item_tokens(const Job& job);
 /// The samples of a dataset that one item of a batch uses up.
 double item_samples(const Job& job);
 
+/// How many rows of a microbatch attention takes for one. Only the flash kernels and cuDNN's learn where
+/// joined samples end.
+std::int64_t rows_attended_as_one(const Training& training);
+
+/// The sum of the microbatches that a run is expected to outgrow on its way to the longest, as a share of
+/// that one.
+double outgrown_share(const Job& job);
+
 struct Microbatches {
   std::int64_t rows = 1;
   std::int64_t length = 1;

@@ -35,19 +35,42 @@ double Lengths::share_above(double length) const {
   return length > 0 ? normal_cdf((log_median_ - std::log(length)) / spread_) : 1;
 }
 
-double Lengths::longest_of(double samples) const {
-  if (spread_ == 0 || samples <= 1) return mean_;
-  // The mean, and the integral of how much likelier than one sample the longest is to exceed each length.
+template <class Visit>
+void Lengths::for_each_slice(const Visit& visit) const {
   constexpr int kSlices = 64;
   const double first = log_median_ - 5 * spread_;
   const double width = (std::min(std::log(limit_), log_median_ + 8 * spread_) - first) / kSlices;
-  double sum = 0;
   for (int slice = 0; slice < kSlices; ++slice) {
     const double length = std::exp(first + (slice + 0.5) * width);
-    const double below = 1 - share_above(length);
-    sum += (below - std::pow(below, samples)) * length * width;
+    visit(length, length * width);
   }
+}
+
+double Lengths::longest_of(double samples) const {
+  if (spread_ == 0 || samples <= 1) return mean_;
+  // The mean, and the integral of how much likelier than one sample the longest is to exceed each length.
+  double sum = 0;
+  for_each_slice([&](double length, double width) {
+    const double below = 1 - share_above(length);
+    sum += (below - std::pow(below, samples)) * width;
+  });
   return std::clamp(mean_ + sum, mean_, limit_);
+}
+
+double Lengths::outgrown(double samples, double batches) const {
+  if (spread_ == 0) return 0;
+  double sum = 0;
+  for_each_slice([&](double length, double width) {
+    const double z = (std::log(length) - log_median_) / spread_;
+    const double density =
+        std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * spread_ * length);
+    const double below = normal_cdf(z);
+    const double shorter = std::pow(below, samples);
+    // The n-th batch is the longest so far with a chance of shorter^(n - 1).
+    const double firsts = shorter < 1 ? (1 - std::pow(shorter, batches)) / (1 - shorter) : batches;
+    sum += length * firsts * samples * std::pow(below, samples - 1) * density * width;
+  });
+  return sum;
 }
 
 double Lengths::token_weighted() const {

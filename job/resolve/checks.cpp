@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "job/limits.h"
+#include "job/methods/batches.h"
 #include "job/resolve/draft.h"
 
 namespace rankcast {
@@ -141,7 +142,9 @@ bool check_size(const Draft& draft) {
   const Parallel& p = draft.job.parallel;
   double width = real(model.hidden) + real(model.ffn_hidden) + real(model.heads) * real(model.head_dim);
   if (t.loader_mask) width += real(t.seq_len);
-  if (keeps_scores(t.attention)) width += real(model.heads) * real(t.seq_len);
+  const double keys = real(t.seq_len) * real(rows_attended_as_one(t));
+  if (t.attention >= AttentionKernel::Sdpa)
+    width += keeps_scores(t.attention) ? real(model.heads) * keys : keys;
   if (model.moe) {
     const double copies =
         real(model.moe->top_k) * std::max(t.moe_imbalance.value_or(1), t.moe_capacity_factor.value_or(1));

@@ -26,6 +26,11 @@ constexpr auto kIdleMechanisms = std::to_array<IdleMechanism>({
      },
      "loss_dtype has no effect with fused_loss = true"},
     {[](const Job& job, const Behaviour& /*framework*/) {
+       const Training& t = job.training;
+       return t.joins_rows && (t.packing != Packing::Packed || t.attention < AttentionKernel::Sdpa);
+     },
+     "joins_rows has no effect without packing = packed, or on a kernel that learns where samples end"},
+    {[](const Job& job, const Behaviour& /*framework*/) {
        return job.training.fused.lora.value_or(false) && !job.training.lora;
      },
      "fused.lora has no effect without lora"},

@@ -3,6 +3,7 @@
 
 #include "job/calibration/calibration.h"
 #include "job/loader.h"
+#include "job/methods/batches.h"
 #include "job/profile/profile.h"
 #include "job/resolve/draft.h"
 
@@ -79,8 +80,9 @@ Job finish(Draft& draft) {
   const JobSpec& spec = draft.spec();
   draft.job.behaviour = spec.calibration->applied(*spec.profile, spec.profile->behaviour(draft.job));
   resize_buckets(draft.job, spec.profile->behaviour(draft.job).bucket);
+  double& stale = draft.job.behaviour.fragmentation_varying;
+  if (stale > 0) stale *= outgrown_share(draft.job);
   adapt_whole_modules(draft.job);
-  draft.job.fitted_values = spec.calibration;
   return std::move(draft.job);
 }
 
@@ -88,6 +90,7 @@ Job finish(Draft& draft) {
 
 bool settle(Draft& draft) {
   Job& job = draft.job;
+  job.fitted_values = draft.spec().calibration;
   for (const ProfileVariant& variant : draft.spec().profile->variants) {
     if (variant.always) draft.take_defaults(variant);
   }

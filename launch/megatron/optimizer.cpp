@@ -92,10 +92,25 @@ bool has_deepspeed_engine(Reading& in, const Sources& sources) {
   return in.on("deepspeed", "training.framework") != nullptr || !sources.deepspeed.empty();
 }
 
-// get_parameter_state_dp_zero in megatron/core/optimizer/distrib_optimizer.py.
+// generate_state_dict in megatron/training/checkpointing.py, and get_parameter_state_dp_zero in
+// megatron/core/optimizer/distrib_optimizer.py.
 void read_megatron_save(Reading& in, std::string_view section) {
   constexpr std::string_view kKey = "training.save";
   const auto named = [&](std::string_view flag) { return fmt::format("{}{}", section, flag); };
+  const auto left_out = [&](std::string_view part) {
+    const Node* saves = in.find(named(fmt::format("save_{}", part)), kKey);
+    return saves != nullptr && is_off(*saves) ? saves : in.on(named(fmt::format("no_save_{}", part)), kKey);
+  };
+  const std::int64_t zero = in.findings().integer("parallel.zero").value_or(1);
+  if (const Node* lean = left_out("optim")) {
+    // A script may get its --save as an argument, so only one that asks for nothing else is taken to have
+    // none.
+    if (!in.has(named("save")) && section.empty() && left_out("rng") != nullptr)
+      return in.fix(kKey, "none", *lean);
+    if (zero < 2) return in.fix(kKey, "weights", *lean);
+  }
+  // Without the distributed optimizer there is nothing to gather.
+  if (zero != 1) return;
   const Node* format = in.find(named("ckpt_format"), kKey);
   if (format != nullptr && format->scalar() == "torch") return in.fix(kKey, "full", *format);
   const Node* whole = in.on(named("dist_ckpt_optim_fully_reshardable"), kKey);
@@ -109,9 +124,7 @@ void read_megatron_optimizer(Reading& in, const Sources& sources) {
   in.apply(kOptimizer);
   read_state(in);
   read_sharding(in, sources);
-  // Without the distributed optimizer there is nothing to gather.
-  if (in.findings().is("parallel.zero", "1") && !has_deepspeed_engine(in, sources))
-    read_megatron_save(in, "");
+  if (!has_deepspeed_engine(in, sources)) read_megatron_save(in, "");
 }
 
 void write_megatron_optimizer(const Job& job, Writing& out) {
@@ -127,6 +140,8 @@ void write_megatron_optimizer(const Job& job, Writing& out) {
     out.put("ckpt_format", "fsdp_dtensor");
   }
   if (p.zero == 1 && t.save == Save::Full) out.put("ckpt_format", "torch");
+  if (t.save == Save::None || (t.save == Save::Weights && p.zero < 2)) out.put("no_save_optim", "true");
+  if (t.save == Save::None) out.put("no_save_rng", "true");
   if (p.shard_group != p.dp * p.cp)
     out.put("num_distributed_optimizer_instances", p.dp * p.cp / p.shard_group);
   out.apply(kMoments);

@@ -35,6 +35,7 @@ std::string header(const Job& job) {
     text += fmt::format("# Also pass these of the model, which the job does not hold:\n#   {}\n",
                         listed(unknown, "and"));
   }
+  if (job.training.save == Save::None) text += "# The job saves no checkpoints, so pass no --save.\n";
   std::vector<std::string> weights;
   if (model.moe && constants_of(model)["router_loss_weight"].empty())
     weights.emplace_back("--moe-aux-loss-coeff");

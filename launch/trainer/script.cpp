@@ -8,6 +8,7 @@
 #include "base/ascii.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "job/methods/batches.h"
 #include "launch/frameworks.h"
 #include "launch/trainer/parts.h"
 #include "launch/trainer/peft_modules.h"
@@ -169,6 +170,7 @@ void drop_idle_trl_keys(const Job& job, KeyValues& keys) {
   keys.erase("training.fused.activation");
   if (t.fused.grouped_mlp.value_or(true)) keys.erase("training.fused.grouped_mlp");  // the release's default
   if (t.packing == Packing::MaxLength && keys.contains("training.packing")) keys["training.packing"] = "none";
+  if (t.packing != Packing::Packed || rows_attended_as_one(t) == 1) keys.erase("training.joins_rows");
   if (t.update_epochs == 1) keys.erase("training.update_epochs");
   if (t.mini_batch == t.global_batch) keys.erase("training.mini_batch");
   if (t.recompute == Recompute::None) keys.erase("training.reentrant");

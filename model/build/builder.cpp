@@ -88,6 +88,12 @@ TensorId Builder::annotate(TensorId x, const DimsMapping& dims) {
 
 void Builder::hold(TensorId x) { add("hold", program.tensors[x].name, {x}, {"->"}); }
 
+void Builder::hold_through_backward(TensorId x) {
+  hold(x);
+  program.ops.back().layer = 0;
+  if (options.mode == Mode::Train) program.ops.back().phase = Phase::EndBackward;
+}
+
 TensorId Builder::saved(TensorId x) {
   Op& op = map("keep", program.tensors[x].name, {x});
   op.saves = saves_input(0);

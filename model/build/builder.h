@@ -62,6 +62,8 @@ class Builder {
   TensorId scratch_like(TensorId x, std::string_view name, double bytes_an_element);
   /// Keeps a tensor alive up to here.
   void hold(TensorId x);
+  /// Keeps it until its microbatch's whole backward is over, whatever is recomputed.
+  void hold_through_backward(TensorId x);
   /// The same tensor, which then lives until its gradient is known.
   TensorId saved(TensorId x);
 

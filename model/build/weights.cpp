@@ -27,14 +27,49 @@ bool uses_llm_int8(const Transformer& model, const Lora& lora) {
 }
 
 /// LLM.int8() casts its input to fp16, quantizes it, and waits to learn which columns hold outliers. It keeps
-/// the input although its matrix is frozen (MatMul8bitLt in bitsandbytes/autograd/_functions.py).
-TensorId split_outliers(Builder& b, TensorId x) {
-  Op& op = b.map("scale", "int8 outliers", {b.saved(x)});
+/// the input and a copy of those columns, although its matrix is frozen. They are plain attributes, which no
+/// checkpoint drops once autograd has seen them (MatMul8bitLt in bitsandbytes/autograd/_functions.py).
+///
+/// How many columns hold outliers depends on the weights. Few do behind a norm, but of an MLP's activation
+/// all may, as in bench/gpu/h200-runs.jsonl.
+TensorId split_outliers(Builder& b, TensorId x, const Linear& linear) {
+  const auto keep = [&](TensorId y) {
+    if (b.options.non_reentrant) b.hold_through_backward(y);
+  };
+  keep(x);
+  x = b.saved(x);
+  if (linear.target == LoraTarget::Down) {
+    x = b.keep_copies(x, 1);
+    const TensorId columns = b.program.ops.back().output(1);
+    b.program.tensors[columns].name = "int8 outliers";
+    keep(columns);
+  }
+  Op& op = b.map("scale", "int8 outliers", {x});
   op.in_place = op.syncs_host = true;
   op.passes = 3;
   op.backward_passes = 0;
-  op.launches = 8;
+  op.launches = 12;
   return op.output();
+}
+
+/// Its forward multiplies integers and scales their 32-bit sums. Its backward multiplies in the type of the
+/// input, even in fp32, as autocast does not reach it. That product is the latest op, which is left only its
+/// backward.
+TensorId int8_forward(Builder& b, TensorId stored, Signature signature) {
+  b.program.ops.back().fused = true;
+  const Op plain = b.program.ops.back();  // a copy: the list grows
+  signature.outputs[0].dtype = DType::Fp32;
+  const TensorId input = b.map("detach", plain.name, {plain.input()}).output();
+  Op& integers = b.add("matmul", plain.name, {input, stored}, signature);
+  integers.leader = plain.leader;
+  integers.grouped = plain.grouped;
+  integers.launches = plain.launches;
+  integers.useful_share = 0;
+  Op& scale = b.map("add", plain.name, {plain.output(), integers.output()});
+  scale.in_place = true;
+  scale.launches = 2;
+  b.program.tensors[scale.output()].dtype = b.dtype_of(plain.output());
+  return scale.output();
 }
 
 /// Bytes of scale for each weight of a low-bit matrix, whose shape ends in its inputs and outputs.
@@ -186,7 +221,10 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   // Autocast does not know PyTorch's grouped matmul (_grouped_mm in Transformers' integrations/moe.py).
   const bool stays_wide = linear.experts && framework.transformers_modules &&
                           options.fused.grouped_mlp.value_or(false) && dtype_of(stored) == DType::Fp32;
-  const DType product = stays_wide ? DType::Fp32 : product_dtype(stored);
+  const bool is_int8 = dtype_of(stored) == DType::Int8 && uses_llm_int8(model, *options.lora) &&
+                       !is_scaled(options.precision.matmul);
+  const DType product =
+      stays_wide || (is_int8 && dtype_of(x) == DType::Fp32) ? DType::Fp32 : product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;
   // torchao replaces linear modules, which experts are not; torchtune under LoRA only those with adapters.
@@ -196,8 +234,8 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   const TensorId matrix =
       is_rounded ? fake_quantized_weight(cast(stored, dtype), 1) : matmul_weight(stored, dtype);
   const TensorType result{with_width(x, linear.features).shape, product};
-  Op& op = add("matmul", linear.name, {input, matrix},
-               {linear.experts ? "opqeck,e.kn->opqecn" : "bsk,kn->bsn", {result}, experts});
+  const Signature signature{linear.experts ? "opqeck,e.kn->opqecn" : "bsk,kn->bsn", {result}, experts};
+  Op& op = add("matmul", linear.name, {input, matrix}, signature);
   op.leader = 1;
   op.grouped = linear.experts;
   op.backward_passes = options.precision.fp8.fp8_cast_passes;  // of the cast of its output's gradient
@@ -208,6 +246,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
     const std::int64_t routed = options.micro_batch * split.dp * options.span.seq_len * model.moe->top_k;
     op.useful_share *= real(routed) / real(elements_of(result.shape) / linear.features);
   }
+  if (is_int8) return int8_forward(*this, stored, signature);
   return is_rounded ? unrounding(op.output(), stored, 1) : op.output();
 }
 
@@ -217,8 +256,9 @@ TensorId Builder::linear(TensorId x, const Linear& linear) {
   };
   x = clipped(x);
   const bool is_quantized = has_low_bit_base(linear);
-  TensorId base = matmul(is_quantized && uses_llm_int8(model, *options.lora) ? split_outliers(*this, x) : x,
-                         linear, false);
+  TensorId base =
+      matmul(is_quantized && uses_llm_int8(model, *options.lora) ? split_outliers(*this, x, linear) : x,
+             linear, false);
   // A quantized layer answers in the type of its input.
   if (is_quantized && dtype_of(x) == DType::Fp32) base = cast(base, dtype_of(x));
   return clipped(adapt(x, base, linear));

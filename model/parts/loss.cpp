@@ -57,6 +57,13 @@ TensorId losses_on_fp32_logits(Builder& b, TensorId logits, TensorId labels) {
   return losses;
 }
 
+/// The compiler fuses the loss into kernels on the 16-bit logits. But the model also returns those, widened
+/// by Accelerate, and autograd hands the compiled backward as many zeros for their gradient.
+TensorId compiled_losses(Builder& b, TensorId logits, TensorId labels) {
+  b.hold_through_backward(b.cast(logits, DType::Fp32));
+  return token_losses(b, logits, labels, {2, 3, 2, true});
+}
+
 TensorId kernel_losses(Builder& b, LossKernel kernel, TensorId logits, TensorId labels) {
   const auto widened = [&] { return b.cast(logits, b.options.loss_dtype.value_or(DType::Fp32)); };
   switch (kernel) {
@@ -73,6 +80,8 @@ TensorId kernel_losses(Builder& b, LossKernel kernel, TensorId logits, TensorId 
       return token_losses(b, logits, labels, {2, 1});
     case LossKernel::HalfInPlace:
       return token_losses(b, logits, labels, {3, 1, 2, true});
+    case LossKernel::Compiled:
+      return compiled_losses(b, logits, labels);
   }
   return kNone;
 }

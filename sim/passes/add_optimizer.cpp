@@ -9,25 +9,6 @@
 namespace rankcast {
 namespace {
 
-/// Numbers of state for each weight.
-double moments_of(Optimizer optimizer, const Shape& shape) {
-  const bool is_matrix = shape.size() >= 2;
-  switch (optimizer) {
-    case Optimizer::Adam:
-    case Optimizer::Adam8bit:
-      return 2;
-    case Optimizer::Lion:
-    case Optimizer::Muon:
-    case Optimizer::Sgd:
-      return 1;
-    case Optimizer::Adafactor:  // a matrix keeps the means of its rows and of its columns
-      return is_matrix
-                 ? 1 / static_cast<double>(shape.back()) + 1 / static_cast<double>(shape[shape.size() - 2])
-                 : 1;
-  }
-  return 0;
-}
-
 /// Five Newton-Schulz rounds on an m x n matrix with m <= n take 4 m^2 n + 2 m^3 FLOPs each
 /// (arXiv:2502.16982).
 Flops orthogonalisation_flops(const Shape& shape) {
@@ -330,6 +311,24 @@ class OptimizerBuilder {
 };
 
 }  // namespace
+
+double moments_of(Optimizer optimizer, const Shape& shape) {
+  const bool is_matrix = shape.size() >= 2;
+  switch (optimizer) {
+    case Optimizer::Adam:
+    case Optimizer::Adam8bit:
+      return 2;
+    case Optimizer::Lion:
+    case Optimizer::Muon:
+    case Optimizer::Sgd:
+      return 1;
+    case Optimizer::Adafactor:  // a matrix keeps the means of its rows and of its columns
+      return is_matrix
+                 ? 1 / static_cast<double>(shape.back()) + 1 / static_cast<double>(shape[shape.size() - 2])
+                 : 1;
+  }
+  return 0;
+}
 
 Program add_optimizer(Program program, const LoweringOptions& options) {
   return OptimizerBuilder(std::move(program), options).run();

@@ -28,6 +28,9 @@ BlockId unit_of(const Program& program, BlockId reader, TensorId parameter);
 /// With `split_weights`, the weight gradients of contractions are `Phase::Weights`.
 Program differentiate(Program program, bool split_weights);
 
+/// Numbers of state for each element of a weight.
+double moments_of(Optimizer optimizer, const Shape& shape);
+
 /// Adds accumulators, optimizer state and the update, laid out as the ZeRO stage asks.
 Program add_optimizer(Program program, const LoweringOptions& options);
 

@@ -79,6 +79,19 @@ TEST(Kernels, UnalignedRowsFallOffTheFastKernels) {
   EXPECT_GT(teraflops(h100, weight_gradient), 0.99 * teraflops(h100, gemm(4096, 4096, 8192)));
 }
 
+// bench/gpu/mixers.py timed it on an H100: 16 heads on 8,192 causal tokens. `sdpa` takes it under a mask.
+TEST(Kernels, PyTorchsMemoryEfficientAttentionTakesAsLongAsMeasured) {
+  for (const auto& [head_dim, forward_ms, backward_ms] :
+       {std::tuple(64, 1.25, 3.96), {128, 1.74, 5.70}, {256, 3.79, 40.3}, {512, 9.60, 81.9}}) {
+    FusedAttention attention = causal(AttentionKernel::Flash1, 8192, head_dim);
+    attention.batch = 1;
+    attention.heads = attention.kv_heads = 16;
+    EXPECT_NEAR(1e3 * isolated_time(gpu_named("h100"), attention).value / forward_ms, 1, 0.3) << head_dim;
+    attention.backward = true;
+    EXPECT_NEAR(1e3 * isolated_time(gpu_named("h100"), attention).value / backward_ms, 1, 0.1) << head_dim;
+  }
+}
+
 // FlashAttention-3, arXiv:2407.08608: about 340 TFLOP/s for version 2 and 640 for version 3 at 16k, causal.
 TEST(Kernels, AttentionFollowsItsKernelLengthAndHeadSize) {
   const Gpu h100 = gpu_named("h100");

@@ -60,6 +60,35 @@ TEST(Confidence, TheMarginCoversPaddingUntilTheLengthsAreStated) {
   EXPECT_NEAR((open.memory_margin - full.memory_margin) / for_padding, 1, 0.05);
 }
 
+TEST(Confidence, TheMarginCoversALossThatTheCompilerDoesNotReach) {
+  const auto with = [](bool compile) {
+    return estimate_under(
+        fmt::format(
+            "model: llama-3.2-1b, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: transformers, "
+            "seq_len: 16384, recompute: full, lora: {{rank: 8}}, compile: {}}}",
+            compile),
+        "");
+  };
+  const Bytes saved = with(false).peak_allocated - with(true).peak_allocated;
+  EXPECT_GT(saved, kGiB * 11);
+  EXPECT_GT(with(true).memory_margin, saved);
+}
+
+TEST(Confidence, ACalibrationWarnsOfAPrecisionThatItDidNotRun) {
+  const auto warnings = [](std::string_view precision) {
+    return estimate_under(
+               fmt::format(
+                   "model: llama-3.2-1b, cluster: {{gpu: h100}}, training: {{seq_len: 4096, precision: {}}}",
+                   precision),
+               fmt::format("evidence: [{{suite: site, {}, gpus: 8, timed: 5, sized: 5}}], "
+                           "runs: {{missed: {{time: 0, memory: 0}}, moved: {{time: 0.5, memory: 0}}}}",
+                           kOnH100))
+        .warnings;
+  };
+  EXPECT_THAT(warnings("bf16"), testing::IsEmpty());
+  EXPECT_THAT(warnings("fp8"), testing::Contains(mentions("unlike this job in precision")));
+}
+
 TEST(Confidence, EachStepAwayFromTheRunsWidensTheRangeAndIsNamed) {
   const std::string evidence = published_by({"a", "b"});
   const Estimate near = estimate_under(kDenseNode, evidence);

@@ -50,6 +50,9 @@ TEST(Lengths, AgreeWithDrawsFromTheirDistribution) {
   double sum = 0;
   double squares = 0;
   double longest = 0;
+  constexpr int kRun = 20;
+  double record = 0;
+  double outgrown = 0;
   for (int batch = 0; batch < kBatches; ++batch) {
     double most = 0;
     for (int row = 0; row < 8; ++row) {
@@ -59,9 +62,13 @@ TEST(Lengths, AgreeWithDrawsFromTheirDistribution) {
       most = std::max(most, length);
     }
     longest += most;
+    if (batch % kRun == 0) record = 0;
+    if (most > record && most < kLimit) outgrown += most;
+    record = std::max(record, most);
   }
   const Lengths lengths(sum / (8 * kBatches), kLimit, 0.6);
   EXPECT_NEAR(lengths.longest_of(8), longest / kBatches, 5);
+  EXPECT_NEAR(lengths.outgrown(8, kRun) / (outgrown * kRun / kBatches), 1, 0.08);
   EXPECT_NEAR(lengths.token_weighted(), squares / sum, 3);
 }
 

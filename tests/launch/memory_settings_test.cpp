@@ -203,6 +203,10 @@ TEST(Saving, IsReadAndExported) {
                    "--zero3_save_16bit_model true train.py"),
             Save::Full},
            {pretraining("--use-distributed-optimizer --ckpt-format torch"), Save::Full, &launch::kMegatron},
+           {pretraining("--use-distributed-optimizer --no-save-optim"), Save::Weights, &launch::kMegatron},
+           {pretraining("--no-save-optim --no-save-rng --save out"), Save::Weights, &launch::kMegatron},
+           {pretraining("--use-distributed-optimizer --no-save-optim --no-save-rng"), Save::None,
+            &launch::kMegatron},
        }) {
     const Job job = job_of(script, "gpu=h100");
     EXPECT_EQ(job.training.save, save) << script;

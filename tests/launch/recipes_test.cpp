@@ -23,7 +23,8 @@ using testing::ElementsAreArray;
 using testing::IsEmpty;
 
 constexpr std::string_view kFactoryRecipe = "model_name_or_path: llama-3.2-1b\nstage: sft\nbf16: true\n";
-constexpr std::string_view kAxolotlRecipe = "base_model: llama-3.2-1b\nsequence_len: 1024\n";
+constexpr std::string_view kAxolotlRecipe =
+    "base_model: llama-3.2-1b\nsequence_len: 1024\nflash_attention: true\n";
 constexpr std::string_view kTuneRecipe =
     "optimizer: {_component_: torch.optim.AdamW, fused: True}\nbatch_size: 4\ndtype: bf16\n"
     "tokenizer: {max_seq_len: 512}\nmodel:\n  _component_: torchtune.models.";
@@ -76,6 +77,31 @@ TEST(Recipes, AreReadWithTheirToolsDefaults) {
        "parallel.zero=2 training.offload=optimizer training.optimizer=adam"},
       {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.[0-9]+.*']"), "training.trained_layers=16"},
       {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.1.*']"), "training.trained_layers=7"},
+      {with(kFactoryRecipe, "packing: true"), "training.attention=sdpa"},
+      {"base_model: llama-3.2-1b\nsequence_len: 512\nadapter: lora\nlora_r: 8\nsample_packing: "
+       "true\nsdp_attention: true",
+       "training.attention=flash2"},
+      {with(kAxolotlRecipe, "adapter: lora\nlora_r: 8\nload_in_8bit: true\ngradient_checkpointing: true"),
+       "training.reentrant=true"},
+      {"base_model: qwen3-30b-a3b\nsequence_len: 512\nadapter: qlora\nlora_r: 8\nload_in_4bit: true",
+       "training.lora.upcast=true"},
+      {"trl sft --model_name_or_path llama-3.2-1b --packing",
+       "training.joins_rows=true training.attention=sdpa"},
+      {"trl sft --model_name_or_path llama-3.2-1b --packing --attn_implementation flash_attention_2",
+       "training.joins_rows="},
+      {with(kSwiftCommand, "--use_liger_kernel true --sequence_parallel_size 2"),
+       "training.fused_loss=false"},
+      {with(kSwiftCommand, "--use_liger_kernel true --loss_scale hermes"), "training.fused_loss=false"},
+      {with(kSwiftCommand, "--use_liger_kernel true --loss_scale ignore_empty_think"),
+       "training.fused_loss=true"},
+      {with(kVerlCommand,
+            "actor_rollout_ref.actor.use_kl_loss=True actor_rollout_ref.ref.log_prob_micro_batch_size=128 "
+            "actor_rollout_ref.rollout.log_prob_use_dynamic_bsz=True algorithm.adv_estimator=grpo "
+            "actor_rollout_ref.rollout.n=4"),
+       "models.reference.micro_batch=16 training.logprob_micro_batch_tokens=16384"},
+      {with(kVerlCommand,
+            "actor_rollout_ref.actor.ulysses_sequence_parallel_size=2 critic.ppo_micro_batch_size=64"),
+       "parallel.cp=2 models.critic.parallel.cp=1 models.critic.micro_batch=8"},
       {with(kSwiftCommand, "--tuner_type adalora --modules_to_save lm_head"),
        "training.lora.modules_to_save=head"},
       {with(kTuneRecipe,
@@ -167,6 +193,8 @@ TEST(Recipes, AreRefusedForWhatTheyDo) {
       {with(kAxolotlRecipe, "qat: {weight_dtype: int4}"), "form that is not counted"},
       {with(kAxolotlRecipe, "unfrozen_parameters: [model.layers.3.mlp.up_proj]"), "only whole layers"},
       {with(kFactoryRecipe, "finetuning_type: freeze\nfreeze_trainable_layers: -2"), "--ignore freeze "},
+      {with(kAxolotlRecipe, "selective_checkpointing: true"), "output of attention"},
+      {with(kAxolotlRecipe, "val_set_size: 0.1\neval_sequence_len: 2048"), "longer samples"},
       {"axolotl train far.yml", "far.yml holds settings"},
       {with(kSwiftCommand, "--tuner_type boft"), "--ignore boft "},
       {"swift export --model gpt2 --tuner_type lora", "exports a model"},

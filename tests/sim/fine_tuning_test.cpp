@@ -39,16 +39,18 @@ TEST(FineTuning, PredictsTheStepsOfARealGpu) {
       continue;
     }
     const double memory = result.peak_allocated.real() / as_number(*measured.find("peak_allocated_bytes"));
-    EXPECT_GT(memory, 0.92);
+    const double time = result.step_time.value / as_number(*measured.find("step_time_s"));
+    EXPECT_THAT(memory, about(1, 0.07));
+    EXPECT_THAT(time, about(1, 0.36));
     memory_errors.push_back(std::abs(memory - 1));
-    time_errors.push_back(std::abs(result.step_time.value / as_number(*measured.find("step_time_s")) - 1));
+    time_errors.push_back(std::abs(time - 1));
   }
   ASSERT_GE(memory_errors.size(), 90U);
   const auto mean = [](const std::vector<double>& all) {
     return std::reduce(all.begin(), all.end()) / real(std::ssize(all));
   };
-  EXPECT_LT(mean(memory_errors), 0.015);
-  EXPECT_LT(mean(time_errors), 0.18);
+  EXPECT_LT(mean(memory_errors), 0.008);
+  EXPECT_LT(mean(time_errors), 0.1);
 }
 
 constexpr double kTuningTokens = 16384;
@@ -86,15 +88,34 @@ TEST(FineTuning, FirstFsdpLeaksTheInputsOfFrozenReentrantLayers) {
               about(growth("fsdp_version: 2, reentrant: false"), 1e-3));
 }
 
-TEST(FineTuning, EightBitLayersKeepTheirInputs) {
-  const auto activations = [](std::string_view type) {
-    return held(tune(fmt::format("lora: {{rank: 8, targets: [v], base_dtype: {}}}", type)),
-                MemoryKind::Activations);
+TEST(FineTuning, EightBitLayersKeepTheirInputsUnlessACheckpointIsReentrant) {
+  const auto more_in_a_layer = [](std::string_view keys) {
+    const auto activations = [&](std::string_view type) {
+      return held(tune(fmt::format("lora: {{rank: 8, targets: [v], base_dtype: {}}}, {}", type, keys)),
+                  MemoryKind::Activations);
+    };
+    return (activations("int8") - activations("nf4")) / 32 / kTuningState;
   };
-  // Those of attention and of the MLP, and the down projection's; attention keeps its own output anyway. The
-  // adapter of v keeps the first as it is in both.
-  EXPECT_THAT((activations("int8") - activations("nf4")) / 32,
-              about(kTuningState * (1 + 14336 / kTuningHidden), 1e-3));
+  constexpr double kOfDown = 2 * 14336 / kTuningHidden;  // its input, and as many outliers
+  // Attention keeps its own output anyway, and the adapter of v the input of attention.
+  EXPECT_THAT(more_in_a_layer(""), about(1 + kOfDown, 1e-3));
+  EXPECT_THAT(more_in_a_layer("recompute: full"), about(3 + kOfDown, 1e-2));
+  EXPECT_LT(more_in_a_layer("recompute: full, reentrant: true"), 0.01);
+}
+
+TEST(FineTuning, JoinedRowsAreOneSquareToAKernelThatTakesAMask) {
+  const auto with = [](std::string_view keys) {
+    return run(fmt::format(
+        "{{model: llama-3.2-1b, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: transformers, {}}}}}",
+        keys));
+  };
+  for (const char* kernel : {"sdpa", "unfused"}) {
+    const Estimate joined =
+        with(fmt::format("seq_len: 1024, micro_batch: 4, packing: padding_free, attention: {}", kernel));
+    const Estimate one = with(fmt::format("seq_len: 4096, document_len: 1024, attention: {}", kernel));
+    EXPECT_EQ(joined.peak_allocated, one.peak_allocated) << kernel;
+    EXPECT_DOUBLE_EQ(joined.step_time.value, one.step_time.value) << kernel;
+  }
 }
 
 TEST(FineTuning, LigersActivationSavesTwoTensorsOfThree) {
@@ -181,7 +202,9 @@ TEST(FineTuning, VaryingLengthsFillTheCacheUnlessSegmentsExpand) {
     const Estimate result = tune(fmt::format("recompute: full, lora: {{rank: 8}}, {}", keys));
     return (result.peak_reserved - result.peak_allocated).real();
   };
-  EXPECT_GT(cached("mean_seq_len: 2000") - cached(""), 2 * 12 * kTuningTokens * 32000);
+  EXPECT_GT(cached("mean_seq_len: 2000") - cached(""), 12 * kTuningTokens * 32000);
+  EXPECT_LT(cached("mean_seq_len: 2000, steps: 1") - cached(""), 0.2 * 12 * kTuningTokens * 32000);
+  EXPECT_THAT(cached("mean_seq_len: 2000, loss_chunks: 8"), about(cached("loss_chunks: 8")));
   EXPECT_THAT(cached("mean_seq_len: 2000, packing: max_length"), about(cached("")));
   EXPECT_THAT(cached("mean_seq_len: 2000, expandable_segments: true"),
               about(cached("expandable_segments: true")));

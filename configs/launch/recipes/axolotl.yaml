@@ -31,7 +31,10 @@ rules:
   - {when: sample_packing, training.packing: packed}
   - {when: batch_flattening|dpo_padding_free, training.packing: padding_free}
   - {when: pad_to_sequence_len, training.packing: max_length}
-  - {when: "eval_batch_size val_set_size|test_datasets", $do_eval: true}
+  # Liger's loss is fused only in training, and Cut Cross Entropy also in evaluation.
+  - {when: "val_set_size|test_datasets !eval_strategy=no", $do_eval: true, $eval_batch_size: $micro_batch_size}
+  - {when: "val_set_size|test_datasets eval_sequence_len>$sequence_len", refuse: evaluates on longer samples than training takes}
+  - {when: "plugins~*CutCrossEntropyPlugin !cut_cross_entropy=false", $_evaluates_fused: true}
   - {when: "trl.use_vllm !trl.vllm_mode", $trl.vllm_mode: server}
 
   # The weights load in the type of the run (resolve_dtype in utils/config/__init__.py).
@@ -48,6 +51,12 @@ rules:
   - {when: activation_offloading, training.recompute: full}
   - {when: "gradient_checkpointing=offload*", training.offload+: activations}
 
+  - {when: "gradient_checkpointing !gradient_checkpointing_kwargs.* !rl !unfrozen_parameters", $gradient_checkpointing_kwargs.use_reentrant: true}
+
+  # Packed samples go to PyTorch's varlen_attn, a copy of FlashAttention 2, unless there is a window (loaders/patch_manager.py).
+  - {when: "sample_packing sdp_attention !sdpa_varlen=false !@model.sliding_window", training.attention: flash2}
+  - {when: "sample_packing attn_implementation=sdpa !sdpa_varlen=false !@model.sliding_window", training.attention: flash2}
+  - {when: "sample_packing !attn_implementation !flash_attention|xformers_attention|flex_attention|sage_attention|eager_attention !@model.attention_sinks", training.attention: sdpa}
   - {when: sdp_attention, training.attention: sdpa}
   - {when: flash_attention, training.attention: flash2}
   - {when: eager_attention, training.attention: unfused}
@@ -80,8 +89,14 @@ rules:
   - {when: "adapter gptq", training.lora.base_dtype: int4}
   - {when: "adapter=qlora load_in_4bit !bnb_config_kwargs.bnb_4bit_use_double_quant=false", training.lora.double_quant: true}
   - {when: "@training.lora.base_dtype=nf4|int8 quantize_moe_experts @model.moe.experts", training.lora.quantize_experts: true}
+  # PEFT widens all that is not quantized, and Axolotl narrows only the norms and the embeddings again (loaders/model.py).
+  - when: "@training.lora.base_dtype=nf4|int8 @model.moe.experts !quantize_moe_experts !fsdp_config.* !fsdp !deepspeed"
+    training.lora.upcast: true
   - {when: "adapter lora_mlp_kernel|lora_qkv_kernel|lora_o_kernel", training.fused.lora: true}
   - {$use_peft: false}
+  # It widens the embeddings and the norms, and narrows them again only for adapters, FSDP and some kernels (loaders/model.py).
+  - when: "!adapter !fsdp_config.* !fsdp !deepspeed !plugins~*CutCrossEntropyPlugin !@training.precision=fp32 !flash_attention !attn_implementation=*fl*|xformers|sage"
+    $_widens_ends: true
   - {when: freeze_mm_modules, $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
   - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis*", $freeze_vision_tower: true}
   - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis* !unfrozen_parameters~*projector*", $freeze_multi_modal_projector: true}
@@ -154,6 +169,7 @@ details: >
 refuses:
   - {settings: unfrozen_parameters lisa_n_layers peft_layers_to_transform, why: trains only a part of the model}
   - {settings: use_onebitllms peft_layer_replication overrides_of_model_config.*, why: changes the layers of the model}
+  - {settings: selective_checkpointing*, why: keeps the output of attention in each recomputed layer, together: true}
   - {settings: layer_offloading lora_on_cpu, why: keeps frozen layers on the host}
   - {settings: dsv4_fp4_grouped_mode nvfp4_*, why: keeps experts in NVFP4 with kernels of their own, together: true}
 

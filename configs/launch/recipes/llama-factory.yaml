@@ -59,6 +59,8 @@ rules:
   - {when: "enable_liger_kernel !stage=dpo|kto|rm|ppo", training.fused_loss: true}
   - {when: enable_liger_kernel, training.fused_norm: true}
   - {when: "@model.attention_sinks", training.attention: flash3}  # model/model_utils/attention.py
+  # Packed rows end in padding, and the kernel is left to Transformers.
+  - {when: "packing|neat_packing !stage=pt !flash_attn=fa*|disabled", training.attention: sdpa}
   # Without FlashAttention a 16-bit mask keeps packed samples apart (data/collator.py). Up to 128 MiB it decides nothing.
   - when: "neat_packing !flash_attn=fa2"
     $cutoff_len: 2048

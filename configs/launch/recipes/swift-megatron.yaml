@@ -35,6 +35,7 @@ defaults:
 
 rules:
   - {training.framework: megatron, training.micro_batch: $micro_batch_size, training.steps: $train_iters}
+  - {when: "no_save_optim !use_megatron_fsdp", training.save: weights}
   - {when: "torch_dtype=float16", training.precision: fp16}
   - {when: "torch_dtype=float32", training.precision: fp32}
   - {when: "rlhf_type=grpo|gkd", $use_vllm: $vllm_mode|rollout.gpus}

@@ -37,12 +37,22 @@ rules:
   - {when: "fp16 !torch_dtype", $torch_dtype: float16}
   - {when: "!torch_dtype=float32|float16|fp16 !fp16", $bf16: true, $torch_dtype: bfloat16}
   - {$gradient_checkpointing: true}
+  - {when: "@model.vision freeze_vit=false gradient_checkpointing vit_gradient_checkpointing=false", refuse: keeps the activations of a tower that is trained}
+  # Its checkpoints are reentrant but under DDP (trainers/mixin.py).
+  - {when: "!gradient_checkpointing_kwargs !gradient_checkpointing_kwargs.* deepspeed|fsdp", $gradient_checkpointing_kwargs.use_reentrant: true}
+  - {when: "!gradient_checkpointing_kwargs !gradient_checkpointing_kwargs.* @gpus=1", $gradient_checkpointing_kwargs.use_reentrant: true}
   - {when: "attn_impl=flash_attn|flash_attention_2", training.attention: flash2}
   - {when: attn_impl=sdpa, training.attention: sdpa}
   - {when: attn_impl=flash_attention_3, training.attention: flash3}
   - {when: attn_impl=eager, training.attention: unfused}
   # These weigh each token's loss in the trainer, which takes whole logits from the model.
   - {when: "loss_type=cross_entropy|loss_scale|channel_loss", training.fused_loss: false, $_has_own_loss: true}
+  - {when: "use_liger_kernel enable_channel_loss", training.fused_loss: false}
+  - {when: "use_liger_kernel loss_scale=*react*|*hermes*|*qwen*|*agentflan*|*alpha_umi*", training.fused_loss: false}
+  # So does sequence parallelism. In slices it overwrites them with their gradient (ChunkedCrossEntropyLoss).
+  - {when: "sequence_parallel_size>1 !rlhf_type environment/celoss_parallel_size deepspeed", training.fused_loss: true, training.loss_chunks: 1}
+  - {when: "sequence_parallel_size>1 !rlhf_type environment/celoss_parallel_size", training.fused_loss: on_fp32_logits}
+  - {when: "use_liger_kernel sequence_parallel_size>1", training.fused_loss: false}
   - {when: enable_dft_loss, training.fused_loss: false, unpriced: true}
   - {when: "use_liger_kernel rlhf_type !rlhf_type=grpo|gkd", training.fused_loss: false}
   - {when: "optimizer=muon|muonclip", training.optimizer: muon}

@@ -22,6 +22,14 @@ rules:
   - {when: "@task=xpo|nash|bco use_peft", models.reference.model: $model_name_or_path}
   # Its DPOTrainer falls back to padding, and no trainer but that of SFT packs.
   - {when: "@task=dpo|kto|reward|orpo|cpo packing|padding_free", training.packing: none, warn: "has no effect, as TRL pads the rows of this method"}
+  # It joins all packed rows of a microbatch, and leaves the kernel to Transformers (sft_trainer.py). A release that still had
+  # max_seq_length did not.
+  - {when: "@task=sft packing !packing_strategy=wrapped !max_seq_length=* !attn_implementation=*flash*", $_joins: true}
+  - {when: "@task=sft padding_free !attn_implementation=*flash*", $_joins: true}
+  - {when: "_joins !attn_implementation !@model.attention_sinks !@model.position=alibi", training.attention: sdpa}
+  - {when: "_joins @model.attention_sinks", training.attention: unfused}
+  - {when: "_joins packing", training.joins_rows: true}
+  - {when: "@task=orpo|cpo|bco use_peft load_in_4bit|load_in_8bit", training.lora.upcast: true}  # prepare_model_for_kbit_training
   - {when: "@task=rloo", $num_generations: 2, $beta: 0.05}
   - {when: "@task=gkd", $lmbda: 0.5}
   # The chunked loss is the default from 1.7 on. A file with the names of earlier releases gets the plain one.

@@ -61,12 +61,20 @@ rules:
     parallel.pp: $actor.megatron.pipeline_model_parallel_size
     parallel.cp: $actor.megatron.context_parallel_size
   - {when: actor.entropy_coeff>0, training.entropy_bonus: true}
+  - {when: "@training.engine=fsdp actor.calculate_entropy", training.entropy_bonus: true}
   - {when: actor.ppo_epochs>1, training.update_epochs: $actor.ppo_epochs}
-  - when: actor.use_dynamic_bsz
-    training.micro_batch_tokens: $actor.ppo_max_token_len_per_gpu
-    training.logprob_micro_batch_tokens: $rollout.log_prob_max_token_len_per_gpu
-  - {when: "!actor.use_dynamic_bsz", training.micro_batch: $actor.ppo_micro_batch_size_per_gpu, training.logprob_micro_batch: $rollout.log_prob_micro_batch_size_per_gpu}
-  - {when: "!actor.use_dynamic_bsz", training.micro_batch: $actor.ppo_micro_batch_size / @dp, training.logprob_micro_batch: $rollout.log_prob_micro_batch_size / @dp}
+  # Each pass has a switch of its own for a budget of tokens, and it follows the actor's.
+  - $rollout.log_prob_use_dynamic_bsz: $actor.use_dynamic_bsz
+    $ref.log_prob_use_dynamic_bsz: $actor.use_dynamic_bsz
+    $critic.use_dynamic_bsz: $actor.use_dynamic_bsz
+  - {when: "rollout.log_prob_use_dynamic_bsz !actor.use_dynamic_bsz", $rollout.log_prob_max_token_len_per_gpu: $actor.ppo_max_token_len_per_gpu}
+  - {when: "ref.log_prob_use_dynamic_bsz", $ref.log_prob_max_token_len_per_gpu: $actor.ppo_max_token_len_per_gpu}
+  - {when: actor.use_dynamic_bsz, training.micro_batch_tokens: $actor.ppo_max_token_len_per_gpu}
+  - {when: "!actor.use_dynamic_bsz", training.micro_batch: $actor.ppo_micro_batch_size_per_gpu}
+  - {when: "!actor.use_dynamic_bsz", training.micro_batch: $actor.ppo_micro_batch_size / @dp}
+  - {when: rollout.log_prob_use_dynamic_bsz, training.logprob_micro_batch_tokens: $rollout.log_prob_max_token_len_per_gpu}
+  - {when: "!rollout.log_prob_use_dynamic_bsz", training.logprob_micro_batch: $rollout.log_prob_micro_batch_size_per_gpu}
+  - {when: "!rollout.log_prob_use_dynamic_bsz", training.logprob_micro_batch: $rollout.log_prob_micro_batch_size / @dp}
   - {when: "!actor.use_dynamic_bsz", training.micro_batch: "? verl needs ppo_micro_batch_size_per_gpu or use_dynamic_bsz"}
   - {when: "@training.engine=fsdp !model.use_remove_padding", training.packing: max_length}
   - {training.packing: padding_free}
@@ -107,15 +115,20 @@ rules:
     $transformer.recompute_granularity: none
 
   - {when: "!actor.use_kl_loss|algorithm.use_kl_in_reward", models.reference: false}
-  - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward !actor.use_dynamic_bsz", models.reference.micro_batch: $ref.log_prob_micro_batch_size_per_gpu}
-  - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward actor.use_dynamic_bsz", models.reference.micro_batch_tokens: $ref.log_prob_max_token_len_per_gpu}
+  - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward !ref.log_prob_use_dynamic_bsz", models.reference.micro_batch: $ref.log_prob_micro_batch_size_per_gpu}
+  - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward !ref.log_prob_use_dynamic_bsz", models.reference.micro_batch: $ref.log_prob_micro_batch_size / @dp}
+  - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward ref.log_prob_use_dynamic_bsz", models.reference.micro_batch_tokens: $ref.log_prob_max_token_len_per_gpu}
   - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward", models.reference.model: $ref.model.path}
   - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward ref.fsdp_config.param_offload", models.reference.offload: parameters}
   - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward ref.megatron.param_offload", models.reference.offload_idle: parameters}
   - {when: "actor.use_kl_loss|algorithm.use_kl_in_reward actor.megatron.tensor_model_parallel_size>$ref.megatron.tensor_model_parallel_size", warn: "is taken for the reference too, whose own degree is lower"}
   - {when: "@training.method=ppo", models.critic.model: $critic.model.path}
-  - {when: "@training.method=ppo !actor.use_dynamic_bsz", models.critic.micro_batch: $critic.ppo_micro_batch_size_per_gpu}
-  - {when: "@training.method=ppo actor.use_dynamic_bsz", $critic.ppo_max_token_len_per_gpu: 32768, models.critic.micro_batch_tokens: $critic.ppo_max_token_len_per_gpu}
+  - {when: "@training.method=ppo !critic.use_dynamic_bsz", models.critic.micro_batch: $critic.ppo_micro_batch_size_per_gpu}
+  - {when: "@training.method=ppo @training.engine=fsdp", $critic.ulysses_sequence_parallel_size: 1}
+  - {when: "@training.method=ppo !critic.use_dynamic_bsz", models.critic.micro_batch: $critic.ppo_micro_batch_size * $critic.ulysses_sequence_parallel_size / @gpus}
+  - when: "@training.method=ppo @training.engine=fsdp actor.ulysses_sequence_parallel_size>$critic.ulysses_sequence_parallel_size"
+    models.critic.parallel.cp: $critic.ulysses_sequence_parallel_size
+  - {when: "@training.method=ppo critic.use_dynamic_bsz", $critic.ppo_max_token_len_per_gpu: 32768, models.critic.micro_batch_tokens: $critic.ppo_max_token_len_per_gpu}
   - {when: "@training.method=ppo @training.engine=fsdp !critic.model.use_remove_padding", models.critic.packing: max_length}
   - {when: "@training.method=ppo critic.model.fsdp_config.param_offload|critic.megatron.param_offload", models.critic.offload_idle+: parameters}
   - {when: "@training.method=ppo critic.model.fsdp_config.optimizer_offload|critic.megatron.optimizer_offload", models.critic.offload_idle+: optimizer}
