@@ -27,7 +27,8 @@ std::optional<std::string> shortfall_of(const Evaluation& evaluation, JobSpec sp
   const Training& t = job.training;
   const bool widens_loss = evaluation.keeps_logits && (t.fused_loss != FusedLoss::Off || t.loss_chunks > 1);
   if (job.rollout) return std::nullopt;  // it then generates, as its steps do
-  if (!trains(job) || (evaluation.micro_batch <= t.micro_batch && !widens_loss)) return std::nullopt;
+  const bool is_larger = evaluation.micro_batch > t.micro_batch || evaluation.seq_len > t.seq_len;
+  if (!trains(job) || (!is_larger && !widens_loss)) return std::nullopt;
   const Estimate training = estimate(job);
   if (training.verdict == Verdict::Oom) return std::nullopt;
 
@@ -36,6 +37,11 @@ std::optional<std::string> shortfall_of(const Evaluation& evaluation, JobSpec sp
   spec.state<&Training::grad_accum>(job.parallel.pp > 1 ? t.grad_accum : 1);
   spec.forget<&Training::global_batch>();
   spec.forget<&Training::global_batch_tokens>();
+  if (evaluation.seq_len) {
+    spec.state<&Training::seq_len>(*evaluation.seq_len);
+    spec.forget<&Training::document_len>();
+    spec.forget<&Training::mean_seq_len>();
+  }
   if (widens_loss) {
     spec.state<&Training::fused_loss>(FusedLoss::Off);
     spec.state<&Training::loss_chunks>(1);
@@ -55,7 +61,8 @@ std::optional<std::string> shortfall_of(const Evaluation& evaluation, JobSpec sp
 void judge_evaluation(const Node& job, bool is_settled, Findings& findings) {
   if (!findings.evaluation) return;
   const Evaluation& evaluation = *findings.evaluation;
-  const std::string pass = fmt::format("evaluation at a batch of {}", evaluation.micro_batch);
+  std::string pass = fmt::format("evaluation at a batch of {}", evaluation.micro_batch);
+  if (evaluation.seq_len) pass += fmt::format(" and a length of {}", *evaluation.seq_len);
   if (!is_settled) {
     if (evaluation.micro_batch > findings.integer("training.micro_batch").value_or(1))
       findings.ignored.push_back(fmt::format("{}: {}", evaluation.place.text(), pass));

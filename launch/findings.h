@@ -32,7 +32,8 @@ struct Evaluation {
   std::int64_t micro_batch = 0;
   std::string flag;  // that sets it
   Place place;
-  bool keeps_logits = false;  // even where the loss of training is fused or chunked
+  bool keeps_logits = false;            // even where the loss of training is fused or chunked
+  std::optional<std::int64_t> seq_len;  // none: that of training
 };
 
 class Findings {

@@ -120,6 +120,12 @@ class StepSimulator {
       if (pass.phase == StepPhase::UpdateCritic && job_.behaviour.joint_critic)
         update.resting.optimizer += passing + fetched;
     }
+    // LLaMA-Factory's reference keeps the logits of its first forward through the second
+    // (train/kto/trainer.py).
+    const Training& t = job_.training;
+    if (t.method == Method::Kto && t.loss_dtype == DType::Fp32 && update.inner_pass > Bytes{})
+      update.inner_pass +=
+          bytes_of(DType::Fp32, t.micro_batch * t.seq_len / job_.parallel.cp * job_.model->vocab);
   }
 
   /// To bring state from the host and to send it back.

@@ -182,6 +182,17 @@ void read_batches(Reading& in, bool pipelined) {
   in.assume("training.micro_batch", sequences);
 }
 
+/// Up to release 0.2 validation has a batch and a length of its own (Validation in config/job_config.py).
+void read_validation(Reading& in) {
+  const Node* enabled = in.on("validation.enable|validation.enabled", "training.micro_batch");
+  if (enabled == nullptr) return;
+  in.findings().evaluation = {
+      .micro_batch = in.integer("validation.local_batch_size", "training.micro_batch").value_or(8),
+      .flag = "validation.local_batch_size",
+      .place = enabled->place(),
+      .seq_len = in.integer("validation.seq_len", "training.seq_len").value_or(2048)};
+}
+
 }  // namespace
 
 const Node& titan_flavors() { return *embedded_document("configs/launch/torchtitan-flavors.yaml"); }
@@ -217,6 +228,7 @@ void read_torchtitan(Sources& sources, Findings& findings) {
   if (pipelined) read_torchtitan_pipeline(in, is_current);
   read_sharding(in);
   read_batches(in, pipelined);
+  if (!pipelined) read_validation(in);
   read_torchtitan_kernels(in, is_current);
   in.refuse(kTitanGaps);
   in.list(kTitanLeftovers);

@@ -98,7 +98,8 @@ void read_evaluation(Settings& settings, Findings& findings) {
       .micro_batch = size.value_or(kUsualBatch),
       .flag = settings.tool == "Axolotl" ? "eval_batch_size" : "per_device_eval_batch_size",
       .place = (batch != nullptr ? batch->value : *sign).place(),
-      .keeps_logits = !settings.has("_evaluates_fused")};
+      .keeps_logits = !settings.has("_evaluates_fused"),
+      .seq_len = Reading(settings, findings).integer("eval_sequence_len", kSeqLen)};
 }
 
 }  // namespace

@@ -36,7 +36,25 @@ TensorId selected(Builder& b, TensorId logits, TensorId labels) {
   return op.output();
 }
 
+/// A trainer that widens the logits itself is taken to be LLaMA-Factory's (get_batch_logps in
+/// train/trainer_utils.py).
+bool widens_logits(const Builder& b) {
+  return b.framework.selects_log_probs && b.options.loss_dtype == DType::Fp32;
+}
+
+/// It takes a log-softmax of all but the last position, which copies them first.
+TensorId gathered(Builder& b, TensorId logits, TensorId labels) {
+  const TensorId shifted = b.map("clone", "shifted logits", {logits}).output();
+  const TensorId logarithms = b.map("log_softmax", "log probabilities", {shifted}).output();
+  b.hold(logits);
+  Op& op = b.add("cross_entropy", "log probabilities", {logarithms, labels},
+                 {"bsv,bs->bs", {{b.shape_of(labels), DType::Fp32}}});
+  op.passes = 0.01;  // one entry of each row
+  return op.output();
+}
+
 TensorId log_probs(Builder& b, TensorId logits, TensorId labels) {
+  if (widens_logits(b)) return gathered(b, logits, labels);
   return b.framework.selects_log_probs ? selected(b, logits, labels) : cross_entropy(b, logits, labels);
 }
 
@@ -93,6 +111,15 @@ TensorId preference_with_copies(Builder& b, TensorId logits, TensorId labels) {
   return losses;
 }
 
+/// LLaMA-Factory keeps the policy's logits for their mean while the reference runs (train/dpo/ and
+/// train/kto/).
+TensorId preference_on_wide_logits(Builder& b, TensorId logits, TensorId labels) {
+  const TensorId losses = log_probs(b, logits, labels);
+  b.hold(inner_pass(b, logits));
+  b.hold(logits);
+  return losses;
+}
+
 /// The reference and the reward model run while the policy's graph waits for its backward (training_step in
 /// experimental/online_dpo/ and xpo/).
 TensorId online_preference(Builder& b, TensorId logits, TensorId labels) {
@@ -143,6 +170,7 @@ TensorId objective(Builder& b, TensorId logits, TensorId labels) {
     case Scoring::EagerEntropyBonus:
       return with_entropy_bonus(b, as_returned(b, logits), labels);
     case Scoring::Preference:
+      if (widens_logits(b)) return preference_on_wide_logits(b, as_returned(b, logits), labels);
       return (b.framework.copies_shifted_logits ? preference_with_copies : preference)(
           b, as_returned(b, logits), labels);
     case Scoring::OnlinePreference:

@@ -225,6 +225,22 @@ TEST(Rollout, AnEntropyTermGivesTheLogitsTwoGradients) {
   EXPECT_NEAR((allocated("entropy_bonus: true") - allocated("")) / (4 * 2048 * 151'936.0), 4, 1.2);
 }
 
+// Counted from LLaMA-Factory's trainers: the policy keeps its fp32 logits and their log-softmax, and the
+// reference makes those and a copy. Under KTO it also keeps those of its first forward.
+TEST(Methods, ATrainerThatWidensItsLogitsHoldsThoseOfBothModelsAtOnce) {
+  for (const auto& [method, rows, bytes] : {std::tuple("dpo", 2, 20), {"kto", 1, 24}, {"orpo", 2, 12}}) {
+    const auto peak = [&, name = method](int vocab) {
+      const std::string job = fmt::format(
+          "{{model: {{base: llama-3.2-1b, layers: 1, hidden: 64, vocab: {}}}, cluster: {{gpu: h100, gpus: "
+          "2}}, training: "
+          "{{framework: transformers, engine: deepspeed, method: {}, seq_len: 8192, loss_dtype: fp32}}}}",
+          vocab, name);
+      return estimate(load_job(parse_document(job, {}), {})).peak_allocated.real();
+    };
+    EXPECT_NEAR((peak(2 * 65536) - peak(65536)) / (65536.0 * 8192 * rows), bytes, 0.5) << method;
+  }
+}
+
 TEST(Methods, OnlyDeepSpeedShardsATeacherAndAWholeLoadMustFit) {
   const auto with = [](std::string_view training) {
     return estimate(

@@ -108,6 +108,20 @@ TEST(Evaluation, IsRefusedOnlyWhereItDoesNotFit) {
   EXPECT_THAT(imported({lora + " --do_eval"}).ignored, ElementsAre(mentions("evaluation at a batch of 8")));
   EXPECT_REFUSED(imported({pretraining("--eval-micro-batch-size 256")}, "gpu=h100"),
                  "--eval-micro-batch-size");
+  const std::string axolotl =
+      "base_model: llama-3.2-1b\nsequence_len: 8192\nadapter: lora\nlora_r: 8\nflash_attention: true\n"
+      "gradient_checkpointing: true\nmicro_batch_size: 3\nliger_fused_linear_cross_entropy: true\n"
+      "plugins: [axolotl.integrations.liger.LigerPlugin]\nval_set_size: 0.1\n";
+  EXPECT_REFUSED(imported({axolotl}, "gpu=4090 gpus=1"), "keeps whole logits", "lower eval_batch_size");
+  EXPECT_THAT(imported({axolotl}, "gpu=h100 gpus=1").ignored, IsEmpty());
+  EXPECT_REFUSED(imported({axolotl + "eval_sequence_len: 32768"}, "gpu=h100 gpus=1"), "length of 32768");
+  EXPECT_REFUSED(imported({"base_model: llama-3.1-8b\nsequence_len: 8192\ngradient_checkpointing: true"},
+                          "gpu=h100 gpus=1"),
+                 "fp32_embeddings");
+  EXPECT_REFUSED(imported({"[model]\nname = \"llama3\"\nflavor = \"8B\"\n[training]\nlocal_batch_size = 1\n"
+                           "[validation]\nenable = true\nlocal_batch_size = 64"},
+                          "gpu=h100 gpus=8"),
+                 "validation.local_batch_size");
   EXPECT_THAT(export_job(job_of(lora, "gpu=4090"), &launch::kTransformers),
               mentions("--per_device_eval_batch_size 1 "));
 }

@@ -194,7 +194,6 @@ TEST(Recipes, AreRefusedForWhatTheyDo) {
       {with(kAxolotlRecipe, "unfrozen_parameters: [model.layers.3.mlp.up_proj]"), "only whole layers"},
       {with(kFactoryRecipe, "finetuning_type: freeze\nfreeze_trainable_layers: -2"), "--ignore freeze "},
       {with(kAxolotlRecipe, "selective_checkpointing: true"), "output of attention"},
-      {with(kAxolotlRecipe, "val_set_size: 0.1\neval_sequence_len: 2048"), "longer samples"},
       {"axolotl train far.yml", "far.yml holds settings"},
       {with(kSwiftCommand, "--tuner_type boft"), "--ignore boft "},
       {"swift export --model gpt2 --tuner_type lora", "exports a model"},

@@ -33,7 +33,6 @@ rules:
   - {when: pad_to_sequence_len, training.packing: max_length}
   # Liger's loss is fused only in training, and Cut Cross Entropy also in evaluation.
   - {when: "val_set_size|test_datasets !eval_strategy=no", $do_eval: true, $eval_batch_size: $micro_batch_size}
-  - {when: "val_set_size|test_datasets eval_sequence_len>$sequence_len", refuse: evaluates on longer samples than training takes}
   - {when: "plugins~*CutCrossEntropyPlugin !cut_cross_entropy=false", $_evaluates_fused: true}
   - {when: "trl.use_vllm !trl.vllm_mode", $trl.vllm_mode: server}
 

@@ -41,6 +41,8 @@ rules:
     $teacher_model: $ref_model|model_name_or_path
     warn: is counted as distillation, whose loss holds more copies of the logits
 
+  - {when: "stage=dpo|kto", training.loss_dtype: fp32}  # concatenated_forward in train/dpo/trainer.py
+
   - {when: disable_gradient_checkpointing, training.recompute: none}
   # model/model_utils/checkpointing.py: Unsloth's offload is a form of the checkpoint, so it goes off with that.
   - {when: "use_unsloth_gc !disable_gradient_checkpointing", training.offload+: activations}
