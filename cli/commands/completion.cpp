@@ -51,40 +51,49 @@ std::vector<std::string> values_for(const Option& option) {
   return names;
 }
 
+struct Offer {
+  std::string word;
+  std::string meaning;
+};
+
+/// What may stand in place of the word `last`, after `previous`: an option's values, flags, or operands.
+std::vector<Offer> offers_of(const Command& command, std::string_view previous, std::string_view last) {
+  const bool is_joined = last.find('=') != std::string_view::npos;
+  const std::string_view flag = is_joined ? last.substr(0, last.find('=')) : previous;
+  const std::vector<Option> options = options_of(command);
+  const auto open = std::ranges::find_if(options, [&](const Option& option) {
+    return flag.starts_with('-') && option.is_spelt(flag) && (is_joined || option.takes_value());
+  });
+  std::vector<Offer> offers;
+  if (open == options.end() && last.starts_with('-')) {
+    for (const Option& option : options) {
+      for (const std::string& spelling : option.spellings()) offers.push_back({spelling, option.help});
+    }
+    return offers;
+  }
+  for (const std::string& value :
+       values_for(open != options.end() ? *open : Option{.placeholder = command.operands}))
+    offers.push_back({is_joined ? fmt::format("{}={}", flag, value) : value});
+  return offers;
+}
+
 /// The words that may complete the last one of `line`, each on a line with a tab and its meaning.
 std::string completions(std::string line) {
   replace_all(line, " = ", " ");  // bash parts --format=json at its "="
   if (line.ends_with(" =")) line.pop_back();
   std::vector<std::string_view> words = split_words(line);
   if (words.empty() || line.ends_with(' ')) words.emplace_back();
-  const std::string_view last = words.back();
-  std::string text;
-  const auto offer = [&](const std::string& word, std::string_view meaning = {}) {
-    if (word.starts_with(last))
-      text += meaning.empty() ? word + '\n' : fmt::format("{}\t{}\n", word, meaning);
-  };
-  if (words.size() <= 2) {
-    for (const Command& command : commands()) offer(command.name, command.summary);
-    for (const char* flag : {"--help", "--version"}) offer(flag);
-    return text;
+  std::vector<Offer> offers;
+  for (const Command& command : commands()) {
+    if (words.size() <= 2) offers.push_back({command.name, command.summary});
+    if (words.size() > 2 && words[1] == command.name)
+      offers = offers_of(command, words[words.size() - 2], words.back());
   }
-  const auto command = std::ranges::find(commands(), words[1], &Command::name);
-  if (command == commands().end()) return text;
-  const std::size_t equals = last.find('=');
-  const bool is_joined = equals != std::string_view::npos;
-  const std::string_view flag = is_joined ? last.substr(0, equals) : words[words.size() - 2];
-  const std::vector<Option> options = options_of(*command);
-  const auto open = std::ranges::find_if(options, [&](const Option& option) {
-    return flag.starts_with('-') && option.is_spelt(flag) && (is_joined || option.takes_value());
-  });
-  if (open == options.end() && last.starts_with('-')) {
-    for (const Option& option : options) {
-      for (const std::string& spelling : option.spellings()) offer(spelling, option.help);
-    }
-  } else {
-    for (const std::string& value :
-         values_for(open != options.end() ? *open : Option{.placeholder = command->operands}))
-      offer(is_joined ? fmt::format("{}={}", flag, value) : value);
+  if (words.size() <= 2) offers.insert(offers.end(), {Offer{"--help"}, Offer{"--version"}});
+  std::string text;
+  for (const Offer& offer : offers) {
+    if (offer.word.starts_with(words.back()))
+      text += offer.word + (offer.meaning.empty() ? "" : '\t' + offer.meaning) + '\n';
   }
   return text;
 }
