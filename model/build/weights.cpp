@@ -72,6 +72,19 @@ TensorId int8_forward(Builder& b, TensorId stored, Signature signature) {
   return scale.output();
 }
 
+bool runs_llm_int8(const Builder& b, TensorId stored) {
+  return b.options.lora && b.dtype_of(stored) == DType::Int8 && uses_llm_int8(b.model, *b.options.lora) &&
+         !is_scaled(b.options.precision.matmul);
+}
+
+/// Autocast knows neither LLM.int8() nor PyTorch's grouped matmul (_grouped_mm in Transformers'
+/// integrations/moe.py).
+bool multiplies_in_fp32(const Builder& b, TensorId x, TensorId stored, const Linear& linear) {
+  if (runs_llm_int8(b, stored)) return b.dtype_of(x) == DType::Fp32;
+  return linear.experts && b.framework.transformers_modules && b.options.fused.grouped_mlp.value_or(false) &&
+         b.dtype_of(stored) == DType::Fp32;
+}
+
 /// Bytes of scale for each weight of a low-bit matrix, whose shape ends in its inputs and outputs.
 double scale_bytes(const Transformer& model, const Lora& lora, const Shape& shape) {
   if (lora.base_dtype == DType::Nf4) return nf4_scale_bytes(lora.double_quant);
@@ -218,13 +231,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   if (options.lora) parameter.unquantized = unquantized_share(model, *options.lora, linear);
   const TensorId stored = add_parameter(parameter);
   if (parameter.quantizable) add_placeholder_gradient(stored);
-  // Autocast does not know PyTorch's grouped matmul (_grouped_mm in Transformers' integrations/moe.py).
-  const bool stays_wide = linear.experts && framework.transformers_modules &&
-                          options.fused.grouped_mlp.value_or(false) && dtype_of(stored) == DType::Fp32;
-  const bool is_int8 = dtype_of(stored) == DType::Int8 && uses_llm_int8(model, *options.lora) &&
-                       !is_scaled(options.precision.matmul);
-  const DType product =
-      stays_wide || (is_int8 && dtype_of(x) == DType::Fp32) ? DType::Fp32 : product_dtype(stored);
+  const DType product = multiplies_in_fp32(*this, x, stored, linear) ? DType::Fp32 : product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;
   // torchao replaces linear modules, which experts are not; torchtune under LoRA only those with adapters.
@@ -246,7 +253,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
     const std::int64_t routed = options.micro_batch * split.dp * options.span.seq_len * model.moe->top_k;
     op.useful_share *= real(routed) / real(elements_of(result.shape) / linear.features);
   }
-  if (is_int8) return int8_forward(*this, stored, signature);
+  if (runs_llm_int8(*this, stored)) return int8_forward(*this, stored, signature);
   return is_rounded ? unrounding(op.output(), stored, 1) : op.output();
 }
 
