@@ -41,6 +41,35 @@ std::unique_ptr<Microbatched> as_written(const JobSpec& spec, std::int64_t count
   return std::make_unique<Microbatched>(job.program, std::move(program), count);
 }
 
+/// The result of the first op that takes the reciprocal root of a mean, as a norm does that is written out.
+std::optional<std::string_view> spelt_out_norm(const Program& program) {
+  std::set<TensorId> means;  // and the same with an epsilon
+  for (const Op& op : program.ops) {
+    const bool reads_mean = !op.inputs.empty() && means.contains(op.input());
+    const std::string_view kind = op.kind->name;
+    if (reads_mean && kind == "rsqrt") return program.tensors[op.output()].name;
+    if (kind == "mean" || (reads_mean && (kind == "scale" || kind == "add"))) means.insert(op.output());
+  }
+  return std::nullopt;
+}
+
+/// Of what a plan keeps as it is written.
+std::vector<std::string> warnings_of(const Program& program) {
+  std::vector<std::string> warnings;
+  if (std::ranges::any_of(program.ops, [](const Op& op) { return op.time > Seconds{}; })) {
+    warnings.emplace_back(
+        "an op's measured time is kept however the plan splits the op; measure it again under the plan, or "
+        "leave it out");
+  }
+  if (const std::optional<std::string_view> norm = spelt_out_norm(program)) {
+    warnings.push_back(fmt::format(
+        "the norm at {} is written out as several kernels, and plan keeps a program's kernels; one rms_norm "
+        "or layer_norm op, such as torch.nn.RMSNorm, is faster and saves less for the backward",
+        excerpt(*norm)));
+  }
+  return warnings;
+}
+
 class ProgramSearch {
  public:
   explicit ProgramSearch(const SearchOptions& options) : options_(options) {}
@@ -55,14 +84,9 @@ class ProgramSearch {
     tune_best(0, std::min(options_.top + 1, kMostTunedAtLast));
     for (const JobSpec& spec : listed) try_last_resorts(spec, *written);
     SearchResult result = ranked();
-    if (std::ranges::any_of(written->program().ops, [](const Op& op) { return op.time > Seconds{}; })) {
-      for (Estimate& plan : result.plans) {
-        plan.warnings.emplace_back(
-            "an op's measured time is kept however the plan splits the op; measure it again under the plan, "
-            "or leave it out");
-      }
-    }
+    const std::vector<std::string> warnings = warnings_of(written->program());
     for (Estimate& plan : result.plans) {
+      plan.warnings.insert(plan.warnings.end(), warnings.begin(), warnings.end());
       if (plan.gpus == plan.job.cluster->ranks()) continue;
       plan.warnings.push_back(
           fmt::format("the program's own meshes use {} of the {} GPUs; leave them out to plan for all",

@@ -16,26 +16,20 @@
 namespace rankcast {
 namespace {
 
-/// Whether each layout of the split that is searched at `length` is also searched at `shorter`.
-bool stands_for(std::int64_t shorter, std::int64_t length, SequenceSplit split) {
-  return shorter == length || (shorter < length && shorter >= kUsualShortestShard * split.cp &&
-                               shorter % std::gcd(length, 2 * split.ranks()) == 0);
-}
-
 class LengthSearch {
  public:
   LengthSearch(Inquiry& inquiry, const JobDocument& job)
-      : inquiry_(inquiry), job_(job), spec_(inquiry.opened(job)) {}
+      : inquiry_(inquiry), job_(job), spec_(inquiry.opened(job)), shortest_(shortest_valid()) {}
 
   SizedJob run() && {
     const std::int64_t gpus = spec_.job.cluster->ranks();
-    const std::int64_t least_to_split = std::max(kShortestShard * gpus, spec_.job.training.document_len);
+    const std::int64_t least_to_split = std::max(kShortestShard * gpus, shortest_);
     const std::optional<std::int64_t> longest =
         longest_sequence(gpus, least_to_split, [&](std::int64_t length) -> std::optional<SizeTest> {
           if (!finds_leader(length)) return std::nullopt;
           return [this](std::int64_t longer) { return leader_holds(longer); };
         });
-    return longest ? SizedJob{at(*longest), open_splits(*longest)} : SizedJob{at(kShortestSequence)};
+    return longest ? SizedJob{at(*longest), open_splits(*longest)} : SizedJob{at(shortest_)};
   }
 
  private:
@@ -43,12 +37,34 @@ class LengthSearch {
     return with_count(job_, "training.seq_len", length);
   }
 
-  /// Those that have not missed this length, or one that stands for it.
-  [[nodiscard]] SequenceSplits open_splits(std::int64_t length) const {
+  [[nodiscard]] std::vector<JobSpec> slices_at(std::int64_t length) const {
     JobSpec spec = spec_;
     spec.state<&Training::seq_len>(length);
+    return slices_of(spec, Reach::Wide);
+  }
+
+  /// A power of two. A sequence must hold the job's prompts, images, documents and mean length.
+  [[nodiscard]] std::int64_t shortest_valid() const {
+    constexpr std::int64_t kLongestTried = 1 << 20;
+    Outlines outlines;
+    const auto is_valid = [&](const JobSpec& slice) { return sample_of(slice, outlines).has_value(); };
+    for (std::int64_t length = kShortestSequence; length <= kLongestTried; length *= 2) {
+      if (std::ranges::any_of(slices_at(length), is_valid)) return length;
+    }
+    return kShortestSequence;
+  }
+
+  /// Whether each layout of the split that is searched at `length` is also searched at `shorter`.
+  [[nodiscard]] bool stands_for(std::int64_t shorter, std::int64_t length, SequenceSplit split) const {
+    if (shorter >= length) return shorter == length;
+    return shorter >= std::max(shortest_, kUsualShortestShard * split.cp) &&
+           shorter % std::gcd(length, 2 * split.ranks()) == 0;
+  }
+
+  /// Those that have not missed this length, or one that stands for it.
+  [[nodiscard]] SequenceSplits open_splits(std::int64_t length) const {
     SequenceSplits open;
-    for (const JobSpec& slice : slices_of(spec, Reach::Wide)) open.insert(split_of(slice.job));
+    for (const JobSpec& slice : slices_at(length)) open.insert(split_of(slice.job));
     for (const auto& [split, missed] : misses_) {
       if (stands_for(missed, length, split)) open.erase(split);
     }
@@ -109,6 +125,7 @@ class LengthSearch {
   Inquiry& inquiry_;
   const JobDocument& job_;
   JobSpec spec_;
+  std::int64_t shortest_;
   std::optional<Job> leader_;  // the latest layout that fitted
   std::int64_t longest_ = 0;   // of all that did
   std::multimap<SequenceSplit, std::int64_t> misses_;

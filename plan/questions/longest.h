@@ -5,7 +5,7 @@
 
 namespace rankcast {
 
-/// At the shortest length that is tried, where none has one.
+/// Where no length has one, the job at a short length, whose miss can then be explained.
 SizedJob with_longest_sequence(Inquiry& inquiry, const JobDocument& job);
 
 }  // namespace rankcast

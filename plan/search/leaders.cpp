@@ -44,15 +44,10 @@ bool Leaders::has_place(std::size_t ahead, const MeshKey& mesh) const {
   return meshes < top_;
 }
 
-bool Leaders::lags(Seconds pace) const {
-  return slack_.most_lag && !list_.empty() && pace > list_.front().score.pace * (1 + *slack_.most_lag);
-}
-
 bool Leaders::might_take(const Standing& bound) const {
-  if (lags(bound.pace)) return false;
   if (ranking_ == Ranking::Leanest) return list_.size() < top_ || bound.memory <= list_.back().score.memory;
   const auto faster = std::ranges::partition_point(
-      list_, [&](const Contender& c) { return c.score.pace < bound.pace * (1 + slack_.least_gain); });
+      list_, [&](const Contender& c) { return c.score.pace < bound.pace * (1 + tolerance_); });
   if (ranking_ == Ranking::Both) return has_place(faster - list_.begin(), bound.mesh);
   if (ranking_ != Ranking::Frontier && std::cmp_greater_equal(faster - list_.begin(), top_)) return false;
   return std::none_of(std::make_reverse_iterator(faster), list_.rend(),
@@ -74,7 +69,6 @@ void Leaders::offer(const Contender& contender) {
     return;
   place = list_.insert(place, contender);
   if (ranking_ == Ranking::Both) {
-    while (lags(list_.back().score.pace)) list_.pop_back();
     for (std::size_t i = list_.size(); i-- > top_;) {
       if (!has_place(i, list_[i].score.mesh)) list_.erase(list_.begin() + static_cast<std::ptrdiff_t>(i));
     }

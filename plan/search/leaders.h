@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/units.h"
@@ -55,14 +54,9 @@ struct Contender {
 /// order in which contenders are offered.
 class Leaders {
  public:
-  /// Shares of a step.
-  struct Slack {
-    double least_gain = 0;  // a layout is worth a look only if it may be so much faster than a leader
-    std::optional<double> most_lag;  // no leader is slower than the first by more
-  };
-
-  Leaders(Ranking ranking, std::size_t top, Slack slack) : ranking_(ranking), top_(top), slack_(slack) {}
-  Leaders(Ranking ranking, std::size_t top) : Leaders(ranking, top, {}) {}
+  /// With a `tolerance`, a layout is worth a look only if it may be faster by that share.
+  Leaders(Ranking ranking, std::size_t top, double tolerance = 0)
+      : ranking_(ranking), top_(top), tolerance_(tolerance) {}
 
   /// False only if no layout with this score or a worse one could be among the leaders at the end.
   [[nodiscard]] bool might_take(const Standing& bound) const;
@@ -81,14 +75,12 @@ class Leaders {
   /// Whether `worse`, which ranks behind `better`, has no place beside it.
   [[nodiscard]] bool displaces(const Standing& better, const Standing& worse) const;
 
-  [[nodiscard]] bool lags(Seconds pace) const;
-
   /// Of a ranking by both: whether a layout of `mesh` has a place behind the first `ahead` of the list.
   [[nodiscard]] bool has_place(std::size_t ahead, const MeshKey& mesh) const;
 
   Ranking ranking_;
   std::size_t top_;
-  Slack slack_;
+  double tolerance_;
   std::vector<Contender> list_;
 };
 

@@ -33,8 +33,6 @@ constexpr double kLeastShare = 1.0 / 32;
 /// The fewest layouts, and the fewest meshes, that are finished. Finishing can change their order.
 constexpr std::size_t kFewestFinalists = 5;
 constexpr std::size_t kMostFinalists = 16;
-/// Where only the best plan is asked for, a layout that is slower by more than this share is no finalist.
-constexpr double kLagOfFinalists = 0.02;
 /// Estimates of offloading are off by about this share, so a plan must gain more to be worth it.
 constexpr double kResortGain = 0.1;
 
@@ -49,12 +47,9 @@ bool is_survey(const SearchOptions& options) {
 }
 
 Leaders pool_for(const SearchOptions& options) {
-  Leaders asked(options.ranking, options.top,
-                {.least_gain = options.is_narrow && is_survey(options) ? kSurveyTolerance : 0});
+  Leaders asked(options.ranking, options.top, options.is_narrow && is_survey(options) ? kSurveyTolerance : 0);
   if (asked.ranks_memory() || options.takes_any || options.is_aside) return asked;
-  return {Ranking::Both,
-          std::max(options.top, kFewestFinalists),
-          {.most_lag = options.top == 1 ? std::optional(kLagOfFinalists) : std::nullopt}};
+  return {Ranking::Both, std::max(options.top, kFewestFinalists)};
 }
 
 /// Unless the job or its framework leaves no other slices with tensor parallelism.

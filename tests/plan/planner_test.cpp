@@ -183,6 +183,17 @@ TEST(Planner, ThePlansOfTheLongestSequenceAreThoseOfThatLength) {
   }
 }
 
+TEST(Planner, TheLongestSequenceIsFoundWhereShortOnesAreInvalid) {
+  for (const auto& [training, rest] :
+       {std::pair("mean_seq_len: 3000", ""),
+        {"method: grpo", "rollout: {prompt_len: 2048, engine: transformers}"}}) {
+    const JobDocument job =
+        stated(kTinyModel, "gpu: h100, gpus: 1",
+               fmt::format("framework: transformers, global_batch: 8, {}", training), rest);
+    EXPECT_GT(plan_one(job, {.largest = Largest::SeqLen}).plans.at(0).estimate.job.training.seq_len, 4096);
+  }
+}
+
 TEST(Planner, TheDeadlineTakesNoNodeTooMany) {
   const JobDocument job = stated(kTinyModel, "gpu: h100", "seq_len: 1024, global_batch: 960, tokens: 1T",
                                  "parallel: {tp: 1, pp: 1, zero: 1}");

@@ -299,6 +299,26 @@ TEST(ProgramSearch, TakesSeveralMeshesAndAnySpellingAndIsNoSlowerThanTheProgramA
   EXPECT_LE(best.step_time, estimate(job_of(job)).step_time);
 }
 
+TEST(ProgramSearch, NamesANormThatIsWrittenOut) {
+  const auto warnings = [](std::string_view norm) {
+    return program_plans(program_job(fmt::format("  tensors: {{x: {{shape: [24, 16], dtype: bf16}}, w: "
+                                                 "{{shape: [16, 16], dtype: bf16, kind: "
+                                                 "parameter}}}}\n"
+                                                 "  ops: [{{op: matmul, in: [x, w], out: h}}, {}, {{op: "
+                                                 "mean, in: y, out: loss}}]\n  loss: loss",
+                                                 norm),
+                                     "cluster: {gpu: h100, gpus: 1}"))
+        .at(0)
+        .warnings;
+  };
+  const auto names_norm = ::testing::Contains(::testing::HasSubstr("the norm at"));
+  EXPECT_THAT(
+      warnings("{op: square, in: h, out: s}, {op: mean, in: s, out: m, dim: 1, keepdim: true}, "
+               "{op: scale, in: m, out: e}, {op: rsqrt, in: e, out: r}, {op: mul, in: [h, r], out: y}"),
+      names_norm);
+  EXPECT_THAT(warnings("{op: rsqrt, in: h, out: y}"), ::testing::Not(names_norm));
+}
+
 TEST(ProgramSearch, CutsOnlyABatchWhoseSamplesStayApart) {
   const std::vector<std::pair<std::string_view, std::int64_t>> cases{
       {"{op: relu, in: h, out: y}", 24},

@@ -177,13 +177,6 @@ TEST(Search, ThreadsChangeNothing) {
   EXPECT_EQ(one.simulated, four.simulated);
 }
 
-TEST(Search, TheBestPlanAloneIsTheFirstOfFiveAndTakesFewerSimulations) {
-  const SearchResult alone = search(spec_of(llama()), {.top = 1});
-  const SearchResult five = search(spec_of(llama()), {});
-  EXPECT_EQ(jobs_of(alone).at(0), jobs_of(five).at(0));
-  EXPECT_LT(alone.simulated, five.simulated);
-}
-
 TEST(Search, APlanIsAJobThatItsFrameworkLaunches) {
   for (const std::string_view framework : {"megatron", "torchtitan"}) {
     const SearchResult found = search(spec_of(llama("", framework)), {});
