@@ -78,6 +78,7 @@ TEST(Recipes, AreReadWithTheirToolsDefaults) {
       {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.[0-9]+.*']"), "training.trained_layers=16"},
       {with(kAxolotlRecipe, "unfrozen_parameters: ['model.layers.1.*']"), "training.trained_layers=7"},
       {with(kFactoryRecipe, "packing: true"), "training.attention=sdpa"},
+      {"model: gpt2\ntrain_dataset: data/dpo_demo.yaml", "training.method=dpo"},
       {"base_model: llama-3.2-1b\nsequence_len: 512\nadapter: lora\nlora_r: 8\nsample_packing: "
        "true\nsdp_attention: true",
        "training.attention=flash2"},

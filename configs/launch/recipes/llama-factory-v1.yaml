@@ -17,6 +17,9 @@ rules:
   - {when: "pref_loss=orpo|simpo", training.method: orpo}
   - {when: "@program=*dpo*", training.method: dpo}
   - {when: pref_loss|pref_beta, training.method: dpo}
+  # The command chooses the trainer. Without it only names tell.
+  - {when: "!@program train_dataset=*dpo*", training.method: dpo}
+  - {when: "!@program @file=*dpo*", training.method: dpo}
   - {when: "@program=*cli?rm*", training.method: reward}
   - {when: model_class=cls, training.method: reward}
   - {when: dist_config.name=deepspeed, training.framework: deepspeed}
