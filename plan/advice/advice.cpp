@@ -8,7 +8,6 @@
 
 #include "job/loader.h"
 #include "job/threads.h"
-#include "job/tool_default.h"
 #include "plan/advice/levers.h"
 #include "plan/settings.h"
 
@@ -18,7 +17,6 @@ namespace {
 constexpr std::size_t kMostOfAKind = 5;
 constexpr int kLongestCombination = 6;
 constexpr double kLeastGain = 0.005;                  // of the step
-constexpr double kLeastOffer = 0.05;                  // of the step
 constexpr double kCheapFix = 0.1;                     // of the step: no combination is sought beside one
 constexpr std::int64_t kMostPassesAdvised = 1 << 19;  // advice takes a few hundred estimates
 constexpr std::size_t kMostClassesTried = 256;
@@ -257,36 +255,6 @@ class Adviser {
   Forks forks_;       // a job that needs a fork already may go on needing one
 };
 
-JobSpec with_changes(JobSpec spec, const Overrides& changes) {
-  for (const Override& change : changes) {
-    const JobKey key = find_setting(change.key).value();
-    change.value.is_null() ? spec.forget(key) : spec.state(key, change.value);
-  }
-  return spec;
-}
-
-/// The first notch that is launched, without as much of the plan's recomputation and offloading as the memory
-/// that it frees allows.
-std::optional<Advice> offer_of(const Lever& lever, const JobSpec& plan, const Training& training) {
-  const auto is_launched = [&](const Overrides& changes) {
-    return try_resolve(with_changes(plan, changes)).has_value();
-  };
-  const auto notch = std::ranges::find_if(lever.notches, is_launched);
-  if (notch == lever.notches.end()) return std::nullopt;
-  Overrides on_gpu = *notch;
-  if (!training.offload.empty()) on_gpu.push_back({"training.offload", Node()});
-  Overrides kept = on_gpu;
-  if (training.recompute != Recompute::None) kept.push_back({"training.recompute", Node::plain("none")});
-  if (training.recompute_layers) kept.push_back({"training.recompute_layers", Node()});
-  if (!training.recompute_modules.empty()) kept.push_back({"training.recompute_modules", Node()});
-  for (const Overrides& changes : {kept, on_gpu, *notch}) {
-    if (!is_launched(changes)) continue;
-    Advice offer{changes, lever.kind, estimate(resolve(with_changes(plan, changes)))};
-    if (fits(offer)) return offer;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current) {
@@ -295,30 +263,6 @@ std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& curren
 
 std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current) {
   return is_advisable(current.job) ? Adviser(job, current).for_speed() : std::vector<Advice>{};
-}
-
-std::vector<Advice> offers_beside(const Estimate& plan, JobSpec stated) {
-  std::vector<Advice> offers;
-  if (!plan.job.model) return offers;
-  // What the plan leaves to its framework follows each change, as under --set.
-  stated.job = plan.job;
-  stated.stated = {};
-  for (JobKey key = 0; key < settings().size(); ++key) {
-    if (!settings()[key].write(plan.job).is_null()) stated.stated.set(key);
-  }
-  for (const Default& left_out : plan.job.defaults) {
-    if (left_out.is_of_tool) continue;
-    if (const std::optional<JobKey> key = find_setting(left_out.key);
-        key && key != key_of<&Training::framework>())
-      stated.forget(*key);
-  }
-  for (const Lever& lever : result_levers(plan.job)) {
-    std::optional<Advice> offer = offer_of(lever, stated, plan.job.training);
-    if (offer && offer->estimate.step_time < plan.step_time * (1 - kLeastOffer))
-      offers.push_back(*std::move(offer));
-  }
-  std::ranges::stable_sort(offers, {}, [](const Advice& one) { return one.estimate.step_time; });
-  return offers;
 }
 
 std::optional<double> imbalance_limit(const Estimate& current) {
