@@ -32,7 +32,7 @@ rankcast_layer(graph INCLUDES base)
 rankcast_layer(model INCLUDES graph)
 rankcast_layer(cluster INCLUDES base)
 rankcast_layer(sim INCLUDES graph cluster)
-rankcast_layer(job INCLUDES model sim LIBRARIES TBB::tbb)
+rankcast_layer(job INCLUDES model sim LIBRARIES Threads::Threads)
 rankcast_layer(runs INCLUDES base LIBRARIES rankcast::isal rankcast::json Threads::Threads)
 rankcast_layer(launch INCLUDES job)
 rankcast_layer(plan INCLUDES job)
@@ -56,6 +56,7 @@ set_source_files_properties(base/syntax/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INC
 
 add_executable(rankcast cli/main.cpp)
 target_link_libraries(rankcast PRIVATE rankcast_cli rankcast_warnings)
+rankcast_static_runtime(rankcast)
 
 add_subdirectory(api/library)
 if(RANKCAST_PYTHON)

@@ -14,7 +14,6 @@ dependencies:
   - libboost-devel
   - libutf8proc
   - rapidjson
-  - tbb-devel
   - tomlplusplus
   - yaml-cpp
   - gtest

@@ -1,14 +1,17 @@
-// A moment in the machine's time zone, for fmt's time formats. fmt has dropped its own.
+// A moment in the machine's time zone.
 #pragma once
 
+#include <array>
 #include <ctime>
+#include <string>
 
 namespace rankcast {
 
-inline std::tm local_time(std::time_t moment) {
+/// In a `format` of strftime.
+inline std::string local_time(std::time_t moment, const char* format) {
   std::tm parts{};
-  localtime_r(&moment, &parts);
-  return parts;
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, localtime_r(&moment, &parts))};
 }
 
 }  // namespace rankcast

@@ -2,7 +2,6 @@ find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 
 # rankcast_dependency(NAME HEADER [LIBRARY]) makes the target rankcast::NAME.
@@ -29,3 +28,16 @@ rankcast_dependency(json rapidjson/reader.h)
 rankcast_dependency(toml toml++/toml.h)
 rankcast_dependency(utf8proc utf8proc.h utf8proc)
 rankcast_dependency(yaml yaml-cpp/parser.h yaml-cpp)
+
+# rankcast_static_runtime(PROGRAM)
+#
+# Loading the shared C++ runtime takes a third of an estimate's process. A program can do without it where none of its
+# libraries needs it: in a build by GCC against Debian's or Ubuntu's packages, but not against conda's.
+function(rankcast_static_runtime program)
+  cmake_path(REPLACE_EXTENSION yaml_SHARED .a OUTPUT_VARIABLE static_yaml)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND EXISTS ${static_yaml} AND fmt_VERSION MATCHES "^(9|10)[.]"
+     AND NOT RANKCAST_SANITIZE)
+    target_sources(${program} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/static_fmt.cpp)
+    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+  endif()
+endfunction()

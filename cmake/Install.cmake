@@ -33,7 +33,7 @@ install_printed(rankcast/job.schema.json schema)
 
 # The tarball brings the libraries that a bare machine lacks, with their licences. The .deb depends on them.
 set(bundle_folder ${CMAKE_INSTALL_LIBDIR}/rankcast)
-set(bundled fmt isal tbb utf8proc yaml-cpp)
+set(bundled fmt isal utf8proc yaml-cpp)
 list(JOIN bundled | any_bundled)
 install(RUNTIME_DEPENDENCY_SET needed PRE_INCLUDE_REGEXES "^lib(${any_bundled})[.]so" PRE_EXCLUDE_REGEXES .
         LIBRARY DESTINATION ${bundle_folder} COMPONENT bundle EXCLUDE_FROM_ALL)

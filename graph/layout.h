@@ -86,6 +86,7 @@ struct Routing {
   std::int64_t top_k = 1;
   std::int64_t groups = 1;
   std::int64_t top_groups = 1;
+  friend bool operator==(const Routing&, const Routing&) = default;
 };
 
 struct MeshAxis {
@@ -95,6 +96,7 @@ struct MeshAxis {
   AxisRole role = AxisRole::Other;
   /// Where an all-to-all along the axis sends a token only once to each node and rank that it visits.
   std::optional<Routing> deduplicated;
+  friend bool operator==(const MeshAxis&, const MeshAxis&) = default;
 };
 
 /// A range of one dimension.
@@ -124,6 +126,7 @@ struct Mesh {
   /// The part of a dimension that a place holds. Where it does not divide, the first ranks hold one more.
   [[nodiscard]] Extent extent(std::int64_t length, AxisList split, std::int64_t place) const;
   [[nodiscard]] Shape local_shape(const Shape& shape, const Layout& layout, std::int64_t place) const;
+  friend bool operator==(const Mesh&, const Mesh&) = default;
 };
 
 }  // namespace rankcast

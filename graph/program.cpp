@@ -72,6 +72,7 @@ TensorId Program::derive(TensorId source, Role role) {
   const Tensor& from = tensors[source];
   derived.name = from.name;
   derived.shape = from.shape;
+  derived.shaped_like = source;
   derived.dtype = from.dtype;
   derived.role = role;
   derived.block = from.block;
@@ -104,6 +105,18 @@ Op& Program::add(const OpKind& kind, std::string_view name, std::span<const Tens
     op.outputs.push_back({add({name, type.shape, type.dtype, Role::Activation, block}), take_letters(after)});
   }
   return op;
+}
+
+Program skeleton_of(Program program) {
+  boost::container::small_vector<std::int64_t, 32> lengths{0, 1};  // these two keep their meaning
+  for (Tensor& tensor : program.tensors) {
+    for (std::int64_t& length : tensor.shape) {
+      const auto number = std::ranges::find(lengths, length) - lengths.begin();
+      if (number == std::ssize(lengths)) lengths.push_back(length);
+      length = number;
+    }
+  }
+  return program;
 }
 
 Op make_op(const OpKind& kind, std::string_view name, BlockId block, Phase phase) {

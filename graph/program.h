@@ -124,6 +124,7 @@ struct Tensor {
   Birth birth = Birth::Resident;   // of state
   TensorId parameter = kNone;      // the parameter that this is, or is a working copy or a gradient of
   TensorId aliases = kNone;        // it is written into this tensor's storage
+  TensorId shaped_like = kNone;    // the tensor that it was derived from
   double size_factor = 1;          // its bytes over those of its shape
   const Node* entry = nullptr;     // that declares it in the program's file
 
@@ -137,6 +138,7 @@ struct Tensor {
   AxisList replicas;                  // the axes over which ZeRO may shard it and its state
   std::int64_t padding = 0;           // elements that exist only so that it splits evenly
   double active_share = 1;            // of its elements, those that one token passes through
+  friend bool operator==(const Tensor&, const Tensor&) = default;
 };
 
 using Letters = std::array<char, kMostDims>;
@@ -146,6 +148,7 @@ struct Operand {
   Letters letters{};
 
   [[nodiscard]] bool spans(char letter) const { return std::ranges::find(letters, letter) != letters.end(); }
+  friend bool operator==(const Operand&, const Operand&) = default;
 };
 
 using Operands = boost::container::small_vector<Operand, 3>;
@@ -159,6 +162,7 @@ struct Placement {
   AxisList& operator[](char letter) { return by_letter[letter - 'a']; }
   AxisList operator[](char letter) const { return letter >= 'a' ? by_letter[letter - 'a'] : AxisList{}; }
   [[nodiscard]] Layout layout_of(const Operand& operand) const;
+  friend bool operator==(const Placement&, const Placement&) = default;
 };
 
 /// How a collective shares its time with a kernel.
@@ -178,6 +182,7 @@ struct Checkpoint {
   bool whole = false;     // it runs again even if the backward needs nothing from it
   bool discards = false;  // ops outside the group do not keep its results either
   int outer = 0;          // the group around this one, as a part of which it also runs again
+  friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
 };
 
 inline constexpr Checkpoint kNeverKept{Checkpoint::kEveryUse, false, true};
@@ -252,6 +257,7 @@ struct Op {
     return kernel != KernelClass::Marker && kernel != KernelClass::HostCopy;
   }
   [[nodiscard]] bool is(Purpose purpose) const { return kind->purpose == purpose; }
+  friend bool operator==(const Op&, const Op&) = default;
 };
 
 using TensorIds = boost::container::small_vector<TensorId, 2>;
@@ -270,6 +276,7 @@ struct Block {
   // What crosses a cut just before it: forward, and back.
   TensorIds inputs;
   TensorIds input_gradients;
+  friend bool operator==(const Block&, const Block&) = default;
 };
 
 /// The first block has no ops. It owns what every pipeline stage holds, such as workspaces.
@@ -280,6 +287,7 @@ struct Stack {
   std::string_view name;
   Pattern pattern;
   bool is_tower = false;  // its parameters are counted apart from the language model's
+  friend bool operator==(const Stack&, const Stack&) = default;
 };
 
 /// The names of tensors and ops are views: of literals, or of the document that the program was read from.
@@ -297,6 +305,9 @@ struct Program {
   bool states_replicas =
       true;  // else `complete` finds each parameter's replicas, and the axes' roles, from layouts
   bool has_unique_names = false;  // else a listing puts an op's block before its name
+  /// A pass has gone by how large a tensor is. Otherwise passes only ask which lengths are equal, and hand
+  /// shapes on by `derive`, so that their result holds for other lengths too.
+  bool depends_on_lengths = false;
   std::vector<std::string> warnings;
 
   /// All stacks in one sequence.
@@ -319,7 +330,12 @@ struct Program {
     return {tensors[tensor].shape, tensors[tensor].dtype};
   }
   [[nodiscard]] const Mesh& mesh_of(TensorId tensor) const { return meshes[tensors[tensor].layout.mesh]; }
+  friend bool operator==(const Program&, const Program&) = default;
 };
+
+/// The program with each length replaced by a number, the same for equal lengths. Two programs have equal
+/// skeletons if they differ only in their lengths, as one model does at two sequence lengths.
+Program skeleton_of(Program program);
 
 /// An op of `kind` with no operands yet.
 Op make_op(const OpKind& kind, std::string_view name, BlockId block, Phase phase);

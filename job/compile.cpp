@@ -222,20 +222,50 @@ Schedule schedule_of(const Job& job, Listing listing) {
 }
 
 std::shared_ptr<const Lowered> LoweringCache::lowered(const Job& job, const GraphRecipe& recipe) {
-  const auto serves = [&](const Entry& entry) {
+  if (std::shared_ptr<const Lowered> same = known(job, recipe)) return same;
+  Entry entry{job.model, job.program, recipe};
+  Program program = program_of(job, recipe);
+  Program skeleton = skeleton_of(program);
+  if (std::shared_ptr<const Lowered> similar = resized(entry, program, skeleton)) return similar;
+  entry.lowered = std::make_shared<Lowered>(lower(std::move(program), recipe.lowering));
+  if (!entry.lowered->program.depends_on_lengths)
+    entry.skeleton = std::make_shared<const Program>(std::move(skeleton));
+  const std::scoped_lock lock(mutex_);
+  return keep(std::move(entry));
+}
+
+std::shared_ptr<const Lowered> LoweringCache::known(const Job& job, const GraphRecipe& recipe) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
     return entry.recipe == recipe && entry.program == job.program &&
            (entry.model == job.model || *entry.model == *job.model);
-  };
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = std::ranges::find_if(entries_, serves); found != entries_.end())
-      return found->lowered;
-  }
-  std::shared_ptr<const Lowered> fresh = lowered_anew(job, recipe);
+  });
+  return found != entries_.end() ? found->lowered : nullptr;
+}
+
+std::shared_ptr<const Lowered> LoweringCache::resized(Entry entry, const Program& program,
+                                                      const Program& skeleton) {
   const std::scoped_lock lock(mutex_);
-  entries_.push_front({job.model, job.program, recipe, fresh});
-  if (entries_.size() > kCachedGraphs) entries_.pop_back();
-  return fresh;
+  const auto similar = std::ranges::find_if(entries_, [&](const Entry& other) {
+    return other.skeleton && other.program == entry.program &&
+           other.recipe.lowering == entry.recipe.lowering && *other.skeleton == skeleton;
+  });
+  if (similar == entries_.end()) return nullptr;
+  entry.skeleton = similar->skeleton;
+  // Where one entry has to go in any case, a graph that nobody else holds need not be copied.
+  if (entries_.size() == kCachedGraphs && similar->lowered.use_count() == 1) {
+    entry.lowered = similar->lowered;
+    entries_.erase(similar);
+  } else {
+    entry.lowered = std::make_shared<Lowered>(*similar->lowered);
+  }
+  resize(*entry.lowered, program);
+  return keep(std::move(entry));
+}
+
+const std::shared_ptr<Lowered>& LoweringCache::keep(Entry entry) {
+  if (entries_.size() == kCachedGraphs) entries_.pop_back();
+  return entries_.emplace_front(std::move(entry)).lowered;
 }
 
 Workload prepare(const Job& job, const PipelineTraits& pipeline, bool fold, LoweringCache* cache) {

@@ -34,7 +34,8 @@ int stage_of_rank(const Job& job, std::int64_t rank);
 enum class Listing : std::uint8_t { Periodic, Whole };
 Schedule schedule_of(const Job& job, Listing listing = Listing::Periodic);
 
-/// The graphs of the latest few jobs. Safe from any thread.
+/// The graphs of the latest few jobs. A job with other lengths takes over the graph of one that has its
+/// skeleton. Safe from any thread.
 class LoweringCache {
  public:
   std::shared_ptr<const Lowered> lowered(const Job& job, const GraphRecipe& recipe);
@@ -44,8 +45,13 @@ class LoweringCache {
     std::shared_ptr<const Transformer> model;
     std::shared_ptr<const Node> program;
     GraphRecipe recipe;
-    std::shared_ptr<const Lowered> lowered;
+    std::shared_ptr<const Program> skeleton;  // null where the graph depends on its lengths
+    std::shared_ptr<Lowered> lowered;
   };
+
+  std::shared_ptr<const Lowered> known(const Job& job, const GraphRecipe& recipe);
+  std::shared_ptr<const Lowered> resized(Entry entry, const Program& program, const Program& skeleton);
+  const std::shared_ptr<Lowered>& keep(Entry entry);
 
   std::mutex mutex_;
   std::deque<Entry> entries_;  // the newest first

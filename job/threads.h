@@ -1,4 +1,4 @@
-// A loop on all cores, without TBB's headers in every file that has one.
+// A loop on all cores. Its threads end with it, so a process may fork between two loops.
 #pragma once
 
 #include <cstddef>

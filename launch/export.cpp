@@ -1,8 +1,6 @@
 // Writes a job for a target, and proves the text by importing it.
 #include "launch/export.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -192,7 +190,10 @@ Target target_named(const Node& name) {
   return *std::ranges::find(launch_formats(), names.at(as_choice(name, names)), &LaunchFormat::name);
 }
 
-std::string target_choices() { return fmt::format("{}", fmt::join(target_names(), "|")); }
+std::string target_choices() {
+  const std::vector<std::string_view> names = target_names();
+  return joined(std::vector<std::string>(names.begin(), names.end()), "|");
+}
 
 bool runs_on(const Training& training, Target target) {
   return training.framework == target->name || training.framework == target->profile ||

@@ -1,7 +1,7 @@
 // Fills the page's shell from the sources that are compiled into the binary.
 #include "reports/html_page.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <ctime>
 #include <filesystem>
@@ -114,7 +114,7 @@ std::string html_page(std::string_view kind, std::string_view title, std::string
   fill("<!-- title -->", fmt::format("<title>{}</title>", escape_markup(title)));
   fill("<!-- style -->", fmt::format("<style>\n{}</style>", source("style.css")));
   fill("<!-- report -->", fmt::format("<pre>{}</pre>", escape_markup(report)));
-  fill("<!-- date -->", fmt::format("<time>{:%Y-%m-%d}</time>", local_time(std::time(nullptr))));
+  fill("<!-- date -->", local_time(std::time(nullptr), "<time>%Y-%m-%d</time>"));
   fill("<!-- data -->",
        fmt::format(R"(<script type="application/json" id="data">{}</script>)", inert(json_data)));
   fill("<!-- script -->", fmt::format("<script type=\"module\">\n{}</script>", script));

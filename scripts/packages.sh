@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian and Ubuntu packages that rankcast needs, and a function that installs those that are missing.
 
-build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libisal-dev libtbb-dev
+build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev libisal-dev
   libtomlplusplus-dev libutf8proc-dev libyaml-cpp-dev rapidjson-dev)
 test_packages=(libgtest-dev libgmock-dev curl)
 

@@ -71,6 +71,8 @@ void find_communicators(Lowered& lowered) {
 void cut_into_sections(Lowered& lowered) {
   const Program& program = lowered.program;
   lowered.storages = find_storages(program);
+  // A loop hands one round's memory to the next by its size.
+  lowered.program.depends_on_lengths |= std::ranges::any_of(program.blocks, &Block::loop);
   if (lowered.grid.stages > 1) lowered.contexts = find_contexts(program, lowered.storages);
   lowered.ops = sorted_into_groups(program.order, lowered.sections(), [&](OpId id) {
     return section_of(program.ops[id].block, program.ops[id].phase);
@@ -112,6 +114,19 @@ Lowered lower(Program program, const LoweringOptions& options) {
   find_communicators(lowered);
   cut_into_sections(lowered);
   return lowered;
+}
+
+void resize(Lowered& lowered, const Program& program) {
+  std::vector<Tensor>& tensors = lowered.program.tensors;
+  for (std::size_t id = 0; id < tensors.size(); ++id) {
+    if (id < program.tensors.size()) {
+      tensors[id].shape = program.tensors[id].shape;
+    } else if (tensors[id].shaped_like != kNone) {
+      tensors[id].shape = tensors[tensors[id].shaped_like].shape;
+    }
+  }
+  lowered.parameters = count_parameters(program);
+  lowered.flops = count_flops(lowered.program);
 }
 
 }  // namespace rankcast

@@ -67,4 +67,8 @@ Program run_passes(Program program, const LoweringOptions& options, Lowering unt
 
 Lowered lower(Program program, const LoweringOptions& options);
 
+/// Makes `lowered` what `lower` would give for `program`, without the passes. It must stem from a program
+/// with the same skeleton, and not depend on lengths.
+void resize(Lowered& lowered, const Program& program);
+
 }  // namespace rankcast

@@ -38,13 +38,6 @@ target_link_libraries(sim_tests PRIVATE rankcast_job)  # most of them state thei
 target_link_libraries(plan_tests PRIVATE rankcast_launch)  # every plan must be one that can be launched
 target_link_libraries(api_tests PRIVATE rankcast::rankcast)
 
-add_library(plain_threads OBJECT support/plain_threads.cpp)
-target_link_libraries(plain_threads PRIVATE rankcast_job rankcast_warnings)
-if(RANKCAST_SANITIZE STREQUAL thread)
-  target_link_libraries(plan_tests PRIVATE plain_threads)
-  target_link_libraries(calibrate_tests PRIVATE plain_threads)
-endif()
-
 rankcast_tests(docs SOURCES docs/commands_test.cpp docs/page.cpp docs/samples.cpp LIBRARIES rankcast_runs)
 rankcast_tests(stored SOURCES stored/formats_test.cpp LIBRARIES rankcast_job)
 

@@ -1,7 +1,7 @@
 // Formats the result of a watch.
 #include "reports/runs/watch_report.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <cmath>
 
@@ -117,7 +117,7 @@ Table watch_csv(const WatchResult& result) {
 }  // namespace
 
 std::string date_text(WallTime time) {
-  return fmt::format("{:%Y-%m-%d %H:%M}", local_time(std::chrono::system_clock::to_time_t(time)));
+  return local_time(std::chrono::system_clock::to_time_t(time), "%Y-%m-%d %H:%M");
 }
 
 std::string progress_text(const RunStatus& status) {

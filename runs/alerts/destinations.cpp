@@ -1,7 +1,7 @@
 // The words of a message, and the request that each destination needs.
 #include "runs/alerts/destinations.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -111,7 +111,7 @@ RunIdentity RunIdentity::from_environment(std::string run_name) {
 std::string Message::time_text() const {
   const auto whole = std::chrono::floor<std::chrono::seconds>(time);
   const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(time - whole).count();
-  return fmt::format("{:%Y-%m-%d %H:%M:%S}.{:06}", local_time(std::chrono::system_clock::to_time_t(whole)),
+  return fmt::format("{}.{:06}", local_time(std::chrono::system_clock::to_time_t(whole), "%Y-%m-%d %H:%M:%S"),
                      micros);
 }
 

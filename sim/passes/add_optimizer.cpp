@@ -262,6 +262,7 @@ class OptimizerBuilder {
   TensorId step(TensorId parameter, TensorId gradient) {
     const Tensor weight = program_.tensors[parameter];
     const Optimizer optimizer = optimizer_of(weight);
+    program_.depends_on_lengths |= optimizer == Optimizer::Adafactor || optimizer == Optimizer::Muon;
     const Operands states = add_states(parameter, optimizer);
     const TensorId updated = state(parameter, Role::Scratch, weight.dtype, zero_ >= 1);
     program_.tensors[updated].aliases = parameter;

@@ -51,6 +51,7 @@ bool propagate(Program& program, const Op& op) {
 
 /// Dimensions only ever go from whole to split, so the sweeps come to an end.
 void propagate_both_ways(Program& program) {
+  program.depends_on_lengths = true;
   for (bool changed = true; changed;) {
     changed = false;
     for (const OpId op : program.order) changed = propagate(program, program.ops[op]) || changed;

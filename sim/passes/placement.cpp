@@ -56,7 +56,7 @@ bool only_slices(const Program& program, const Op& op, const Placement& placemen
   });
 }
 
-Placement choose(const Program& program, const Op& op) {
+Placement choose(Program& program, const Op& op) {
   if (op.layout_from != kNone) {
     const Layout& layout = program.tensors[op.layout_from].layout;
     Placement placement{layout.mesh, {}, layout.flat};
@@ -70,6 +70,8 @@ Placement choose(const Program& program, const Op& op) {
   if (op.leader != kNone || op.inputs.size() == 1 || only_slices(program, op, best)) return best;
   for (std::size_t leader = 1; leader < op.inputs.size(); ++leader) {
     const Placement other = led_by(program, op, leader);
+    if (other == best) continue;
+    program.depends_on_lengths = true;
     if (traffic_of(program, op, other) < traffic_of(program, op, best)) best = other;
   }
   return best;

@@ -79,6 +79,7 @@ void keep_gathered(Program& program, const LoweringOptions& options) {
   if (options.policy.kept_gathered == Bytes{} || !options.trains || !makes_copies ||
       !ends_outside_layers(program))
     return;
+  program.depends_on_lengths = true;
   const Bytes all = scaled(bytes_of(DType::Bf16), count_parameters(program).stored);
   const BlockId last = last_block(program.stacks.back().pattern);
   const Bytes limit = std::min(options.policy.kept_gathered, all);

@@ -16,6 +16,7 @@ Program untie_parameters(Program program, bool may_share) {
     if (is_new) {
       Tensor copy = program.tensors[parameter];
       copy.block = last_owner;
+      copy.shaped_like = parameter;
       copy.parameter = entry->second;
       program.tied_copies.push_back(program.add(copy));
     }

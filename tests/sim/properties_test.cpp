@@ -169,6 +169,30 @@ TEST_P(Any, FilledInJobGivesTheSameEstimate) {
   });
 }
 
+// From a cache, a job of another length gets the graph of an earlier one with new shapes.
+TEST(Lengths, ResizedGraphEqualsOneLoweredAnew) {
+  LoweringCache cache;
+  int resized = 0;
+  for (int seed = 0; seed < seeds() && !HasFailure(); ++seed) {
+    const std::string text = (seed % 4 == 0 ? random_tower_job : random_job)(seed, {});
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
+    Job job = load(text);
+    std::optional<Program> skeleton;
+    for (const int times : {1, 3, 2}) {
+      job.training.seq_len *= times;
+      job.training.document_len *= times;
+      job.training.micro_batch += times == 2 ? 1 : 0;
+      const PipelineTraits pipeline = traits_of(schedule_of(job));
+      const auto anew = prepare(job, pipeline).lowered;
+      EXPECT_TRUE(prepare(job, pipeline, true, &cache).lowered->program == anew->program);
+      expect_same(estimate(job, {}, &cache), estimate(job));
+      const auto previous = std::exchange(skeleton, skeleton_of(program_of(job, recipe_of(job, pipeline))));
+      resized += previous == skeleton && !anew->program.depends_on_lengths ? 1 : 0;
+    }
+  }
+  EXPECT_GT(resized, seeds() / 4);
+}
+
 // Unfolded, the schedule lists every microbatch and the walk jumps over nothing.
 TEST(Period, StandsForEveryMicrobatch) {
   for (int seed = 0; seed < seeds() / 2 && !HasFailure(); ++seed) {
