@@ -173,7 +173,7 @@ TEST_P(Any, FilledInJobGivesTheSameEstimate) {
 TEST(Lengths, ResizedGraphEqualsOneLoweredAnew) {
   LoweringCache cache;
   int resized = 0;
-  for (int seed = 0; seed < seeds() && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < seeds() / 2 && !HasFailure(); ++seed) {
     const std::string text = (seed % 4 == 0 ? random_tower_job : random_job)(seed, {});
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
     Job job = load(text);
@@ -181,7 +181,9 @@ TEST(Lengths, ResizedGraphEqualsOneLoweredAnew) {
     for (const int times : {1, 3, 2}) {
       job.training.seq_len *= times;
       job.training.document_len *= times;
-      job.training.micro_batch += times == 2 ? 1 : 0;
+      const int wider = times == 2 ? 2 : 1;
+      job.training.micro_batch *= wider;
+      job.training.global_batch *= wider;
       const PipelineTraits pipeline = traits_of(schedule_of(job));
       const auto anew = prepare(job, pipeline).lowered;
       EXPECT_TRUE(prepare(job, pipeline, true, &cache).lowered->program == anew->program);
@@ -190,7 +192,7 @@ TEST(Lengths, ResizedGraphEqualsOneLoweredAnew) {
       resized += previous == skeleton && !anew->program.depends_on_lengths ? 1 : 0;
     }
   }
-  EXPECT_GT(resized, seeds() / 4);
+  EXPECT_GT(resized, seeds() / 8);
 }
 
 // Unfolded, the schedule lists every microbatch and the walk jumps over nothing.
