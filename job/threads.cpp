@@ -2,11 +2,11 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <future>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -31,28 +31,35 @@ std::atomic<int>& idle_cores() {
   return idle;
 }
 
-/// Takes up to `wanted` of the idle cores, and gives them back when it ends.
-class Cores {
+/// Takes one from a count of free threads, if any is left, and gives it back when it ends.
+class Permit {
  public:
-  explicit Cores(int wanted) {
+  explicit Permit(std::atomic<int>& free) {
     // Relaxed here and in `for_each_index`, so that TSan sees no order between bodies that have none.
-    int idle = idle_cores().load(std::memory_order_relaxed);
-    do {
-      held_ = std::clamp(wanted, 0, idle);
-    } while (held_ > 0 && !idle_cores().compare_exchange_weak(idle, idle - held_, std::memory_order_relaxed));
+    int left = free.load(std::memory_order_relaxed);
+    while (left > 0 && !free.compare_exchange_weak(left, left - 1, std::memory_order_relaxed)) {
+    }
+    if (left > 0) source_ = &free;
   }
-  Cores(Cores&& other) noexcept : held_(std::exchange(other.held_, 0)) {}
-  ~Cores() { idle_cores().fetch_add(held_, std::memory_order_relaxed); }
+  Permit(Permit&& other) noexcept : source_(std::exchange(other.source_, nullptr)) {}
+  ~Permit() {
+    if (source_ != nullptr) source_->fetch_add(1, std::memory_order_relaxed);
+  }
 
-  [[nodiscard]] bool any() const { return held_ > 0; }
+  explicit operator bool() const { return source_ != nullptr; }
 
  private:
-  int held_ = 0;
+  std::atomic<int>* source_ = nullptr;
 };
 
 }  // namespace
 
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& body) {
+ThreadLimit::ThreadLimit(int threads)
+    : spare(std::make_shared<std::atomic<int>>(threads > 0 ? threads - 1 : std::numeric_limits<int>::max())) {
+}
+
+void for_each_index(std::size_t count, const ThreadLimit& limit,
+                    const std::function<void(std::size_t)>& body) {
   std::atomic<std::size_t> next = 0;
   const auto take = [&] { return next.fetch_add(1, std::memory_order_relaxed); };
   const auto run = [&](std::size_t index) {
@@ -63,24 +70,26 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& b
       throw;
     }
   };
-  const auto help = [&](Cores /*held*/) {
+  const auto help = [&](Permit /*of_request*/, Permit /*core*/) {
     for (std::size_t index = take(); index < count; index = take()) run(index);
   };
   std::vector<std::future<void>> helpers;
   for (std::size_t index = take(); index < count; index = take()) {
     for (std::size_t waiting = next.load(std::memory_order_relaxed); waiting < count; ++waiting) {
-      Cores core(1);
-      if (!core.any()) break;
-      helpers.push_back(std::async(std::launch::async | std::launch::deferred, help, std::move(core)));
+      Permit of_request(*limit.spare);
+      if (!of_request) break;
+      Permit core(idle_cores());
+      if (!core) break;
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, help, std::move(of_request),
+                                   std::move(core)));
     }
     run(index);
   }
   for (std::future<void>& helper : helpers) helper.get();
 }
 
-void on_threads(int threads, const std::function<void()>& work) {
-  const Cores withheld(threads > 0 ? usable_cores() - threads : 0);
-  work();
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& body) {
+  for_each_index(count, ThreadLimit(), body);
 }
 
 void tune_heap() {

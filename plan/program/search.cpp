@@ -117,7 +117,7 @@ class ProgramSearch {
 
   void explore_all(const JobSpec& spec, const Microbatched& written, const std::vector<MeshShape>& shapes) {
     std::vector<std::vector<Candidate>> found(is_done() ? 0 : shapes.size());
-    for_each_index(found.size(),
+    for_each_index(found.size(), options_.threads,
                    [&](std::size_t i) { found[i] = explore(spec, written, shapes[i], options_); });
     for (std::vector<Candidate>& each : found) std::ranges::move(each, std::back_inserter(candidates_));
   }
@@ -125,7 +125,7 @@ class ProgramSearch {
   void tune_best(std::size_t first, std::size_t most) {
     if (is_done()) return;
     const std::vector<const Candidate*> order = standings(first);
-    for_each_index(options_.exhaustive ? order.size() : std::min(most, order.size()),
+    for_each_index(options_.exhaustive ? order.size() : std::min(most, order.size()), options_.threads,
                    [&](std::size_t i) { order[i]->tuner->tune(); });
   }
 
@@ -209,9 +209,7 @@ class ProgramSearch {
 namespace rankcast {
 
 SearchResult search_program(const JobSpec& spec, const SearchOptions& options) {
-  SearchResult result;
-  on_threads(options.threads, [&] { result = program_plan::ProgramSearch(options).run(spec); });
-  return result;
+  return program_plan::ProgramSearch(options).run(spec);
 }
 
 MeshKey program_mesh_key(const Job& job) {

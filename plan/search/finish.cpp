@@ -102,7 +102,7 @@ class Finisher {
       for (JobSpec& changed : changes_of(key, from)) changes.emplace_back(key, std::move(changed));
     }
     std::vector<std::optional<Finalist>> others(changes.size());
-    for_each_index(changes.size(),
+    for_each_index(changes.size(), options_.threads,
                    [&](std::size_t i) { others[i] = tried(changes[i].second, changes[i].first, from); });
     for (std::optional<Finalist>& other : others) {
       if (other && fits(other->estimate) && cost(other->estimate) < cost(best_.estimate))

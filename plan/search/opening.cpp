@@ -81,7 +81,8 @@ Values fastest_first(const ResolvedSpec& sample, const Values& values) {
 }
 
 /// Each contest is held once, on the first slice that enters it.
-void take_fastest(std::vector<Opening>& openings, JobKey key, const OpenSettings& open) {
+void take_fastest(std::vector<Opening>& openings, JobKey key, const OpenSettings& open,
+                  const ThreadLimit& threads) {
   std::map<ContestKey, std::size_t> index_of;
   std::vector<std::pair<const Opening*, Values>> contests;
   std::vector<std::size_t> entered;  // by slice
@@ -90,21 +91,23 @@ void take_fastest(std::vector<Opening>& openings, JobKey key, const OpenSettings
     if (is_new) contests.emplace_back(&opening, entry->first.first);
     entered.push_back(entry->second);
   }
-  for_each_index(contests.size(), [&](std::size_t i) {
+  for_each_index(contests.size(), threads, [&](std::size_t i) {
     auto& [first, values] = contests[i];
     if (!values.empty()) values = fastest_first(first->sample.value(), values);
   });
-  for_each_index(openings.size(),
+  for_each_index(openings.size(), threads,
                  [&](std::size_t i) { openings[i].take_first(contests[entered[i]].second); });
 }
 
 }  // namespace
 
 std::vector<JobSpec> opened_slices(const std::vector<JobSpec>& slices, const OpenSettings& open, bool times,
-                                   Outlines& outlines) {
+                                   Outlines& outlines, const ThreadLimit& threads) {
   std::vector<Opening> openings(slices.size());
-  for_each_index(slices.size(), [&](std::size_t i) { openings[i] = started(slices[i], open, outlines); });
-  for (const JobKey key : times ? timed_keys() : std::span<const JobKey>()) take_fastest(openings, key, open);
+  for_each_index(slices.size(), threads,
+                 [&](std::size_t i) { openings[i] = started(slices[i], open, outlines); });
+  for (const JobKey key : times ? timed_keys() : std::span<const JobKey>())
+    take_fastest(openings, key, open, threads);
   std::vector<JobSpec> opened;
   for (Opening& opening : openings) {
     if (opening.sample) opened.push_back(std::move(opening.slice));

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "job/threads.h"
 #include "plan/search/space.h"
 
 namespace rankcast {
@@ -11,6 +12,6 @@ namespace rankcast {
 /// The slices that have a valid layout, each with the settings of `SettingUse::Start` stated, and if `times`
 /// with those of `SettingUse::Timed`.
 std::vector<JobSpec> opened_slices(const std::vector<JobSpec>& slices, const OpenSettings& open, bool times,
-                                   Outlines& outlines);
+                                   Outlines& outlines, const ThreadLimit& threads = {});
 
 }  // namespace rankcast

@@ -29,13 +29,14 @@ Seconds generation_time(JobSpec spec, const RolloutChoice& choice, LoweringCache
 
 }  // namespace
 
-std::vector<RolloutChoice> rollout_choices(const ResolvedSpec& sample, const OpenSettings& open) {
+std::vector<RolloutChoice> rollout_choices(const ResolvedSpec& sample, const OpenSettings& open,
+                                           const ThreadLimit& threads) {
   const RolloutChoice all = open.for_job(sample.job, SettingUse::Rollout);
   if (all.empty() || !sample.job.rollout) return {};
   const RolloutChoice degrees = values_of(key_of<&Rollout::tp>(), all);
   const RolloutChoice shares = values_of(key_of<&Rollout::memory_share>(), all);
   std::vector<std::vector<Seconds>> times(degrees.size());  // by degree, and then by share
-  for_each_index(degrees.size(), [&](std::size_t i) {
+  for_each_index(degrees.size(), threads, [&](std::size_t i) {
     LoweringCache lowerings;
     for (const SettingValue* share : shares)
       times[i].push_back(generation_time(sample.spec, {degrees[i], share}, lowerings));

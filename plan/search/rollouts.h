@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "job/threads.h"
 #include "plan/settings.h"
 
 namespace rankcast {
@@ -13,6 +14,7 @@ using RolloutChoice = std::vector<const SettingValue*>;
 
 /// For each share at which the engine starts, the fastest tp, from the smallest share up. A share that gains
 /// nothing on a smaller one is left out. Empty where there is nothing to choose.
-std::vector<RolloutChoice> rollout_choices(const ResolvedSpec& sample, const OpenSettings& open);
+std::vector<RolloutChoice> rollout_choices(const ResolvedSpec& sample, const OpenSettings& open,
+                                           const ThreadLimit& threads);
 
 }  // namespace rankcast

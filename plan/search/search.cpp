@@ -95,14 +95,15 @@ class Search {
       std::erase_if(wanted, [&](const JobSpec& slice) {
         return !options_.splits.empty() && !options_.splits.contains(split_of(slice.job));
       });
-      for (JobSpec& slice : opened_slices(wanted, open_, times, cache_.outlines))
+      for (JobSpec& slice : opened_slices(wanted, open_, times, cache_.outlines, options_.threads))
         entry->second.push_back({std::move(slice), std::make_shared<LoadCache>(cache_.effort)});
     }
     std::vector<OpenSlice> all = entry->second;
     for (const OpenSlice& slice : all) slice.loads->forget_payments();
     if (options_.is_narrow) drop_split_experts(all);
     if (reach == Reach::Usual && !all.empty())
-      rollouts_ = rollout_choices(sample_of(all.front().spec, cache_.outlines).value(), open_);
+      rollouts_ =
+          rollout_choices(sample_of(all.front().spec, cache_.outlines).value(), open_, options_.threads);
     take_rollout(all, 0);
     return all;
   }
@@ -191,7 +192,7 @@ class Search {
   void finish() {
     std::vector<Contender> pool = leaders_.list();
     std::vector<Estimate> estimates(pool.size());
-    for_each_index(pool.size(), [&](std::size_t i) {
+    for_each_index(pool.size(), options_.threads, [&](std::size_t i) {
       const bool is_finished = !options_.takes_any && !is_survey(options_) && i < kMostFinalists;
       estimates[i] = estimate(
           resolve(is_finished ? finished(*pool[i].spec, open_, rollouts_, options_) : *pool[i].spec));
@@ -236,9 +237,7 @@ std::shared_ptr<SearchCache> new_search_cache() { return std::make_shared<Search
 SearchResult search(const JobSpec& spec, const SearchOptions& options, SearchCache* cache) {
   if (spec.job.program) return search_program(spec, options);
   SearchCache own;
-  SearchResult result;
-  on_threads(options.threads, [&] { result = Search(spec, options, cache != nullptr ? *cache : own).run(); });
-  return result;
+  return Search(spec, options, cache != nullptr ? *cache : own).run();
 }
 
 }  // namespace rankcast

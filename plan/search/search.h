@@ -12,6 +12,7 @@
 
 #include "job/estimate.h"
 #include "job/spec.h"
+#include "job/threads.h"
 #include "plan/search/leaders.h"
 
 namespace rankcast {
@@ -58,7 +59,7 @@ struct SearchOptions {
   bool is_narrow = false;
   bool takes_any = false;  // the search ends at the first layout that fits
   bool widens = true;      // the wide reach and offloading are searched too, where they are called for
-  int threads = 0;         // 0: one for each core
+  ThreadLimit threads;
   const std::atomic<bool>* stop = nullptr;     // once set, the search returns what it has
   std::function<void(double share)> progress;  // called from any thread
 

@@ -32,7 +32,7 @@ class Tree {
   TreeResult run(std::span<const OpenSlice> slices, std::span<const SettingValue* const> resorts) && {
     std::vector<Sprouts> all(slices.size());
     std::atomic<std::size_t> done = 0;
-    for_each_index(slices.size(), [&](std::size_t i) {
+    for_each_index(slices.size(), options_.threads, [&](std::size_t i) {
       if (!options_.is_stopped()) all[i] = sprout(slices[i], resorts, open_, ground_);
       report(0, ++done, slices.size());
     });
@@ -107,7 +107,7 @@ class Tree {
       if (is_spent()) return note_unexplored();
       const std::vector<Subtree> round = next_round(size);
       std::vector<Growth> growths(round.size());
-      for_each_index(round.size(), [&](std::size_t i) {
+      for_each_index(round.size(), options_.threads, [&](std::size_t i) {
         growths[i] = grow(round[i], stems_[round[i].stem], ground_, leaders_);
       });
       for (Growth& growth : growths) {
