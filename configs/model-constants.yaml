@@ -79,12 +79,36 @@ presets:
     constants: {norm_epsilon: 1e-5, rope_base: 1000000, rope_share: 0.5, router_score: sigmoid, router_expert_bias: true,
                 router_loss_weight: 0.001}
 
-# The max_position_embeddings of each model's config.json, or of a sibling's. An inference engine wants room for it.
+# The max_position_embeddings of each model's config.json, or of a sibling's. An inference engine wants room for it. From copies of
+# the files, and from litgpt/config.py, model_preset.py in mlc-ai/mlc-llm and model_configs/ in ai-dynamo/aiconfigurator.
+# A preset has its base model's. A repository that shares a preset's shape and has another context is listed by its own name.
 contexts:
-  - {for: [qwen2.5-0.5b, qwen2.5-1.5b, qwen2.5-3b, qwen2.5-7b, qwen2.5-14b, qwen2.5-32b, qwen2.5-72b, mistral-7b*, mixtral-8x7b], constants: {context: 32768}}
-  - {for: [qwen3-0.6b, qwen3-1.7b, qwen3-4b, qwen3-8b, qwen3-14b, qwen3-32b, qwen3-30b-a3b, qwen3-235b-a22b], constants: {context: 40960}}
+  - {for: [gpt-2*], constants: {context: 1024}}
+  - {for: [gpt-3-*, tinyllama-1.1b], constants: {context: 2048}}
+  - for: [llama-2-*, llava-1.5-7b, olmo-2-*, phi-3-mini, phi-3-medium, phi-3-mini-4k*, phi-3-medium-4k*, qwen2.5-math-*]
+    constants: {context: 4096}
+  - {for: [llama-3-*, gemma-2b, gemma-7b, gemma-2-*, smollm2-*, qwen1.5-moe-a2.7b], constants: {context: 8192}}
+  - {for: [codellama-*, phi-4], constants: {context: 16384}}
+  - for: [qwen2.5-0.5b, qwen2.5-3b, qwen2.5-coder-*, qwen2-vl-*, mistral-7b*, mixtral-8x7b, gemma-3-1b, phi-4-reasoning,
+      qwen2.5-1.5b-instruct, qwen2.5-7b-instruct, qwen2.5-14b-instruct, qwen2.5-32b-instruct, qwen2.5-72b-instruct,
+      qwen2-0.5b-instruct, qwen2-1.5b-instruct, qwen2-7b-instruct, qwen2-72b-instruct]
+    constants: {context: 32768}
+  - for: [qwen3-0.6b, qwen3-1.7b, qwen3-4b, qwen3-8b, qwen3-14b, qwen3-32b, qwen3-30b-a3b, qwen3-235b-a22b]
+    constants: {context: 40960}
   - {for: [mixtral-8x22b, olmo-3.1-32b], constants: {context: 65536}}
   - {for: [qwen2.5-vl-*], constants: {context: 128000}}
-  - {for: [llama-3.1-*, llama-3.2-*, gpt-oss-*, glm-4.5*, mistral-nemo*, gemma-4-e2b], constants: {context: 131072}}
-  - {for: [deepseek-v2-lite, deepseek-v3*], constants: {context: 163840}}
-  - {for: [qwen3-vl-*, qwen3-next-*, qwen3.5-*, nemotron-3-nano-*, nemotron-3-super-*, gemma-4-31b, gemma-4-26b-a4b], constants: {context: 262144}}
+  - for: [qwen2.5-1.5b, qwen2.5-7b, qwen2.5-14b, qwen2.5-32b, qwen2.5-72b, qwen2-0.5b, qwen2-1.5b, qwen2-7b, qwen2-72b, qwq-32b,
+      llama-3.1-*, llama-3.2-*, llama-3.3-*, deepseek-r1-distill-*, gpt-oss-*, glm-4.5*, mistral-nemo*, kimi-k2,
+      gemma-3-4b, gemma-3-12b, gemma-3-27b, gemma-4-e2b, gemma-4-e4b, phi-3-mini-128k, phi-3-medium-128k, phi-3.5-mini]
+    constants: {context: 131072}
+  - {for: [deepseek-v2*, deepseek-v3*, deepseek-r1], constants: {context: 163840}}
+  - {for: [minimax-m2.5], constants: {context: 196608}}
+  - {for: [glm-5, glm-5.1, glm-4.7-flash], constants: {context: 202752}}
+  - {for: [minimax-m2.7], constants: {context: 204800}}
+  - for: [qwen3-vl-*, qwen3-next-*, qwen3-coder-*, qwen3.5-*, qwen3.6-*, nemotron-3*, gemma-4-31b, gemma-4-26b-a4b, kimi-k2.*,
+      mimo-v2-flash, ministral-3-3b, qwen3-4b-instruct-2507, qwen3-4b-thinking-2507, qwen3-30b-a3b-instruct-2507,
+      qwen3-30b-a3b-thinking-2507, qwen3-235b-a22b-instruct-2507, qwen3-235b-a22b-thinking-2507]
+    constants: {context: 262144}
+  - {for: [devstral-small-2-24b], constants: {context: 393216}}
+  - {for: [deepseek-v4-*, glm-5.2, minimax-m3, llama-4-maverick*], constants: {context: 1048576}}
+  - {for: [llama-4-scout*], constants: {context: 10485760}}

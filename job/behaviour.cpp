@@ -14,8 +14,8 @@ namespace {
 struct Field {
   std::string_view name;
   std::variant<bool Behaviour::*, double Behaviour::*, std::int64_t Behaviour::*, Bytes Behaviour::*,
-               LossKernel Behaviour::*, Accumulation Behaviour::*, CostModel Behaviour::*,
-               AllocatorKind Behaviour::*>
+               LossKernel Behaviour::*, LogProbs Behaviour::*, Accumulation Behaviour::*,
+               CostModel Behaviour::*, AllocatorKind Behaviour::*>
       member;
 };
 
@@ -148,7 +148,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"idle_communicators", &Behaviour::idle_communicators},
     {"held_collectives", &Behaviour::held_collectives},
     {"pinned_cache", &Behaviour::pinned_cache},
-    {"selects_log_probs", &Behaviour::selects_log_probs},
+    {"log_probs", &Behaviour::log_probs},
     {"length_spread", &Behaviour::length_spread},
     {"balances_lengths", &Behaviour::balances_lengths},
     {"budget_per_gpu", &Behaviour::budget_per_gpu},

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/program.h"
 #include "job/calibration/file.h"
 #include "job/methods/batches.h"
 #include "model/program.h"
@@ -176,50 +175,32 @@ std::array<Seconds, 2> range_with(const Estimate& estimate, OwnReach reach, doub
   return {time / widened(time / low), time * widened(high / time)};
 }
 
-/// Of the tensors that the attention of each block reads and saves.
-std::vector<Bytes> attention_operands(const Program& program) {
-  std::vector<Bytes> by_block(program.blocks.size());
-  for (const Op& op : program.ops) {
-    if (op.kernel != KernelClass::Attention) continue;
-    for (const Operand& input : op.inputs) {
-      const Tensor& tensor = program.tensors[input.tensor];
-      by_block[op.block] += bytes_of(tensor.dtype, elements_of(tensor.shape));
-    }
-  }
-  return by_block;
-}
-
 /// A job that states no mean length is priced with full rows, but real ones are mostly padded, and `sdpa`
-/// then keeps more. The model is built for one row of each kind, and not simulated.
+/// then keeps more.
 double for_unknown_padding(const Job& job) {
   const Training& t = job.training;
-  if (t.attention != AttentionKernel::Sdpa || t.mean_seq_len || job.parallel.cp > 1) return 0;
+  const bool takes_mask =
+      t.attention == AttentionKernel::Sdpa && job.behaviour.transformers_modules && job.parallel.cp == 1;
   const std::int64_t rows = t.micro_batch * sequences_in_item(t);
-  if (rows == 1 || !pads_rows(t) || mean_length(job) < real(t.seq_len)) return 0;
-  BuildOptions row{.span = {t.seq_len, t.document_len, t.causal},
-                   .precision = {.compute = compute_dtype(job), .matmul = compute_dtype(job)},
-                   .sdpa = job.behaviour.transformers_modules,
-                   .framework = job.behaviour};
-  const std::vector<Bytes> full = attention_operands(build_program(*job.model, row));
-  row.pass.uneven_samples = true;
-  const Program program = build_program(*job.model, row);
-  const std::vector<Bytes> padded = attention_operands(program);
+  if (!takes_mask || t.mean_seq_len || rows == 1 || !pads_rows(t) || mean_length(job) < real(t.seq_len))
+    return 0;
   const bool keeps_all = trains(job) && (t.recompute != Recompute::Full || t.recompute_layers);
-  double bytes = 0;
-  for_each_block(program.stacks.back().pattern, [&](BlockId block, Multiplicity each) {
-    const double more = (padded[block] - full[block]).real();
-    bytes = keeps_all ? bytes + (more * real(each.runs)) : std::max(bytes, more);
-  });
-  return bytes * real(rows);
+  double elements = 0;
+  for (int layer = 0; layer < job.model->layers; ++layer) {
+    const double more = real(elements_for_padding(*job.model, layer_kind(*job.model, layer),
+                                                  {t.seq_len, t.document_len, t.causal}, job.parallel.tp));
+    elements = keeps_all ? elements + more : std::max(elements, more);
+  }
+  return elements * real(rows) * bytes_of(compute_dtype(job)).real();
 }
 
 /// A trainer may work on the logits outside the compiled model, as TRL's does for its entropy, and the
-/// compiler may be given single layers. The loss then takes up to the 12 bytes a logit of plain PyTorch, in
-/// place of 6.
+/// compiler may be given single layers. The loss is then plain PyTorch's.
 double for_uncompiled_loss(const Job& job) {
   const Training& t = job.training;
   if (job.behaviour.loss != LossKernel::Compiled || t.fused_loss != FusedLoss::Off) return 0;
-  return 6 * real(t.micro_batch * t.seq_len) * real(job.model->vocab) / real(job.parallel.cp);
+  const double logits = real(t.micro_batch * t.seq_len) * real(job.model->vocab) / real(job.parallel.cp);
+  return logits * (bytes_a_logit(LossKernel::LogSoftmax) - bytes_a_logit(LossKernel::Compiled));
 }
 
 /// The memory that hangs on what a job does not say.

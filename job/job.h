@@ -62,6 +62,7 @@ struct Training {
   DType grad_reduce_dtype = DType::Bf16;
   DType optimizer_state_dtype = DType::Fp32;
   bool master_weights = true;
+  bool fp32_embeddings = false;  // without master weights, only the layers' matrices are in 16 bits
   AttentionKernel attention = AttentionKernel::Flash2;
   bool causal = true;
   Recompute recompute = Recompute::None;
@@ -93,6 +94,7 @@ struct Training {
   EnumSet<Axis> added_axes;                 // that the training script adds to its framework
   std::optional<double> moe_imbalance = 1;  // none: that of a learned router
   std::optional<double> moe_capacity_factor;
+  RouterLoss router_loss = RouterLoss::None;
   bool expandable_segments = false;
   bool loader_mask = false;  // the data loader builds a seq_len by seq_len attention mask
   Startup startup = Startup::Sharded;

@@ -230,7 +230,7 @@ std::string outside_deepspeed(const Job& job) {
       "training.method training.packing training.*batch_tokens training.mini_batch training.update_epochs "
       "training.logprob_* "
       "training.fused.* training.loss_dtype training.mlp_chunks training.label_smoothing training.reentrant "
-      "training.joins_rows "
+      "training.joins_rows training.router_loss "
       "training.cuda_graphs training.offload_[la]* training.fsdp_version rollout.* models.*";
   if (job.parallel.zero < 3) keys += " training.save";
   // Megatron-DeepSpeed's own flags hold the layout, and the Trainer's the optimizer.

@@ -41,7 +41,9 @@ bool is_elsewhere(std::string_view key, const Job& job, Target target) {
 void forgive_waste(KeyValues& wanted, KeyValues& launched) {
   for (const auto& [key, leanest] : {std::pair{"training.loader_mask", "false"},
                                      {"training.startup", "sharded"},
-                                     {"training.lora.upcast", "false"}}) {
+                                     {"training.lora.upcast", "false"},
+                                     {"training.fp32_embeddings", "false"},
+                                     {"training.router_loss", "none"}}) {
     if (launched.contains(key) && launched[key] == leanest) wanted[key] = leanest;
   }
   if (wanted["training.startup"] != "sharded") return;

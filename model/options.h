@@ -14,16 +14,21 @@
 
 namespace rankcast {
 
-/// The kernels of the cross-entropy, with the bytes for each logit at the peak.
+/// The kernels of the cross-entropy.
 enum class LossKernel : std::uint8_t {
-  Fp32InPlace,  // 6: an fp32 copy becomes the probabilities and then the gradient
-  Fp32Fused,    // 6: the same in fewer passes
-  Fp32Copy,     // 10: the probabilities are a second fp32 tensor
-  LogSoftmax,   // 12: PyTorch's eager loss on fp32 logits
-  Half,         // 4: one kernel on the 16-bit logits
-  HalfInPlace,  // 2: the same, and the gradient overwrites them
-  Compiled,     // 6: the same, beside the fp32 logits that a compiled model returns
+  Fp32InPlace,  // an fp32 copy becomes the probabilities and then the gradient
+  Fp32Fused,    // the same in fewer passes
+  Fp32Copy,     // the probabilities are a second fp32 tensor
+  LogSoftmax,   // PyTorch's eager loss on fp32 logits
+  Half,         // one kernel on the 16-bit logits
+  HalfInPlace,  // the same, and the gradient overwrites them
+  Compiled,     // the same, beside the fp32 logits that a compiled model returns
 };
+
+/// At the peak of each, on a 16-bit model. A test holds the graphs to these.
+constexpr int bytes_a_logit(LossKernel kernel) {
+  return std::array{6, 6, 10, 12, 4, 2, 6}.at(static_cast<std::size_t>(kernel));
+}
 
 constexpr auto names_of(LossKernel /*tag*/) {
   using enum LossKernel;
@@ -34,6 +39,19 @@ constexpr auto names_of(LossKernel /*tag*/) {
                                            {"half", Half},
                                            {"half_in_place", HalfInPlace},
                                            {"compiled", Compiled}});
+}
+
+/// How a trainer takes the log-probabilities of given tokens, as preference and RL methods need them.
+enum class LogProbs : std::uint8_t {
+  Loss,        // from its cross-entropy kernel
+  Selective,   // TRL's selective_log_softmax
+  LogSoftmax,  // LLaMA-Factory's get_batch_logps, on fp32 logits that it keeps while a reference runs
+};
+
+constexpr auto names_of(LogProbs /*tag*/) {
+  using enum LogProbs;
+  return std::to_array<Named<LogProbs>>(
+      {{"loss", Loss}, {"selective", Selective}, {"log_softmax", LogSoftmax}});
 }
 
 /// How a framework writes a model's layers. The defaults are those of one that fuses everything. "Passes"
@@ -67,10 +85,9 @@ struct Implementation {
   // The loss.
   LossKernel loss = LossKernel::Fp32InPlace;
   LossKernel fused_loss = LossKernel::HalfInPlace;
-  bool holds_logits = false;  // the caller keeps the 16-bit logits until the loss is known
-  bool selects_log_probs =
-      false;                  // log-probabilities come from TRL's selective_log_softmax, and not from `loss`
-  bool keeps_logits = false;  // and until their gradient is
+  LogProbs log_probs = LogProbs::Loss;
+  bool holds_logits = false;           // the caller keeps the 16-bit logits until the loss is known
+  bool keeps_logits = false;           // and until their gradient is
   bool copies_shifted_logits = false;  // a preference loss copies each model's logits to drop the last token
   bool widens_chunked_head = false;    // each chunk of an unfused loss multiplies by an fp32 copy of the head
 
@@ -176,6 +193,19 @@ struct Captured {
   friend auto operator<=>(const Captured&, const Captured&) = default;
 };
 
+/// Transformers' balance loss, in the form that holds the choices of all layers at once.
+enum class RouterLoss : std::uint8_t {
+  None,
+  OneHot,
+  MaskedOneHot,  // the model is given a mask for padding
+};
+
+constexpr auto names_of(RouterLoss /*tag*/) {
+  using enum RouterLoss;
+  return std::to_array<Named<RouterLoss>>(
+      {{"none", None}, {"one_hot", OneHot}, {"masked_one_hot", MaskedOneHot}});
+}
+
 /// What a pass computes from the last hidden state.
 enum class Scoring : std::uint8_t {
   NextToken,     // the cross-entropy
@@ -218,7 +248,8 @@ struct BuildOptions {
   AttentionSpan span;
   StageSplit split;
   Precision precision;
-  bool fp8_weights = false;  // the matrices of fp8 matmuls have no 16-bit copy
+  bool fp8_weights = false;      // the matrices of fp8 matmuls have no 16-bit copy
+  bool fp32_embeddings = false;  // and all other weights but the layers' matrices
   std::optional<Lora> lora;
   AttentionForm attention = AttentionForm::Fused;
   bool sdpa =
@@ -232,6 +263,7 @@ struct BuildOptions {
   int loss_chunks = 1;
   std::optional<DType> loss_dtype;  // none: fp32
   bool label_smoothing = false;
+  RouterLoss router_loss = RouterLoss::None;
   int mlp_chunks = 1;
   EnumSet<Fp8Module> fp8_modules;
   Captured captured;

@@ -21,6 +21,11 @@ inline constexpr std::int64_t kMostParameters = 1'000'000'000'000'000;
 /// Whether the model has at most `kMostParameters`. The counts above hold only if it does.
 bool is_countable(const Transformer& model);
 
+/// What a layer keeps beyond the usual for one row that is padded, under Transformers' `sdpa`: a square mask,
+/// and keys and values for every head.
+std::int64_t elements_for_padding(const Transformer& model, LayerKind kind, const AttentionSpan& span,
+                                  std::int64_t tp);
+
 /// Of one token's forward pass. Training costs three times as much.
 FlopCount forward_flops(const Transformer& model, const AttentionSpan& span);
 

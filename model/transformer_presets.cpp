@@ -64,6 +64,16 @@ bool says_nothing_of_shape(std::string_view part) {
   return std::ranges::find(kWords, part) != kWords.end();
 }
 
+/// Releases of one shape may differ in their context, for which an inference engine wants room.
+Transformer with_context_of(std::string_view repository, Transformer model) {
+  const Constants own = constants_of_preset(repository);
+  Constants constants = constants_of(model);
+  if (own["context"].empty() || own["context"] == constants["context"]) return model;
+  constants.values["context"] = own["context"];
+  model.constants = std::move(constants);
+  return model;
+}
+
 }  // namespace
 
 std::optional<Transformer> find_model_preset(std::string_view name) {
@@ -82,7 +92,7 @@ std::optional<Transformer> find_preset_of_repository(std::string_view repository
   for (const std::string_view part : split_words(words, kSeparators)) {
     if (!says_nothing_of_shape(part)) name.append("-").append(part);
   }
-  if (auto model = find_model_preset(name)) return model;
+  if (auto model = find_model_preset(name)) return with_context_of(words, std::move(*model));
   // A preset without a version is the first release.
   constexpr std::string_view kFirstRelease = "v0.1";
   if (!name.ends_with(kFirstRelease)) return std::nullopt;

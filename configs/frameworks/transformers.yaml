@@ -24,7 +24,7 @@ behaviour:
   syncs_each_microbatch: true
   kernel_launch_us: 25
   expert_launches: 2
-  selects_log_probs: true
+  log_probs: selective
   saves_in_turn: true  # _save_checkpoint in trainer.py
   fp32_companions: true
   logits_of_prompts: false
@@ -152,6 +152,9 @@ variants:
   # DPOTrainer in TRL 0.29 to 1.5. Other releases need less, as transformers-5 has it.
   - when: {method: dpo}
     behaviour: {copies_shifted_logits: true}
+  # Of the trainers that build on this one, only LLaMA-Factory's widen the logits themselves.
+  - when: {loss_dtype: fp32}
+    behaviour: {log_probs: log_softmax}
   # TRL's PPOTrainer and GKDTrainer generate with the model that they train.
   - when: {method: [ppo, distill]}
     defaults: {rollout: {engine: transformers, generations: 1, max_seqs: 64}}

@@ -25,7 +25,7 @@ behaviour:
   replays_whole_layer: false  # its checkpoints are not reentrant
   holds_replay_ends: false
   widens_chunked_head: false
-  selects_log_probs: false
+  log_probs: loss
   fp32_companions: false
   logits_of_prompts: true
   prefill_tokens: 8192

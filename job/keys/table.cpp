@@ -207,6 +207,9 @@ std::vector<Setting> state_settings() {
       setting<&Training::master_weights>("training.master_weights",
                                          "An fp32 copy of 16-bit weights. Default: the framework's",
                                          {.scope = AnyJob}),
+      setting<&Training::fp32_embeddings>(
+          "training.fp32_embeddings",
+          "The embedding, the head, the norms and the routers of a 16-bit model are in fp32. Default: false"),
       setting<&Training::offload>("training.offload", "What moves to host memory. Default: nothing",
                                   {.scope = AnyJob}),
       setting<&Training::offload_share>(
@@ -334,6 +337,9 @@ std::vector<Setting> kernel_settings() {
       setting<&FusedKernels::accumulation>(
           "training.fused.accumulation",
           "Megatron's matmuls add weight gradients straight into their buffer. Default: true there"),
+      setting<&Training::router_loss>("training.router_loss",
+                                      "The balance loss of Transformers before 5.17, which holds all layers' "
+                                      "choices at once. Default: none"),
       imbalance_setting(),
       setting<&Training::moe_capacity_factor>(
           "training.moe_capacity_factor",

@@ -66,8 +66,12 @@ double Lengths::outgrown(double samples, double batches) const {
         std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * spread_ * length);
     const double below = normal_cdf(z);
     const double shorter = std::pow(below, samples);
-    // The n-th batch is the longest so far with a chance of shorter^(n - 1).
-    const double firsts = shorter < 1 ? (1 - std::pow(shorter, batches)) / (1 - shorter) : batches;
+    // The n-th batch is the longest so far with a chance of shorter^(n - 1), and comes before the one that is
+    // known to reach the limit with one of 1 - n / batches. This is the sum over n.
+    const double longer = 1 - shorter;
+    const double firsts = longer * batches > 1e-3
+                              ? (1 - (1 - std::pow(shorter, batches)) / (longer * batches)) / longer
+                              : (batches - 1) / 2;
     sum += length * firsts * samples * std::pow(below, samples - 1) * density * width;
   });
   return sum;

@@ -14,7 +14,8 @@ class Lengths {
   /// The expected length of the longest of this many samples.
   [[nodiscard]] double longest_of(double samples) const;
   /// Of `batches` that are each padded to the longest of `samples`, the expected sum of the lengths of those
-  /// that are longer than all before them and shorter than the limit.
+  /// that are longer than all before them and shorter than the limit. One batch, at any place, is known to
+  /// reach the limit.
   [[nodiscard]] double outgrown(double samples, double batches) const;
   /// The length of the sample that a random token lies in, which attention's cost follows.
   [[nodiscard]] double token_weighted() const;

@@ -95,7 +95,8 @@ PassContext context_of(const Job& job, const PassRule& rule, const Job& pass, bo
   if (scores_before_update(job.training.method) && !framework.logits_of_prompts)
     context.scored_positions = 1 - real(job.rollout->prompt_len) / real(t.seq_len);
   const bool is_mixed = framework.fp32_weights && t.autocast;
-  context.wide_logits = is_mixed && framework.selects_log_probs && rule.scoring != Scoring::NextToken;
+  context.wide_logits =
+      is_mixed && framework.log_probs != LogProbs::Loss && rule.scoring != Scoring::NextToken;
   const bool loads_wide = job.training.lora ? job.training.lora->base_dtype == DType::Fp32 : t.master_weights;
   context.fp32_weights = t.mode != Mode::Train && framework.fp32_weights &&
                          (is_frozen ? framework.fp32_companions && loads_wide : t.master_weights);
@@ -138,7 +139,7 @@ Job ModelPass::with(const Microbatches& shape) const {
   t.grad_accum = shape.count;
   plain.pass.uneven_samples = job.pass.uneven_samples && (shape.rows > 1 || t.packing != Packing::None);
   t.global_batch = shape.rows * shape.count * plain.parallel.dp;
-  if (job.behaviour.selects_log_probs && job.pass.scoring != Scoring::NextToken)
+  if (job.behaviour.log_probs != LogProbs::Loss && job.pass.scoring != Scoring::NextToken)
     chunk_like_liger(t, shape, job.pass.scoring);
   if (job.behaviour.widens_chunked_head) chunk_like_trl(t, shape, job.training);
   return plain;

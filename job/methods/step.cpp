@@ -123,7 +123,8 @@ class StepSimulator {
     // LLaMA-Factory's reference keeps the logits of its first forward through the second
     // (train/kto/trainer.py).
     const Training& t = job_.training;
-    if (t.method == Method::Kto && t.loss_dtype == DType::Fp32 && update.inner_pass > Bytes{})
+    if (t.method == Method::Kto && job_.behaviour.log_probs == LogProbs::LogSoftmax &&
+        update.inner_pass > Bytes{})
       update.inner_pass +=
           bytes_of(DType::Fp32, t.micro_batch * t.seq_len / job_.parallel.cp * job_.model->vocab);
   }

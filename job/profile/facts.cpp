@@ -62,12 +62,12 @@ bool has_uneven_stages(const Job& job) {
   return std::ranges::adjacent_find(split, std::not_equal_to()) != split.end();
 }
 
-/// Whether one microbatch holds more tokens than another.
 /// As a key, `reentrant` is also false where the job leaves it to the framework.
 bool is_non_reentrant(const Job& job) {
   return job.training.recompute == Recompute::Full && job.training.reentrant == false;
 }
 
+/// Whether one microbatch holds more tokens than another.
 bool has_varying_lengths(const Job& job) { return lengths_vary(job) && !job.training.micro_batch_tokens; }
 
 /// The most tokens that a chunk of the loss can have, if a microbatch is still to need all `loss_chunks`.

@@ -38,11 +38,21 @@ constexpr auto kIdleMechanisms = std::to_array<IdleMechanism>({
        return job.training.lora && job.training.lora->upcast && !framework.fp32_weights;
      },
      "lora.upcast has no effect under an engine that casts the whole model to 16 bits"},
+    {[](const Job& job, const Behaviour& framework) {
+       const Training& t = job.training;
+       return t.fp32_embeddings && (t.master_weights || t.lora || !framework.fp32_weights);
+     },
+     "fp32_embeddings has an effect only on full tuning with master_weights = false, under an engine that "
+     "leaves the model's types alone"},
     {[](const Job& job, const Behaviour& /*framework*/) {
        return job.training.mlp_chunks > 1 && job.model->moe &&
               expert_layer_count(*job.model) >= job.model->layers && !job.model->moe->beside_mlp;
      },
      "mlp_chunks has no effect on experts"},
+    {[](const Job& job, const Behaviour& /*framework*/) {
+       return job.training.router_loss != RouterLoss::None && !job.model->moe;
+     },
+     "router_loss has no effect without experts"},
     {[](const Job& job, const Behaviour& /*framework*/) {
        return job.training.paged_optimizer && job.training.offload.contains(Offload::Optimizer);
      },

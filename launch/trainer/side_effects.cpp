@@ -7,7 +7,6 @@
 
 #include "base/one_of.h"
 #include "base/text.h"
-#include "job/estimate.h"
 #include "launch/trainer/parts.h"
 
 namespace rankcast::launch {
@@ -68,17 +67,6 @@ void drop_expert_targets(Reading& in) {
   in.findings().revise(kKey, joined(targets, ","), source);
 }
 
-/// Axolotl may leave the embedding, the head and the norms of a 16-bit model in fp32. Their gradients and
-/// moments follow, and so does the residual stream.
-double widened_ends(const Estimate& estimate) {
-  const Transformer& model = *estimate.job.model;
-  const Training& t = estimate.job.training;
-  constexpr double kBytesAWeight = 10;  // with the 16-bit copy that the head multiplies by
-  const double weights = real(model.vocab * model.hidden) * (model.tied_embeddings ? 1 : 2);
-  const double states = real(model.layers) * (t.recompute == Recompute::Full ? 1 : 2);
-  return (kBytesAWeight * weights) + (2 * states * real(t.micro_batch * t.seq_len) * real(model.hidden));
-}
-
 /// The Trainer evaluates 8 samples at once unless it is told otherwise. Before release 5 it takes whole
 /// logits from Liger's kernels to do so.
 void read_evaluation(Settings& settings, Findings& findings) {
@@ -114,11 +102,6 @@ void read_side_effects(Sources& sources, Findings& findings) {
                        "dynamo_mode|dynamo_backend|dynamo_config.dynamo_mode|dynamo_config.dynamo_backend",
                        /*turns_on=*/false);
   read_evaluation(sources.trainer, findings);
-  if (sources.trainer.has("_widens_ends")) {
-    findings.doubts.push_back(
-        {called("fp32_embeddings", placed(Node::boolean(true), sources.trainer.by_default())),
-         "is Axolotl's choice without flash_attention", widened_ends});
-  }
   if (word_of(findings, "model.attention_sinks") == "true") drop_expert_targets(in);
 }
 

@@ -109,6 +109,7 @@ class Builder {
   [[nodiscard]] TensorType with_width(TensorId x, std::int64_t width) const;
   [[nodiscard]] DimsMapping residual_dims() const;
   [[nodiscard]] bool fuses_projections() const { return framework.fused_projections && !options.lora; }
+  [[nodiscard]] bool has_low_bit_base(const Linear& linear) const;
   /// Whether norms and powers run in fp32, as they do under torch.autocast.
   [[nodiscard]] bool autocasts() const { return options.autocast && framework.transformers_modules; }
 
@@ -144,7 +145,6 @@ class Builder {
 
   [[nodiscard]] DType loaded_dtype(const Parameter& parameter, bool frozen) const;
   [[nodiscard]] DType gathered_dtype(DType stored, DType loaded) const;
-  [[nodiscard]] bool has_low_bit_base(const Linear& linear) const;
   TensorId add_parameter(const Parameter& parameter);
   TensorId matmul(TensorId x, const Linear& linear, bool adapter);
   TensorId matmul_input(TensorId x, DType dtype);

@@ -26,6 +26,11 @@ bool uses_llm_int8(const Transformer& model, const Lora& lora) {
   return lora.base_dtype == DType::Int8 && (!model.quantization || model.quantization->method != "gptq");
 }
 
+bool runs_llm_int8(const Builder& b, const Linear& linear) {
+  return b.has_low_bit_base(linear) && uses_llm_int8(b.model, *b.options.lora) &&
+         !is_scaled(b.options.precision.matmul);
+}
+
 /// LLM.int8() casts its input to fp16, quantizes it, and waits to learn which columns hold outliers. It keeps
 /// the input and a copy of those columns, although its matrix is frozen. They are plain attributes, which no
 /// checkpoint drops once autograd has seen them (MatMul8bitLt in bitsandbytes/autograd/_functions.py).
@@ -72,15 +77,8 @@ TensorId int8_forward(Builder& b, TensorId stored, Signature signature) {
   return scale.output();
 }
 
-bool runs_llm_int8(const Builder& b, TensorId stored) {
-  return b.options.lora && b.dtype_of(stored) == DType::Int8 && uses_llm_int8(b.model, *b.options.lora) &&
-         !is_scaled(b.options.precision.matmul);
-}
-
-/// Autocast knows neither LLM.int8() nor PyTorch's grouped matmul (_grouped_mm in Transformers'
-/// integrations/moe.py).
-bool multiplies_in_fp32(const Builder& b, TensorId x, TensorId stored, const Linear& linear) {
-  if (runs_llm_int8(b, stored)) return b.dtype_of(x) == DType::Fp32;
+/// Autocast does not know PyTorch's grouped matmul (_grouped_mm in Transformers' integrations/moe.py).
+bool groups_in_fp32(const Builder& b, TensorId stored, const Linear& linear) {
   return linear.experts && b.framework.transformers_modules && b.options.fused.grouped_mlp.value_or(false) &&
          b.dtype_of(stored) == DType::Fp32;
 }
@@ -107,6 +105,7 @@ TensorId Builder::weight(std::string_view name, const Shape& shape, const DimsMa
 /// The type of a weight, unless it is its own fp32 master copy.
 DType Builder::loaded_dtype(const Parameter& parameter, bool frozen) const {
   if (parameter.quantizable && options.fp8_weights) return DType::Fp8;
+  if (!parameter.quantizable && options.fp32_embeddings) return DType::Fp32;
   if (!frozen || !options.lora) return options.precision.compute;
   const Lora& lora = *options.lora;
   if (is_low_bit(lora.base_dtype) && parameter.quantizable && parameter.unquantized < 1)
@@ -231,7 +230,9 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   if (options.lora) parameter.unquantized = unquantized_share(model, *options.lora, linear);
   const TensorId stored = add_parameter(parameter);
   if (parameter.quantizable) add_placeholder_gradient(stored);
-  const DType product = multiplies_in_fp32(*this, x, stored, linear) ? DType::Fp32 : product_dtype(stored);
+  const bool is_int8 = !adapter && runs_llm_int8(*this, linear);
+  const bool is_wide = is_int8 ? dtype_of(x) == DType::Fp32 : groups_in_fp32(*this, stored, linear);
+  const DType product = is_wide ? DType::Fp32 : product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;
   // torchao replaces linear modules, which experts are not; torchtune under LoRA only those with adapters.
@@ -253,7 +254,7 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
     const std::int64_t routed = options.micro_batch * split.dp * options.span.seq_len * model.moe->top_k;
     op.useful_share *= real(routed) / real(elements_of(result.shape) / linear.features);
   }
-  if (runs_llm_int8(*this, stored)) return int8_forward(*this, stored, signature);
+  if (is_int8) return int8_forward(*this, stored, signature);
   return is_rounded ? unrounding(op.output(), stored, 1) : op.output();
 }
 
@@ -262,12 +263,9 @@ TensorId Builder::linear(TensorId x, const Linear& linear) {
     return model.clipped_linears && linear.target ? map("clamp", linear.name, {y}).output() : y;
   };
   x = clipped(x);
-  const bool is_quantized = has_low_bit_base(linear);
-  TensorId base =
-      matmul(is_quantized && uses_llm_int8(model, *options.lora) ? split_outliers(*this, x, linear) : x,
-             linear, false);
+  TensorId base = matmul(runs_llm_int8(*this, linear) ? split_outliers(*this, x, linear) : x, linear, false);
   // A quantized layer answers in the type of its input.
-  if (is_quantized && dtype_of(x) == DType::Fp32) base = cast(base, dtype_of(x));
+  if (has_low_bit_base(linear) && dtype_of(x) == DType::Fp32) base = cast(base, dtype_of(x));
   return clipped(adapt(x, base, linear));
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "model/parts/mixers.h"
+#include "model/program.h"
 
 namespace rankcast {
 namespace {
@@ -130,7 +131,32 @@ TensorId copy_layouts(Builder& b, TensorId x) {
   return op.output();
 }
 
+/// Transformers leaves causality to scaled_dot_product_attention only where nothing else is hidden
+/// (_ignore_causal_mask_sdpa in masking_utils.py).
+bool hides_more_than_the_future(const Transformer& model, LayerKind kind, const AttentionSpan& span) {
+  const auto cuts_rows = [&](std::int64_t length) { return length > 0 && length < span.seq_len; };
+  return (kind.windowed && cuts_rows(model.sliding_window - 1)) || cuts_rows(span.document_len);
+}
+
+/// Context parallelism drops the mask.
+bool needs_square_mask(const Builder& b, LayerKind kind) {
+  return b.options.sdpa && b.options.span.causal && b.split.cp == 1 &&
+         (b.options.pass.uneven_samples || hides_more_than_the_future(b.model, kind, b.options.span));
+}
+
 }  // namespace
+
+std::int64_t elements_for_padding(const Transformer& model, LayerKind kind, const AttentionSpan& span,
+                                  std::int64_t tp) {
+  const bool attends = kind.mixer == Mixer::Attention || kind.mixer == Mixer::AttentionAndMamba2;
+  if (!attends || model.compressed.q_rank > 0 || !span.causal ||
+      hides_more_than_the_future(model, kind, span))
+    return 0;
+  const HeadSizes sizes = head_sizes(model, kind);
+  const std::int64_t repeated =
+      model.mla ? 0 : std::max<std::int64_t>(0, model.heads - std::max(sizes.kv_heads, tp)) / tp;
+  return span.seq_len * (span.seq_len + repeated * (sizes.key_dim + sizes.value_dim));
+}
 
 TensorType headed(const Builder& b, TensorId x, std::int64_t heads, std::int64_t size) {
   return {{b.shape_of(x)[0], b.shape_of(x)[1], heads, size}, b.dtype_of(x)};

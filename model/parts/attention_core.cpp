@@ -156,16 +156,6 @@ TensorId repeat_heads(Builder& b, TensorId x, std::int64_t heads) {
   return op.output();
 }
 
-/// Transformers leaves causality to scaled_dot_product_attention only where nothing else is hidden
-/// (_ignore_causal_mask_sdpa in masking_utils.py). Context parallelism drops the mask.
-bool needs_square_mask(const Builder& b, LayerKind kind) {
-  const AttentionSpan& span = b.options.span;
-  const auto cuts_rows = [&](std::int64_t length) { return length > 0 && length < span.seq_len; };
-  const bool reaches_window = kind.windowed && cuts_rows(b.model.sliding_window - 1);
-  return b.options.sdpa && span.causal && b.split.cp == 1 &&
-         (b.options.pass.uneven_samples || reaches_window || cuts_rows(span.document_len));
-}
-
 TensorId attention_core(Builder& b, const Heads& heads, Scores scores) {
   if (b.options.attention != AttentionForm::Fused) return explicit_core(b, heads, scores);
   return scores.has_bias ? plain_sdpa_core(b, heads, scores) : padded_core(b, heads, scores);

@@ -88,6 +88,21 @@ TensorId soft_capped(Builder& b, TensorId logits) {
   return logits;
 }
 
+/// load_balancing_loss_func in Transformers joins the router logits of all layers, takes their softmax, and
+/// spells out each choice as a row of int64, which it then copies to fp32. A mask for padding is expanded to
+/// as many int64, and multiplies that copy. It runs as the model's forward ends.
+void add_router_loss(Builder& b, TensorId logits) {
+  const RouterLoss form = b.options.router_loss;
+  if (form == RouterLoss::None || !b.model.moe) return;
+  const std::int64_t of_choice = form == RouterLoss::OneHot ? 8 + 4 : 8 + 4 + 8 + 4;
+  const std::int64_t of_score = 2 + 2 + (b.autocasts() ? 4 : 2) + b.model.moe->top_k * of_choice;
+  const std::int64_t of_token = expert_layer_count(b.model) * b.model.moe->experts * of_score;
+  b.add("fill", "router loss", {}, {"->bs.", {{b.with_width(logits, of_token).shape, DType::Uint8}}}).passes =
+      2;
+  b.hold(b.place_latest({b.axes.dp, b.axes.cp}));
+  if (loss_chunks(b) == 1) b.hold(logits);
+}
+
 /// The mean loss, or the logits where the job only predicts.
 TensorId score(Builder& b, TensorId x, TensorId table) {
   const std::size_t first_op = b.program.ops.size();
@@ -102,9 +117,13 @@ TensorId score(Builder& b, TensorId x, TensorId table) {
   TensorId logits = b.adapt(x, b.model.masked_lm_head ? b.add_bias(product, output) : product, output);
   if (b.model.logit_soft_cap && b.options.fused_loss != FusedLoss::On) logits = soft_capped(b, logits);
   if (b.options.mode == Mode::Predict) return logits;
+  const bool is_models_own =
+      b.options.pass.scoring == Scoring::NextToken;  // else the trainer takes the logits
+  if (!is_models_own) add_router_loss(b, logits);
   const TensorId losses = b.annotate(objective(b, logits, load(b, "labels")), {b.axes.dp, b.axes.cp});
   if (has_unfused_chunks(b)) replay_chunks(b, first_op);
   chunk_logits(b, product);
+  if (is_models_own) add_router_loss(b, logits);
   return b.add("mean", "loss", {losses}, {"bs->", {{{}, DType::Fp32}}}).output();
 }
 

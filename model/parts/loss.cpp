@@ -11,6 +11,7 @@ struct LossPasses {
   double backward = 1;
   double launches = 1;
   bool in_place = false;
+  bool is_plain = false;  // PyTorch's elementwise kernels, one for each pass, and no kernel over rows
 };
 
 /// Of log probabilities one entry in a row is read, and their gradient is written whole.
@@ -23,7 +24,7 @@ TensorId token_losses(Builder& b, TensorId logits, TensorId labels, const LossPa
   op.backward_passes = passes.backward;
   op.launches = passes.launches * loss_chunks(b);
   op.backward_in_place = passes.in_place;
-  if (passes.launches > 2) op.kernel = KernelClass::Elementwise;  // plain kernels, one for each pass
+  if (passes.is_plain) op.kernel = KernelClass::Elementwise;
   return op.output();
 }
 
@@ -68,11 +69,12 @@ TensorId kernel_losses(Builder& b, LossKernel kernel, TensorId logits, TensorId 
   const auto widened = [&] { return b.cast(logits, b.options.loss_dtype.value_or(DType::Fp32)); };
   switch (kernel) {
     case LossKernel::Fp32InPlace:
-      return token_losses(b, widened(), labels, {8, 1, 12, true});  // max, sub, exp, sum, div
+      return token_losses(b, widened(), labels, {8, 1, 12, true, true});  // max, sub, exp, sum, div
     case LossKernel::Fp32Fused:
-      return token_losses(b, widened(), labels, {4, 1, 4, true});
+      return token_losses(b, widened(), labels, {4, 1, 4, true, true});
     case LossKernel::Fp32Copy:
-      return token_losses(b, b.map("clone", "probabilities", {widened()}).output(), labels, {6, 1, 12, true});
+      return token_losses(b, b.map("clone", "probabilities", {widened()}).output(), labels,
+                          {6, 1, 12, true, true});
     case LossKernel::LogSoftmax:
       return token_losses(b, b.map("log_softmax", "log probabilities", {widened()}).output(), labels,
                           kPickLabels);

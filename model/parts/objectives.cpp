@@ -36,13 +36,8 @@ TensorId selected(Builder& b, TensorId logits, TensorId labels) {
   return op.output();
 }
 
-/// A trainer that widens the logits itself is taken to be LLaMA-Factory's (get_batch_logps in
-/// train/trainer_utils.py).
-bool widens_logits(const Builder& b) {
-  return b.framework.selects_log_probs && b.options.loss_dtype == DType::Fp32;
-}
-
-/// It takes a log-softmax of all but the last position, which copies them first.
+/// get_batch_logps in LLaMA-Factory's train/trainer_utils.py takes a log-softmax of all but the last
+/// position, which copies them first.
 TensorId gathered(Builder& b, TensorId logits, TensorId labels) {
   const TensorId shifted = b.map("clone", "shifted logits", {logits}).output();
   const TensorId logarithms = b.map("log_softmax", "log probabilities", {shifted}).output();
@@ -54,8 +49,8 @@ TensorId gathered(Builder& b, TensorId logits, TensorId labels) {
 }
 
 TensorId log_probs(Builder& b, TensorId logits, TensorId labels) {
-  if (widens_logits(b)) return gathered(b, logits, labels);
-  return b.framework.selects_log_probs ? selected(b, logits, labels) : cross_entropy(b, logits, labels);
+  if (b.framework.log_probs == LogProbs::Loss) return cross_entropy(b, logits, labels);
+  return (b.framework.log_probs == LogProbs::Selective ? selected : gathered)(b, logits, labels);
 }
 
 /// entropy_from_logits in verl/utils/torch_functional.py, uncompiled: a softmax, which autocast runs in fp32,
@@ -170,7 +165,8 @@ TensorId objective(Builder& b, TensorId logits, TensorId labels) {
     case Scoring::EagerEntropyBonus:
       return with_entropy_bonus(b, as_returned(b, logits), labels);
     case Scoring::Preference:
-      if (widens_logits(b)) return preference_on_wide_logits(b, as_returned(b, logits), labels);
+      if (b.framework.log_probs == LogProbs::LogSoftmax)
+        return preference_on_wide_logits(b, as_returned(b, logits), labels);
       return (b.framework.copies_shifted_logits ? preference_with_copies : preference)(
           b, as_returned(b, logits), labels);
     case Scoring::OnlinePreference:

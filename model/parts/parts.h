@@ -53,7 +53,6 @@ TensorId rotate(Builder& b, TensorId x);
 
 // attention_core.cpp
 TensorId attention_core(Builder& b, const Heads& heads, Scores scores);
-bool needs_square_mask(const Builder& b, LayerKind kind);
 /// `x` with at least this many heads.
 TensorId repeat_heads(Builder& b, TensorId x, std::int64_t heads);
 

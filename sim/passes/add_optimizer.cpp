@@ -72,12 +72,15 @@ class OptimizerBuilder {
     return program_.blocks[op.block].loop == owner.loop && !owner.only_parameters;
   }
 
-  /// PyTorch keeps gradients and moments in the type of their weight, and so a module that trains in 16 bits
-  /// beside fp32 adapters has them in 16 bits, with no master copy.
+  /// PyTorch keeps gradients and moments in the type of their weight, with no master copy. That is not the
+  /// job's type for a module that trains in 16 bits beside fp32 adapters, nor for an fp32 one in a 16-bit
+  /// model.
   [[nodiscard]] bool trains_in_own_type(TensorId parameter) const {
     const Tensor& weight = program_.tensors[parameter];
-    return policy_.fp32_weights && weight.is_adapter && bytes_of(weight.dtype) < bytes_of(DType::Fp32) &&
-           setup_.master_weights;
+    const auto is_wide = [](DType dtype) { return bytes_of(dtype) >= bytes_of(DType::Fp32); };
+    return policy_.fp32_weights &&
+           (setup_.master_weights ? weight.is_adapter && !is_wide(weight.dtype)
+                                  : is_wide(weight.dtype) && !is_wide(setup_.grad_dtype));
   }
 
   [[nodiscard]] DType dtype_for(TensorId parameter, DType usual) const {
@@ -292,9 +295,9 @@ class OptimizerBuilder {
     const TensorId gradient = synchronised(parameter);
     if (policy_.flattens_gradients && !weight.replicas.empty())
       add_scratch(parameter, Role::Resharded, bytes_of(setup_.grad_reduce_dtype).real(), false);
+    const double width = bytes_of(dtype_for(parameter, setup_.state_dtype)) / bytes_of(setup_.state_dtype);
     if (!on_host && !setup_.in_backward)
-      add_scratch(parameter, Role::Scratch, update_scratch_bytes() / (trains_in_own_type(parameter) ? 2 : 1),
-                  zero_ >= 1);
+      add_scratch(parameter, Role::Scratch, update_scratch_bytes() * width, zero_ >= 1);
     if (on_host && !options_.reduces_every_microbatch()) add("host_copy", Phase::Update, {gradient}, kNone);
     const TensorId updated = step(parameter, gradient);
     if (on_host && !weight.on_host) add("host_copy", Phase::Update, {updated}, kNone);

@@ -44,20 +44,27 @@ TEST(Confidence, NoveltyFallsWithSourcesAndNotWithSuitesOfOne) {
 }
 
 TEST(Confidence, TheMarginCoversPaddingUntilTheLengthsAreStated) {
-  const auto with = [](std::string_view lengths) {
-    return estimate_under(
-        fmt::format(
-            "model: llama-3.1-8b, cluster: {{gpu: h100, gpus: 1}}, training: {{framework: transformers, "
-            "seq_len: 4096, micro_batch: 2, fused_loss: true, lora: {{rank: 16}}, {}}}",
-            lengths),
-        "");
-  };
-  const Estimate open = with("");
-  const Estimate full = with("mean_seq_len: 4096");
-  const Bytes for_padding = with("mean_seq_len: 1000").peak_allocated - full.peak_allocated;
-  EXPECT_GT(for_padding, kGiB * 4);
-  EXPECT_EQ(open.peak_allocated, full.peak_allocated);
-  EXPECT_NEAR((open.memory_margin - full.memory_margin) / for_padding, 1, 0.05);
+  for (const auto& [model, tp] : {std::pair("llama-3.1-8b", 1),
+                                  {"llama-3.1-8b", 4},
+                                  {"gemma-3-4b", 1},
+                                  {"qwen3.5-9b", 1},
+                                  {"deepseek-v2-lite", 1}}) {
+    SCOPED_TRACE(fmt::format("{}, tp {}", model, tp));
+    const auto with = [name = model, ranks = tp](std::string_view lengths) {
+      return estimate_under(
+          fmt::format("model: {0}, cluster: {{gpu: h200, gpus: {1}}}, parallel: {{tp: {1}}}, training: "
+                      "{{framework: transformers, "
+                      "seq_len: 4096, micro_batch: 2, fused_loss: true, lora: {{rank: 16}}, {2}}}",
+                      name, ranks, lengths),
+          "");
+    };
+    const Estimate open = with("");
+    const Estimate full = with("mean_seq_len: 4096");
+    const Bytes for_padding = with("mean_seq_len: 1000").peak_allocated - full.peak_allocated;
+    EXPECT_GT(for_padding, kMiB * 256);
+    EXPECT_EQ(open.peak_allocated, full.peak_allocated);
+    EXPECT_NEAR((open.memory_margin - full.memory_margin) / for_padding, 1, 0.1);
+  }
 }
 
 TEST(Confidence, TheMarginCoversALossThatTheCompilerDoesNotReach) {

@@ -63,6 +63,7 @@ TEST(Lengths, AgreeWithDrawsFromTheirDistribution) {
     }
     longest += most;
     if (batch % kRun == 0) record = 0;
+    if (batch % kRun == batch / kRun % kRun) most = kLimit;  // at each place in turn
     if (most > record && most < kLimit) outgrown += most;
     record = std::max(record, most);
   }
@@ -207,7 +208,19 @@ TEST(Rollout, TheEngineNeedsRoomForItsLongestSequence) {
   // 28 layers of one head's keys and values are 14 KiB a token on each of two GPUs.
   EXPECT_TRUE(grpo("", "memory_share: 0.1").fits);
   EXPECT_FALSE(grpo("", "memory_share: 0.1, max_len: 1000000").fits);
-  EXPECT_EQ(grpo("", "max_len: 0").job.rollout.value_or(Rollout()).max_len, 32'768);
+  EXPECT_EQ(grpo("", "max_len: 0").job.rollout.value_or(Rollout()).max_len, 131'072);
+  for (const auto& [name, context] : {std::pair("qwen2-7b", "131072"),
+                                      {"Qwen/Qwen2.5-7B-Instruct", "32768"},
+                                      {"Qwen/Qwen3-4B", "40960"},
+                                      {"Qwen/Qwen3-4B-Instruct-2507", "262144"}}) {
+    const Job job =
+        load_job(parse_document(fmt::format("{{model: {}, cluster: {{gpu: h100}}, training: {{method: grpo, "
+                                            "seq_len: 1024}}, rollout: {{prompt_len: 512, max_len: 0}}}}",
+                                            name),
+                                {}),
+                 {});
+    EXPECT_EQ(std::to_string(job.rollout.value_or(Rollout()).max_len.value_or(0)), context) << name;
+  }
 }
 
 TEST(Rollout, AWholeGatherForTheSyncHoldsAllTheWeights) {

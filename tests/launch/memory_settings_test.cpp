@@ -69,6 +69,31 @@ TEST(GpuCount, IsAskedForWhereItIsNoNumber) {
   }
 }
 
+TEST(Recipes, NameWhatTheirToolsHoldUnasked) {
+  const std::string swift = "swift sft --model qwen3-30b-a3b --max_length 2048 --tuner_type lora ";
+  const std::string axolotl = "sequence_len: 2048\nbase_model: ";
+  for (const auto& [text, keys] : std::vector<std::pair<std::string, std::string_view>>{
+           {swift, "training.router_loss="},
+           {swift + "--router_aux_loss_coef 1e-3", "training.router_loss=masked_one_hot"},
+           {swift + "--router_aux_loss_coef 1e-3 --packing true", "training.router_loss=one_hot"},
+           {"model_name_or_path: qwen3-30b-a3b\nstage: sft\nmoe_aux_loss_coef: 0.01",
+            "training.router_loss=masked_one_hot"},
+           {"model_name_or_path: gpt-oss-20b\nstage: sft\nmoe_aux_loss_coef: 0.01", "training.router_loss="},
+           {"deepspeed --module openrlhf.cli.train_sft --pretrain qwen3-30b-a3b --packing_samples",
+            "training.router_loss=one_hot"},
+           {"deepspeed --module openrlhf.cli.train_sft --pretrain glm-4.5-air", "training.router_loss="},
+           {axolotl + "mixtral-8x7b\nmodel_config: {output_router_logits: true}",
+            "training.router_loss=masked_one_hot"},
+           {axolotl + "llama-3.1-8b", "training.fp32_embeddings=true"},
+           {axolotl + "llama-3.1-8b\nflash_attention: true", "training.fp32_embeddings="},
+       }) {
+    SCOPED_TRACE(text);
+    expect_keys(imported({text}), keys);
+  }
+  EXPECT_REFUSED(imported({axolotl + "llama-3.1-8b\nmodel_config: {num_hidden_layers: 64}"}),
+                 "changes the layers");
+}
+
 TEST(SecondModel, IsRefusedInAnySpelling) {
   for (const std::string name :
        {"teacher_ckpt", "teacher_dir", "kd_model", "ref_path", "reference_path", "draft_model_path",
@@ -115,9 +140,6 @@ TEST(Evaluation, IsRefusedOnlyWhereItDoesNotFit) {
   EXPECT_REFUSED(imported({axolotl}, "gpu=4090 gpus=1"), "keeps whole logits", "lower eval_batch_size");
   EXPECT_THAT(imported({axolotl}, "gpu=h100 gpus=1").ignored, IsEmpty());
   EXPECT_REFUSED(imported({axolotl + "eval_sequence_len: 32768"}, "gpu=h100 gpus=1"), "length of 32768");
-  EXPECT_REFUSED(imported({"base_model: llama-3.1-8b\nsequence_len: 8192\ngradient_checkpointing: true"},
-                          "gpu=h100 gpus=1"),
-                 "fp32_embeddings");
   EXPECT_REFUSED(imported({"[model]\nname = \"llama3\"\nflavor = \"8B\"\n[training]\nlocal_batch_size = 1\n"
                            "[validation]\nenable = true\nlocal_batch_size = 64"},
                           "gpu=h100 gpus=8"),

@@ -138,6 +138,13 @@ CASES: dict[str, list[Keys]] = {
     "llama, DPO": [PURE, CHECKPOINT, DPO],
     "qwen2, DPO with LoRA": [lora(EVERY), CHECKPOINT, DPO, {"seq_len": 1024}],
     "qwen2, DPO, plain bf16": [PLAIN, CHECKPOINT, DPO, {"seq_len": 1024}],
+    "qwen3, fp32 embeddings": [PURE, SDPA, {"fp32_embeddings": True, "micro_batch": 1}],
+    "qwen2, fp32 embeddings, foreach": [
+        PURE,
+        REENTRANT,
+        {"fp32_embeddings": True, "optimizer_kernel": "foreach", "seq_len": 128},
+    ],
+    "mistral, long, fp32 embeddings": [PURE, REENTRANT, LONG, {"fp32_embeddings": True}],
     "qwen2, distillation": [PURE, CHECKPOINT, {"method": "distill", "seq_len": 1024}],
     "qwen2, distillation, plain bf16": [PLAIN, CHECKPOINT, {"method": "distill", "seq_len": 1024}],
 }
@@ -223,6 +230,10 @@ def build(config: Keys, training: Keys) -> Any:
             attn_implementation={"unfused": "eager", "sdpa": "sdpa"}.get(training["attention"], "oracle"),
             dtype=torch.bfloat16 if is_half else torch.float32,
         )
+        if training.get("fp32_embeddings"):  # as Axolotl's _convert_embedding_modules_dtype
+            for name, module in model.named_modules():
+                if name.endswith(("norm", ".gate", "embed_tokens", "lm_head")):
+                    module.float()
         if training["recompute"] == "full":
             model.gradient_checkpointing_enable({"use_reentrant": training["reentrant"]})
         if "lora" in training:

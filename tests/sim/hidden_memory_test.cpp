@@ -25,6 +25,37 @@ struct Trial {
   [[nodiscard]] double peak() const { return run().peak_allocated.real(); }
 };
 
+TEST(Loss, EachKernelPeaksAtItsBytesALogit) {
+  for (const auto& [name, kernel] : names_of(LossKernel{})) {
+    const auto peak = [loss = kernel](std::int64_t vocab) {
+      Job job =
+          load(fmt::format("{{model: {{base: llama-3-8b, layers: 1, hidden: 32, vocab: {}}}, cluster: {{gpu: "
+                           "h100, gpus: 1}}, training: {{framework: ideal, seq_len: 8192}}}}",
+                           vocab));
+      job.behaviour.loss = loss;
+      job.behaviour.holds_logits = true;
+      job.training.fused_loss = FusedLoss::Off;
+      return estimate(job).peak_allocated.real();
+    };
+    EXPECT_NEAR((peak(131072) - peak(65536)) / (65536.0 * 8192), bytes_a_logit(kernel), 0.2) << name;
+  }
+}
+
+// huggingface/transformers#48131 measured the function alone on an H100: 81.2 GB for this model at 131,072
+// tokens.
+TEST(RouterLoss, TakesWhatWasMeasured) {
+  const auto peak = [](std::string_view form) {
+    return Trial{fmt::format("framework: transformers, seq_len: 131072, recompute: full, autocast: false, "
+                             "lora: {{rank: 8}}, fused_loss: true, loss_chunks: 1024, router_loss: {}",
+                             form),
+                 "", "qwen3-30b-a3b"}
+        .run();
+  };
+  EXPECT_THAT(held(peak("one_hot"), Activations) - 49 * 131072.0 * 2048 * 2, about(81.2e9, 0.06));
+  EXPECT_THAT((peak("masked_one_hot").peak_allocated - peak("one_hot").peak_allocated).real(),
+              about(131072.0 * 48 * 8 * 128 * (8 + 4), 1e-3));
+}
+
 // initialize_ub in Transformer Engine: eight buffers for gathers and four for reduce-scatters, from the
 // driver.
 TEST(TensorParallelOverlap, TakesTwelveBuffersOutsideTheAllocator) {

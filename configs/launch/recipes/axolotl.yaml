@@ -71,6 +71,8 @@ rules:
   # By default a slice holds as many tokens as the model is wide (monkeypatch/tiled_mlp/patch.py).
   - {when: tiled_mlp, training.mlp_chunks: $tiled_mlp_num_shards}
   - {when: tiled_mlp, training.mlp_chunks: ( $sequence_len + @model.hidden - 1 ) / @model.hidden}
+  - {when: model_config.output_router_logits|overrides_of_model_config.output_router_logits, $_balances_routers: true}
+  - {when: "sample_packing|batch_flattening @training.attention=flash2", $_drops_padding_mask: true}
   - {when: "optimizer=muon", training.optimizer: muon}
   - {when: "optimizer=ao_adamw_8bit|ao_adamw_fp8", training.optimizer: adam-8bit}
   - {when: "optimizer=optimi_adamw|adopt_adamw|schedule_free_adamw", training.optimizer: adam}
@@ -95,7 +97,7 @@ rules:
   - {$use_peft: false}
   # It widens the embeddings and the norms, and narrows them again only for adapters, FSDP and some kernels (loaders/model.py).
   - when: "!adapter !fsdp_config.* !fsdp !deepspeed !plugins~*CutCrossEntropyPlugin !@training.precision=fp32 !flash_attention !attn_implementation=*fl*|xformers|sage"
-    $_widens_ends: true
+    training.fp32_embeddings: true
   - {when: freeze_mm_modules, $freeze_vision_tower: true, $freeze_multi_modal_projector: true}
   - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis*", $freeze_vision_tower: true}
   - {when: "unfrozen_parameters~*model.language_model.\\* !unfrozen_parameters~*vis* !unfrozen_parameters~*projector*", $freeze_multi_modal_projector: true}
@@ -167,7 +169,7 @@ details: >
 
 refuses:
   - {settings: unfrozen_parameters lisa_n_layers peft_layers_to_transform, why: trains only a part of the model}
-  - {settings: use_onebitllms peft_layer_replication overrides_of_model_config.*, why: changes the layers of the model}
+  - {settings: use_onebitllms peft_layer_replication overrides_of_model_config.* model_config.num_* model_config.*_size, why: changes the layers of the model}
   - {settings: selective_checkpointing*, why: keeps the output of attention in each recomputed layer, together: true}
   - {settings: layer_offloading lora_on_cpu, why: keeps frozen layers on the host}
   - {settings: dsv4_fp4_grouped_mode nvfp4_*, why: keeps experts in NVFP4 with kernels of their own, together: true}

@@ -61,6 +61,9 @@ rules:
   - {when: "enable_liger_kernel !stage=dpo|kto|rm|ppo", training.fused_loss: true}
   - {when: enable_liger_kernel, training.fused_norm: true}
   - {when: "@model.attention_sinks", training.attention: flash3}  # model/model_utils/attention.py
+  # Its list of families lacks the newer ones (model/model_utils/moe.py).
+  - {when: "moe_aux_loss_coef !@model.delta_net.value_heads !@model.attention_sinks", $_balances_routers: true}
+  - {when: "neat_packing flash_attn=fa2", $_drops_padding_mask: true}
   # Packed rows end in padding, and the kernel is left to Transformers.
   - {when: "packing|neat_packing !stage=pt !flash_attn=fa*|disabled", training.attention: sdpa}
   # Without FlashAttention a 16-bit mask keeps packed samples apart (data/collator.py). Up to 128 MiB it decides nothing.

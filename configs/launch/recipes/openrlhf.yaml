@@ -106,6 +106,10 @@ rules:
   - {when: "_generates !train.dynamic_batch_enable", $rollout.micro_batch_size: 1, training.logprob_micro_batch: $rollout.micro_batch_size}
   - {when: "_generates train.max_epochs>1", training.update_epochs: $train.max_epochs}
   - {when: ds.packing_samples, training.packing: padding_free}  # models/actor.py
+  # It asks for the routers' logits wherever a config has that switch. Those that start with dense layers, and Nemotron's, lack it.
+  - {when: "@model.moe.experts !@model.moe.dense_layers !@model.one_part_layers !@training.method=reward", $_balances_routers: true}
+  - {when: "_balances_routers ds.packing_samples", training.router_loss: one_hot}
+  - {when: _balances_routers, training.router_loss: masked_one_hot}
 
   - {parallel.zero: $ds.zero_stage, training.precision: $ds.param_dtype, training.grad_dtype: $ds.grad_accum_dtype}
   - {when: ds.adam_offload, training.offload+: optimizer}

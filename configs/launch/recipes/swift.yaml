@@ -55,6 +55,8 @@ rules:
   - {when: "use_liger_kernel sequence_parallel_size>1", training.fused_loss: false}
   - {when: enable_dft_loss, training.fused_loss: false, unpriced: true}
   - {when: "use_liger_kernel rlhf_type !rlhf_type=grpo|gkd", training.fused_loss: false}
+  - {when: router_aux_loss_coef, $_balances_routers: true}  # trainers/seq2seq_trainer.py
+  - {when: packing|padding_free, $_drops_padding_mask: true}
   - {when: "optimizer=muon|muonclip", training.optimizer: muon}
 
   # With data to evaluate on, it evaluates whenever it saves (sft_args.py).

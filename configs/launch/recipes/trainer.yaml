@@ -86,6 +86,9 @@ rules:
   - {when: use_flash_attention_2|use_flash_attn, training.attention: flash2}
   - {when: "@model.moe.experts", training.fused.grouped_mlp: true}  # grouped_mm, the default of release 5
   - {when: "@model.moe.experts experts_implementation|experts_impl=eager", training.fused.grouped_mlp: false}
+  # A tool's table says whether it asks a release before 5.17 for the routers' logits. DeepSeek's models have no such loss.
+  - {when: "_balances_routers @model.moe.experts !@model.mla.kv_rank _drops_padding_mask", training.router_loss: one_hot}
+  - {when: "_balances_routers @model.moe.experts !@model.mla.kv_rank", training.router_loss: masked_one_hot}
 
   # A loss that the Trainer computes itself gets the labels in place of the model, which then returns whole logits even
   # under Liger (compute_loss in trainer.py).
