@@ -6,7 +6,6 @@
 
 #include <optional>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "runs/events/event_reader.h"
 
@@ -34,18 +33,17 @@ void CommandFiles::add_text(const std::string& name, std::string content) {
     fail({}, "two inputs are called {}; give each text a name of its own", excerpt(name));
 }
 
-std::filesystem::file_type CommandFiles::type_of(const std::filesystem::path& name) const {
-  return !texts_.empty() && texts_.contains(in_full(name)) ? std::filesystem::file_type::regular
-                                                           : Files::type_of(name);
+FileStatus CommandFiles::status(const std::filesystem::path& name) const {
+  const auto text = texts_.empty() ? texts_.end() : texts_.find(in_full(name));
+  return text == texts_.end() ? Files::status(name)
+                              : FileStatus{FileStatus::Kind::File, Bytes{std::ssize(text->second)}};
 }
 
-std::string CommandFiles::read(const std::filesystem::path& path, Bytes limit) {
-  if (const auto text = texts_.find(in_full(path)); text != texts_.end()) {
-    check_file_size(text->second.size(), limit, path);
-    return text->second;
-  }
-  protect(path);
-  return Files::read(path, limit);
+FileBlocks CommandFiles::open(const std::filesystem::path& name) {
+  if (const auto text = texts_.find(in_full(name)); text != texts_.end())
+    return [rest = std::string_view(text->second)]() mutable { return std::exchange(rest, {}); };
+  protect(name);
+  return Files::open(name);
 }
 
 Download CommandFiles::download_config(const std::string& hub_name) {

@@ -24,12 +24,12 @@ class CommandFiles : public Files {
   /// Before the request runs.
   void add_text(const std::string& name, std::string content);
 
-  [[nodiscard]] std::filesystem::file_type type_of(const std::filesystem::path& name) const override;
-  std::string read(const std::filesystem::path& path, Bytes limit) override;
+  [[nodiscard]] FileStatus status(const std::filesystem::path& name) const override;
+  FileBlocks open(const std::filesystem::path& name) override;
   /// Asks the hub once for each name, however often a command reads its job.
   Download download_config(const std::string& hub_name) override;
 
-  /// For an input that is yet to be read, or that is streamed and not read whole, such as a log.
+  /// For an input that is yet to be read, or that is followed.
   void protect(const std::filesystem::path& name);
   /// Refuses an output that is an input, under this name or any other.
   void check_output(const Node& path) const;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "job/keys.h"
 #include "job/loader.h"
+#include "launch/launchable.h"
 #include "model/transformer_reader.h"
 #include "runs/shards/chunk_index.h"
 
@@ -85,7 +86,9 @@ bool lists_arguments(const Path& log) {
 }  // namespace
 
 ImportedJob import_files(const JobRequest& request, const Context& context) {
-  return imported_from(read_files(request, context.folder), request, context.folder);
+  ImportedJob imported = imported_from(read_files(request, context.folder), request, context.folder);
+  context.warn_of(imported.warnings);
+  return imported;
 }
 
 StatedJob read_stated(const JobRequest& request, const Context& context) {
@@ -170,6 +173,14 @@ std::string launch_text(const Job& job, Target target, const Context& context) {
   std::string text = export_job(job, target);
   context.warn_of(export_warnings(job, target));
   return text;
+}
+
+std::string launch_text(const JobRequest& request, Target target, const Context& context) {
+  const StatedJob stated = read_stated(request, context);
+  const Job job = launchable_job(stated.job, target);
+  context.warn_of(stated.warnings);
+  context.warn_of(job.warnings);
+  return with_waived_noted(launch_text(job, target, context), stated.waived);
 }
 
 }  // namespace rankcast::api

@@ -21,7 +21,7 @@ struct JobRequest {
   bool frees_defaults = false;      // for a search: a layout key that no launch file states is left out
 };
 
-/// All files as one job, whether or not they leave keys open.
+/// All files as one job, whether or not they leave keys open. The context gets the warnings too.
 ImportedJob import_files(const JobRequest& request, const Context& context);
 
 struct StatedJob {
@@ -50,5 +50,7 @@ std::optional<Job> job_of_log(JobRequest request, const std::string& log, const 
 
 /// The text that launches a job. It warns of the settings that the text has no place for.
 std::string launch_text(const Job& job, Target target, const Context& context);
+/// The same for the job that a request states.
+std::string launch_text(const JobRequest& request, Target target, const Context& context);
 
 }  // namespace rankcast::api

@@ -32,7 +32,7 @@ void set_prices(std::span<VariedJob> jobs, std::span<const Variation> clusters, 
 }
 
 PlanRequest supervised(PlanRequest question, const Context& context) {
-  context.supervise(question.search);
+  question.search.stop = context.stop_flag();
   return question;
 }
 

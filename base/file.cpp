@@ -1,9 +1,9 @@
 // Reading UTF-8 text files with any line ends, and replacing a file whole or not at all.
 #include "base/file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -21,18 +21,6 @@ using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 Stream opened(const fs::path& path, const char* mode) {
   return {std::fopen(path.c_str(), mode), &std::fclose};
-}
-
-std::string read_stream(std::FILE* stream, const fs::path& path, Bytes limit) {
-  std::string bytes;
-  std::array<char, 16384> block{};
-  while (std::feof(stream) == 0) {
-    const std::size_t count = std::fread(block.data(), 1, block.size(), stream);
-    if (std::ferror(stream) != 0) fail_to_read(path, errno);
-    check_file_size(bytes.size() + count, limit, path);
-    bytes.append(block.data(), count);
-  }
-  return bytes;
 }
 
 void check_errno(bool succeeded) {
@@ -64,27 +52,49 @@ void replace_file(fs::path path, const fs::file_status& old, std::string_view co
 
 }  // namespace
 
-void check_file_size(std::uintmax_t size, Bytes limit, const fs::path& path) {
-  if (std::cmp_less_equal(size, limit.value)) return;
-  fail(Place::in(display_name(path)), "the file is larger than the limit of {}", format_bytes(limit));
+FileStatus Files::status(const fs::path& name) const {
+  using enum FileStatus::Kind;
+  struct stat found{};
+  if (stat(name.c_str(), &found) != 0) return {};
+  if (S_ISREG(found.st_mode)) return {File, Bytes{found.st_size}, found.st_mtime};
+  return {S_ISDIR(found.st_mode) ? Folder : Stream};
 }
 
-fs::file_type Files::type_of(const fs::path& name) const {
-  std::error_code ignored;
-  return fs::status(name, ignored).type();
+FileBlocks Files::open(const fs::path& name) {
+  constexpr std::size_t kBlockSize = std::size_t{1} << 16;
+  const std::shared_ptr<std::FILE> file = name == "-" ? Stream(nullptr, nullptr) : opened(name, "rbe");
+  if (!file && name != "-") fail_to_read(name, errno);
+  return [name, file, block = std::string(kBlockSize, '\0')]() mutable {
+    std::FILE* const stream = file ? file.get() : stdin;
+    const std::size_t count = std::fread(block.data(), 1, block.size(), stream);
+    if (std::ferror(stream) != 0) fail_to_read(name, errno);
+    return std::string_view(block.data(), count);
+  };
 }
 
-std::string Files::read(const fs::path& path, Bytes limit) {
-  if (path == "-") return read_stream(stdin, path, limit);
+std::vector<fs::path> Files::list(const fs::path& folder) const {
   std::error_code error;
-  if (fs::is_directory(path, error)) fail(Place::in(path), "this is a folder; name a file in it");
-  if (const auto size = fs::file_size(path, error); !error) check_file_size(size, limit, path);
-  const Stream file = opened(path, "rbe");
-  if (!file) fail_to_read(path, errno);
-  return read_stream(file.get(), path, limit);
+  std::vector<fs::path> entries;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    entries.push_back(entry->path());
+  return entries;
 }
 
-std::string read_bytes(const Path& path, Bytes limit) { return path.files->read(path.name, limit); }
+std::string read_start(const Path& path, Bytes most) {
+  const FileBlocks next = path.open();
+  std::string bytes;
+  for (std::string_view block; std::ssize(bytes) < most.value && !(block = next()).empty();)
+    bytes += block.substr(0, most.value - bytes.size());
+  return bytes;
+}
+
+std::string read_bytes(const Path& path, Bytes limit) {
+  if (path.status().size <= limit) {  // a pipe has no size, so one byte more is asked for
+    if (std::string bytes = read_start(path, limit + Bytes{1}); std::ssize(bytes) <= limit.value)
+      return bytes;
+  }
+  fail(Place::in(display_name(path.name)), "the file is larger than the limit of {}", format_bytes(limit));
+}
 
 std::string read_text(const Path& path, Bytes limit) {
   return decode_text(read_bytes(path, limit), display_name(path.name));
@@ -109,6 +119,7 @@ std::string decode_text(std::string bytes, const std::string& name) {
 }
 
 void fail_to_read(const fs::path& path, int error) {
+  if (error == EISDIR) fail(Place::in(display_name(path)), "this is a folder; name a file in it");
   fail(Place::in(display_name(path)), "cannot read this file: {}",
        lower(std::generic_category().message(error)));
 }

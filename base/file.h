@@ -1,7 +1,6 @@
 // Reading files as people save them, and writing them so that a failure damages nothing.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -19,14 +18,13 @@ std::string read_text(const Path& path, Bytes limit = kLargestTextFile);
 
 /// The same file as it is stored.
 std::string read_bytes(const Path& path, Bytes limit = kLargestTextFile);
+/// Only its first bytes, however large it is.
+std::string read_start(const Path& path, Bytes most);
 
 /// What `read_text` makes of bytes that are already in memory.
 std::string decode_text(std::string bytes, const std::string& name);
 
-/// Refuses a file of `size` bytes if that is above `limit`.
-void check_file_size(std::uintmax_t size, Bytes limit, const std::filesystem::path& path);
-
-/// Also for readers that stream a file. `error` is a value of errno.
+/// `error` is a value of errno.
 [[noreturn]] void fail_to_read(const std::filesystem::path& path, int error);
 
 /// What messages call a file: its path, or "<stdin>".

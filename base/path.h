@@ -3,10 +3,14 @@
 #pragma once
 
 #include <concepts>
+#include <ctime>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "base/units.h"
 
@@ -18,15 +22,27 @@ struct Download {
   std::string problem;
 };
 
+/// What lies at a path, once its links are followed.
+struct FileStatus {
+  enum class Kind : std::uint8_t { Missing, File, Folder, Stream /* a pipe or a device */ };
+  Kind kind = Kind::Missing;
+  Bytes size;
+  std::optional<std::time_t> written;
+};
+
+/// A file's bytes as they are stored. Each call gives some more, valid until the next, and none at the end.
+using FileBlocks = std::function<std::string_view()>;
+
 /// The resolver of the disk, where "-" is standard input. A caller that holds its files elsewhere derives
 /// from it. Several threads may call it at once.
 class Files {
  public:
   virtual ~Files() = default;
-  /// After following links.
-  [[nodiscard]] virtual std::filesystem::file_type type_of(const std::filesystem::path& name) const;
-  /// The bytes as they are stored. Refuses a folder, and a file above `limit`.
-  virtual std::string read(const std::filesystem::path& path, Bytes limit);
+  [[nodiscard]] virtual FileStatus status(const std::filesystem::path& name) const;
+  /// Refuses a file that is missing.
+  virtual FileBlocks open(const std::filesystem::path& name);
+  /// The paths of a folder's entries, in any order. None where it cannot be listed.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> list(const std::filesystem::path& folder) const;
   /// The config.json of a model on the Hugging Face hub. The resolver of the disk never uses the network.
   virtual Download download_config(const std::string& /*hub_name*/) { return {}; }
 };
@@ -48,12 +64,11 @@ struct Path {
   [[nodiscard]] Path folder() const { return with_name(name.parent_path()); }
   [[nodiscard]] Path working_folder() const { return with_name({}); }
 
-  [[nodiscard]] bool exists() const { return std::filesystem::exists(std::filesystem::file_status(type())); }
-  [[nodiscard]] bool is_regular_file() const { return type() == std::filesystem::file_type::regular; }
-  [[nodiscard]] bool is_folder() const { return type() == std::filesystem::file_type::directory; }
-
- private:
-  [[nodiscard]] std::filesystem::file_type type() const { return files->type_of(name); }
+  [[nodiscard]] FileStatus status() const { return files->status(name); }
+  [[nodiscard]] bool exists() const { return status().kind != FileStatus::Kind::Missing; }
+  [[nodiscard]] bool is_regular_file() const { return status().kind == FileStatus::Kind::File; }
+  [[nodiscard]] bool is_folder() const { return status().kind == FileStatus::Kind::Folder; }
+  [[nodiscard]] FileBlocks open() const { return files->open(name); }
 };
 
 }  // namespace rankcast

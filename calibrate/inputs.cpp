@@ -18,25 +18,20 @@ void move_onto(std::vector<Item>& items, std::vector<Item> more) {
   std::ranges::move(more, std::back_inserter(items));
 }
 
-/// Training logs can be far larger than a file that is read whole.
-bool is_large(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  return !error && std::cmp_greater(size, kLargestTextFile.value);
-}
-
 class InputReader {
  public:
   explicit InputReader(const Site& site) : site_(&site) {}
 
   void read(const std::string& path) {
-    const std::string text = is_large(path) ? std::string() : read_text(site_->folder / path);
+    const Path file = site_->folder / path;
+    // Training logs can be far larger than a file that is read whole.
+    const std::string text = file.status().size > kLargestTextFile ? std::string() : read_text(file);
     const Place origin = Place::in(display_name(path));
     const auto mentions = [&](std::string_view word) { return text.find(word) != std::string::npos; };
     if (is_nccl_tests_log(text)) {
       move_onto(all_.collectives, read_nccl_tests(text, origin, site_->cluster(), warnings_, site_->folder));
     } else if (mentions("\"measured\"") || (mentions("\"job\"") && trim(text).starts_with('{'))) {
-      move_onto(all_.runs, parse_runs(text, site_->folder / path));
+      move_onto(all_.runs, parse_runs(text, file));
     } else if (lower(text).find("time_us") != std::string::npos) {
       read_table(parse_timings(text, origin));
     } else {
@@ -91,7 +86,8 @@ class InputReader {
            "arguments");
     }
     std::vector<std::string> mismatches;
-    const MeasuredRun& run = all_.runs.emplace_back(logged_run(watch_log(path), *job, mismatches));
+    MeasuredRun& run = all_.runs.emplace_back(logged_run(watch_log(site_->folder / path), *job, mismatches));
+    run.folder = site_->folder;
     if (!mismatches.empty()) fail({}, "{}", mismatches.front());
     if (!run.measured.step_time)
       fail(origin, "this log tells no step time; let the run log a few more steps");

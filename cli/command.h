@@ -26,23 +26,7 @@ struct Command {
 /// The command's own options, then those that every command takes.
 std::vector<Option> options_of(const Command& command, bool with_keys = true);
 
-/// In the order of --help. They are defined in commands/.
+/// In the order of --help.
 const std::vector<Command>& commands();
-
-Command calibrate_command();
-Command check_command();
-Command compare_command();
-Command completion_command();
-Command estimate_command();
-Command export_command();
-Command import_command();
-Command list_command();
-Command manual_command();
-Command plan_command();
-Command scalars_command();
-Command schema_command();
-Command shards_command();
-Command validate_command();
-Command watch_command();
 
 }  // namespace rankcast::cli

@@ -18,8 +18,6 @@
 namespace rankcast::cli {
 namespace {
 
-bool reader_is_gone = false;
-
 bool write_to(std::FILE* stream, std::string_view text) {
   return text.empty() ||
          (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0);
@@ -44,16 +42,15 @@ bool is_decorated(int descriptor) {
 
 }  // namespace
 
-void print(std::string_view text) {
+bool print(std::string_view text) {
+  static bool reader_is_gone = false;
   show_live({});
-  if (reader_is_gone || write_to(stdout, text)) return;
+  if (reader_is_gone || write_to(stdout, text)) return !reader_is_gone;
   reader_is_gone = errno == EPIPE;
-  if (reader_is_gone) return;
+  if (reader_is_gone) return false;
   const std::string reason = std::generic_category().message(errno);
   fail(Place::in("<stdout>"), "cannot write the result: {}", lower(reason));
 }
-
-bool stdout_is_closed() { return reader_is_gone; }
 
 void warn(std::string_view message) {
   write_message(stderr_is_decorated() ? "\x1b[33mwarning:\x1b[0m" : "warning:", message);

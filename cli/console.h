@@ -6,11 +6,9 @@
 
 namespace rankcast::cli {
 
-/// Writes and flushes. A full disk is an error. A closed pipe is none: the text is dropped, and the command
-/// ends with the status that it would have had.
-void print(std::string_view text);
-/// For a command that streams, and may stop once nobody reads on.
-bool stdout_is_closed();
+/// Writes and flushes, and returns whether anybody reads on. A full disk is an error. A closed pipe is none:
+/// the text is dropped, and the command ends with the status that it would have had.
+bool print(std::string_view text);
 
 void warn(std::string_view message);
 void print_error(std::string_view message);

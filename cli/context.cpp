@@ -1,8 +1,8 @@
-// Writes a file so that Ctrl-C leaves no temporary beside it.
+// Turns signals into a stop, and writes a file so that Ctrl-C leaves no temporary beside it.
 #include "cli/context.h"
 
 #include "base/file.h"
-#include "cli/interrupt.h"
+#include "cli/console.h"
 
 namespace rankcast::cli {
 
@@ -15,13 +15,24 @@ const api::Context& context() {
 
 api::CommandFiles& files() { return static_cast<api::CommandFiles&>(*context().folder.files); }
 
+InterruptibleContext::InterruptibleContext(const std::vector<int>& signals) : Context(context()) {
+  static std::atomic<bool> interrupted = false;
+  stop_flag = [this, signals] {
+    scope_.emplace(signals, [](int number) {
+      interrupted = true;
+      std::signal(number, SIG_DFL);
+    });
+    return &interrupted;
+  };
+}
+
 void write_output(const Node& path, std::string_view content) {
   if (!api::is_stdout(path)) files().check_output(path);
   rewrite_output(path, content);
 }
 
 void rewrite_output(const Node& path, std::string_view content) {
-  if (api::is_stdout(path)) return print(content);
+  if (api::is_stdout(path)) return void(print(content));
   if (path.scalar() == "/dev/stderr") return print_progress(content);
   std::error_code ignored;
   if (std::filesystem::is_other(path.scalar(), ignored))  // a pipe, whose reader may never come

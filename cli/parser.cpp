@@ -11,6 +11,7 @@
 #include "api/version.h"
 #include "base/one_of.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "cli/context.h"
 #include "cli/help.h"
 

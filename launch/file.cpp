@@ -2,7 +2,6 @@
 #include "launch/file.h"
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <utility>
 
@@ -93,11 +92,8 @@ bool is_chunk_index(std::string_view text) {
 
 /// Only a log or an index may be larger than a text file.
 std::string read_head(const Path& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path.name, error);
-  if (error || size <= static_cast<std::uintmax_t>(kLargestTextFile.value)) return read_bytes(path);
-  std::string head(kHeadOfLog.value, '\0');
-  std::ifstream(path.name, std::ios::binary).read(head.data(), kHeadOfLog.value);
+  if (path.status().size <= kLargestTextFile) return read_bytes(path);
+  const std::string head = read_start(path, kHeadOfLog);
   return launch::has_argument_dump(head) || launch::has_printed_config(head) || is_chunk_index(head)
              ? head
              : read_bytes(path);

@@ -22,7 +22,7 @@ class Call {
  public:
   explicit Call(const std::stop_token& stop) : on_stop_(stop, [this] { stopped_ = true; }) {
     context_.warn = [this](std::string_view message) { result.warnings.emplace_back(message); };
-    context_.supervise = [this](SearchOptions& search) { search.stop = &stopped_; };
+    context_.stop_flag = [this] { return &stopped_; };
     context_.write = [this](const Node& path, std::string_view content) {
       if (api::is_stdout(path)) return void(result.text += content);
       files_->check_output(path);
@@ -36,8 +36,7 @@ class Call {
     Found found = find(command, arguments);
     check_cancelled();
     std::visit([&](const auto& report) { write_files(report, arguments, context_); }, found);
-    if (api::prints_report(arguments) && !arguments.has("dump") && !arguments.has("export"))
-      result.text = text(found, arguments.format);
+    if (api::prints_report(arguments)) result.text = text(found, arguments.format);
     if (request.html) result.html = page(found);
     return found;
   }

@@ -130,8 +130,7 @@ std::vector<Option> log_job_options() {
 }
 
 JobRequest job_request(const Arguments& arguments) {
-  JobRequest request{.files = arguments.operands, .overrides = overrides_of(arguments)};
-  for (const Node& path : arguments.all("with")) request.with.push_back(path.scalar());
+  JobRequest request{arguments.operands, arguments.texts("with"), overrides_of(arguments)};
   for (const Node& assignment : arguments.all("env")) {
     const std::string& text = assignment.scalar();
     const std::size_t equals = text.find('=');
@@ -150,8 +149,7 @@ JobRequest job_request(const Arguments& arguments) {
 
 JobRequest log_job_request(const Arguments& arguments) {
   JobRequest request = job_request(arguments);
-  request.files.clear();
-  if (const Node* job = arguments.find("job")) request.files.push_back(job->scalar());
+  request.files = arguments.texts("job");
   return request;
 }
 
@@ -174,7 +172,15 @@ Node typed_value(std::string_view key, const Node& typed) {
   return text.find_first_of("[{\"'") == 0 ? parse_document(text, typed.place(), Syntax::Yaml) : typed;
 }
 
+std::vector<Option> export_options() {
+  using enum Option::Kind;
+  return std::vector<Option>{{"to", Value, target_choices(), "The framework that is to run the job"},
+                             {"output", Value, "FILE", "Write to this file, not to standard output", {"o"}}} +
+         job_options();
+}
+
 Target export_target(const Arguments& arguments, std::string_view option) {
+  if (!arguments.has(option)) fail({}, "--{0} is missing; write --{0} {1}", option, target_choices());
   const Target target = target_named(arguments.required(option));
   const Format format = arguments.has("format") ? arguments.format : Format::Table;
   if (format != Format::Table && (format != Format::Json || !target->writes_json)) {

@@ -23,6 +23,7 @@ JobRequest job_request(const Arguments& arguments);
 std::vector<Option> log_job_options();
 JobRequest log_job_request(const Arguments& arguments);
 
+std::vector<Option> export_options();
 /// The launch format that an option names. It refuses a --format that the format's text does not have.
 Target export_target(const Arguments& arguments, std::string_view option);
 

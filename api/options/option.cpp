@@ -22,6 +22,10 @@ void Arguments::add(const Option& option, std::string value) {
   if (option.name == "format") format = as_enum<Format>(values.back());
 }
 
+bool Arguments::has_any(std::initializer_list<std::string_view> names) const {
+  return std::ranges::any_of(names, [this](std::string_view name) { return has(name); });
+}
+
 const Node* Arguments::find(std::string_view name) const {
   const auto found = options.find(name);
   return found == options.end() || found->second.empty() ? nullptr : &found->second.back();
@@ -36,6 +40,12 @@ const Node& Arguments::required(std::string_view name) const {
 std::vector<Node> Arguments::all(std::string_view name) const {
   const auto found = options.find(name);
   return found == options.end() ? std::vector<Node>() : found->second;
+}
+
+std::vector<std::string> Arguments::texts(std::string_view name) const {
+  std::vector<std::string> values;
+  for (const Node& value : all(name)) values.push_back(value.scalar());
+  return values;
 }
 
 void Arguments::refuse(std::initializer_list<std::string_view> names, std::string_view reason) const {

@@ -54,10 +54,12 @@ struct Arguments {
   void add(const Option& option, std::string value);
 
   [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
+  [[nodiscard]] bool has_any(std::initializer_list<std::string_view> names) const;
   /// Null where the option was not given.
   [[nodiscard]] const Node* find(std::string_view name) const;
   [[nodiscard]] const Node& required(std::string_view name) const;
   [[nodiscard]] std::vector<Node> all(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
   /// Fails if one of these options was given, so that none is silently without effect.
   void refuse(std::initializer_list<std::string_view> names, std::string_view reason) const;
   /// The same, for options that `rival` leaves no room for.

@@ -71,7 +71,8 @@ void check_outputs(const Arguments& arguments, CommandFiles& files) {
 }
 
 bool prints_report(const Arguments& arguments) {
-  return std::ranges::none_of(values_of(arguments, kOutputs), is_stdout);
+  return !arguments.has_any({"dump", "export", "annotate"}) &&
+         std::ranges::none_of(values_of(arguments, kOutputs), is_stdout);
 }
 
 }  // namespace rankcast::api

@@ -15,7 +15,7 @@ bool is_stdout(const Node& path);
 /// before any work, so that none is lost to a typing mistake.
 void check_outputs(const Arguments& arguments, CommandFiles& files);
 
-/// False where a file goes to standard output, and so takes the report's place.
+/// False where a file or another text goes to standard output, and so takes the report's place.
 bool prints_report(const Arguments& arguments);
 
 }  // namespace rankcast::api

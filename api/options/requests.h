@@ -1,15 +1,15 @@
-// For each question that both the command line and the library ask: its options, the typed request that they
-// state, and the files that they ask for.
+// For each command: its options, the typed request that they state, and the files that they ask for.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "api/calibrate.h"
 #include "api/estimate.h"
 #include "api/options/option.h"
 #include "api/plan.h"
-#include "api/validate.h"
-#include "runs/monitor/monitor.h"
+#include "api/runs.h"
+#include "api/watch.h"
 
 namespace rankcast::api {
 
@@ -29,18 +29,29 @@ CompareRequest compare_request(const Arguments& arguments);
 
 std::vector<Option> validate_options();
 ValidationRequest validate_request(const Arguments& arguments);
-/// --weight and --per-run, which calibrate takes too.
-std::vector<Option> scoring_options();
-SuiteWeights suite_weights(const Arguments& arguments);
+
+std::vector<Option> calibrate_options();
+CalibrationRequest calibration_request(const Arguments& arguments);
+
+std::vector<Option> watch_options();
+WatchRequest watch_request(const Arguments& arguments);
+/// Those that set its rules and its ETA.
+std::vector<Option> monitor_options();
+MonitorOptions monitor_request(const Arguments& arguments);
+
+std::vector<Option> scalars_options();
+
+std::vector<Option> check_options();
+GoldenRequest<CheckSettings> check_request(const Arguments& arguments);
+GoldenRequest<UpdateSettings> update_request(const Arguments& arguments);
+
+std::vector<Option> shards_options();
+ShardsRequest shards_request(const Arguments& arguments);
 
 /// For a report whose only file is its page.
 template <class Report>
 void write_files(const Report& report, const Arguments& arguments, const Context& context) {
   if (const Node* page = arguments.find("html")) context.write(*page, page_of(report, context));
 }
-
-/// The options of watch that set its rules and its ETA.
-std::vector<Option> monitor_options();
-MonitorOptions monitor_request(const Arguments& arguments);
 
 }  // namespace rankcast::api

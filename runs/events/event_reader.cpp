@@ -2,13 +2,9 @@
 #include "runs/events/event_reader.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
-#include <iostream>
 #include <numeric>
 #include <span>
-#include <system_error>
 #include <tuple>
 #include <unordered_map>
 
@@ -20,8 +16,6 @@
 
 namespace rankcast {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kNameMark = "tfevents";
 
@@ -102,14 +96,9 @@ struct Attempt {
   }
 };
 
-Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  std::istream& input = path == "-" ? std::cin : file;
-  if (!input) fail_to_read(path, errno);
-
-  Attempt attempt{.file = {.path = path}};
-  RecordReader records(input);
+Attempt read_attempt(const Path& path, const TagFilter& keep) {
+  Attempt attempt{.file = {.path = path.name}};
+  RecordReader records(path.open());
   SummaryEvent event;
   while (const auto payload = records.next()) {
     if (!decode_event(*payload, event)) {
@@ -119,49 +108,42 @@ Attempt read_attempt(const fs::path& path, const TagFilter& keep) {
     attempt.add(event, keep);
     attempt.file.good_bytes = records.offset();
   }
-  if (input.bad()) fail_to_read(path, errno);
   attempt.file.end = records.end();
   return attempt;
 }
 
-bool has_event_name(const fs::path& path) {
-  const std::string name = path.filename().string();
+bool has_event_name(const Path& path) {
+  const std::string name = path.name.filename().string();
   return name.starts_with("events") && name.find(kNameMark) != std::string::npos;
 }
 
-/// Sorted, and none where `folder` cannot be listed.
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code error;
-  std::vector<fs::path> entries;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
+std::vector<Path> entries_of(const Path& folder) {
+  std::vector<Path> entries;
+  for (const auto& name : folder.files->list(folder.name)) entries.push_back(folder.with_name(name));
+  std::ranges::sort(entries, {}, &Path::name);
   return entries;
 }
 
-std::vector<fs::path> event_files_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (const fs::path& place : {folder, folder / "results"}) {
-    for (const fs::path& entry : entries_of(place)) {
-      if (has_event_name(entry) && fs::is_regular_file(entry, error)) files.push_back(entry);
+std::vector<Path> event_files_in(const Path& folder) {
+  std::vector<Path> files;
+  for (const Path& place : {folder, folder / "results"}) {
+    for (const Path& entry : entries_of(place)) {
+      if (has_event_name(entry) && entry.is_regular_file()) files.push_back(entry);
     }
   }
   return files;
 }
 
-std::vector<fs::path> find_event_files(const fs::path& path) {
-  std::error_code error;
-  if (path == "-" || !fs::is_directory(path, error)) return {path};
-  if (std::vector<fs::path> files = event_files_in(path); !files.empty()) return files;
+std::vector<Path> find_event_files(const Path& path) {
+  if (path.name == "-" || !path.is_folder()) return {path};
+  if (std::vector<Path> files = event_files_in(path); !files.empty()) return files;
 
-  const std::vector<fs::path> entries = entries_of(path);
+  const std::vector<Path> entries = entries_of(path);
   const auto run =
       std::ranges::find_if(entries, [](const auto& entry) { return !event_files_in(entry).empty(); });
-  fail(Place::in(path.string()), "no file named events*tfevents* in this folder or in its results/; {}",
+  fail(Place::in(path.name), "no file named events*tfevents* in this folder or in its results/; {}",
        run == entries.end() ? "give the folder that the job writes its TensorBoard log to"
-                            : fmt::format("did you mean {}?", run->string()));
+                            : fmt::format("did you mean {}?", run->name.string()));
 }
 
 void merge_into(Scalars& scalars, Attempt& attempt) {
@@ -201,13 +183,10 @@ std::vector<std::string_view> Scalars::tags() const {
   return names;
 }
 
-bool holds_events(const fs::path& path) {
-  std::error_code error;
-  if (path == "-") return false;
-  if (fs::is_directory(path, error) || has_event_name(path)) return true;
-  if (!fs::is_regular_file(path, error)) return false;  // a look into a pipe would use up its first bytes
-  std::ifstream file(path, std::ios::binary);
-  return opens_with_record(file);
+bool holds_events(const Path& path) {
+  if (path.name == "-") return false;
+  // A look into a pipe would use up its first bytes.
+  return path.is_folder() || has_event_name(path) || (path.is_regular_file() && opens_with_record(path));
 }
 
 void keep_newest(Series& series) {
@@ -217,9 +196,9 @@ void keep_newest(Series& series) {
   series.erase(std::ranges::unique(series, {}, &ScalarPoint::step).begin(), series.end());
 }
 
-Scalars read_scalars(const fs::path& path, const TagFilter& keep) {
+Scalars read_scalars(const Path& path, const TagFilter& keep) {
   std::vector<Attempt> attempts;
-  for (const fs::path& file : find_event_files(path)) attempts.push_back(read_attempt(file, keep));
+  for (const Path& file : find_event_files(path)) attempts.push_back(read_attempt(file, keep));
   if (std::ranges::all_of(attempts, [](const Attempt& attempt) { return attempt.file.good_records == 0; })) {
     const EventFile& file = attempts.front().file;
     fail(Place::in(display_name(file.path)),

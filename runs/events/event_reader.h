@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/names.h"
+#include "base/path.h"
 #include "base/units.h"
 
 namespace rankcast {
@@ -59,11 +60,11 @@ struct Scalars {
 using TagFilter = std::function<bool(std::string_view)>;
 
 /// Whether `path` is for `read_scalars`: a folder, or a file named or framed as an event file.
-bool holds_events(const std::filesystem::path& path);
+bool holds_events(const Path& path);
 
 /// Reads one event file ("-" is standard input), or those of a folder and of its `results/`. Where a step was
 /// logged twice the newest value wins. A damaged file gives what precedes the damage: see `Scalars::files`.
-Scalars read_scalars(const std::filesystem::path& path, const TagFilter& keep = {});
+Scalars read_scalars(const Path& path, const TagFilter& keep = {});
 
 /// Orders points by step, and keeps the last of those that share one.
 void keep_newest(Series& series);

@@ -4,6 +4,9 @@
 #include <isa-l/crc.h>
 
 #include <limits>
+#include <utility>
+
+#include "base/file.h"
 
 namespace rankcast {
 namespace {
@@ -11,7 +14,6 @@ namespace {
 constexpr std::size_t kLengthSize = sizeof(std::uint64_t);
 constexpr std::size_t kCrcSize = sizeof(std::uint32_t);
 constexpr std::size_t kHeaderSize = kLengthSize + kCrcSize;
-constexpr std::size_t kBlockSize = std::size_t{1} << 18;
 constexpr std::uint64_t kLargestPayload = std::numeric_limits<int>::max();  // protobuf's own limit
 
 /// Whether the last four bytes are the checksum of the rest.
@@ -47,14 +49,8 @@ std::optional<std::string_view> RecordReader::next() {
 
 std::string_view RecordReader::peek(std::size_t count) {
   // A block at a time, so that a false length claims no more memory than the input really holds.
-  while (buffer_.size() - position_ < count && input_->good()) {
-    buffer_.erase(0, position_);
-    position_ = 0;
-    const std::size_t held = buffer_.size();
-    buffer_.resize(held + kBlockSize);
-    input_->read(&buffer_[held], kBlockSize);
-    buffer_.resize(held + input_->gcount());
-  }
+  for (std::string_view block; buffer_.size() - position_ < count && !(block = input_()).empty();)
+    buffer_.erase(0, std::exchange(position_, 0)).append(block);
   return std::string_view(buffer_).substr(position_, count);
 }
 
@@ -63,9 +59,9 @@ std::nullopt_t RecordReader::stop(FileEnd end) {
   return std::nullopt;
 }
 
-bool opens_with_record(std::istream& input) {
-  std::string header(kHeaderSize, '\0');
-  return input.read(header.data(), kHeaderSize) && checksum_holds(header);
+bool opens_with_record(const Path& file) {
+  const std::string header = read_start(file, Bytes{kHeaderSize});
+  return header.size() == kHeaderSize && checksum_holds(header);
 }
 
 }  // namespace rankcast

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <istream>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,7 +27,7 @@ Number little_endian(std::string_view bytes) {
 /// Holds one block of the input at a time, however long the input is.
 class RecordReader {
  public:
-  explicit RecordReader(std::istream& input) : input_(&input) {}
+  explicit RecordReader(FileBlocks input) : input_(std::move(input)) {}
 
   /// The next payload, valid until the next call. Nothing at the end, or at the first damage.
   std::optional<std::string_view> next();
@@ -43,14 +42,14 @@ class RecordReader {
   std::string_view peek(std::size_t count);
   std::nullopt_t stop(FileEnd end);
 
-  std::istream* input_;
+  FileBlocks input_;
   std::string buffer_;
   std::size_t position_ = 0;
   Bytes offset_;
   FileEnd end_ = FileEnd::Clean;
 };
 
-/// Whether the input opens with a length and that length's checksum.
-bool opens_with_record(std::istream& input);
+/// Whether the file opens with a length and that length's checksum.
+bool opens_with_record(const Path& file);
 
 }  // namespace rankcast

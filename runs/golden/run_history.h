@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <span>
@@ -33,7 +32,7 @@ struct RunHistory {
   [[nodiscard]] std::optional<std::string> non_finite(std::string_view metric) const;
 };
 
-RunHistory read_run_history(const std::filesystem::path& path);
+RunHistory read_run_history(const Path& path);
 
 /// Python's round(value, 5): exact, with ties going to even. Scaling by 10^5 is not always.
 double round_to_five_decimals(double value);

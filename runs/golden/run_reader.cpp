@@ -46,7 +46,7 @@ class LogHistory {
 
 }  // namespace
 
-RunHistory read_run_history(const std::filesystem::path& path) {
+RunHistory read_run_history(const Path& path) {
   if (holds_events(path)) return {.scalars = read_scalars(path)};
   LogHistory history;
   read_log(path, [&](const LogRecord& record) { history.add(record); });

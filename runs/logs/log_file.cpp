@@ -19,15 +19,19 @@ constexpr int kStreamWaitMilliseconds = 200;
 
 }  // namespace
 
-LogFile::LogFile(std::filesystem::path path, bool follow)
-    : path_(std::move(path)), follow_(follow), buffer_(kChunkSize, '\0') {
-  open();
+LogFile::LogFile(Path path, bool follow) : path_(std::move(path)), follow_(follow) {
+  if (follow_ || path_.name == "-" || path_.status().kind == FileStatus::Kind::Stream) {
+    buffer_.resize(kChunkSize);
+    open();
+  } else {
+    resolved_ = path_.open();
+  }
 }
 
 void LogFile::open() {
-  const int number =
-      path_ == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (number < 0 && (!follow_ || errno != ENOENT)) fail_to_read(path_, errno);
+  const int number = path_.name == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : ::open(path_.name.c_str(), O_RDONLY | O_CLOEXEC);
+  if (number < 0 && (!follow_ || errno != ENOENT)) fail_to_read(path_.name, errno);
   file_ = Descriptor(number);
   struct stat status{};
   stream_ = file_ && ::fstat(number, &status) == 0 && !S_ISREG(status.st_mode);
@@ -45,17 +49,23 @@ bool LogFile::was_rewritten() const {
 bool LogFile::was_rotated() const {
   struct stat named{};
   struct stat held{};
-  return path_ != "-" && ::stat(path_.c_str(), &named) == 0 &&
+  return path_.name != "-" && ::stat(path_.name.c_str(), &named) == 0 &&
          (::fstat(file_.get(), &held) != 0 || named.st_ino != held.st_ino || named.st_dev != held.st_dev);
 }
 
 std::optional<std::chrono::system_clock::time_point> LogFile::last_written() const {
+  if (const auto written = resolved_ ? path_.status().written : std::nullopt)
+    return std::chrono::system_clock::from_time_t(*written);
   struct stat status{};
   if (!file_ || stream_ || ::fstat(file_.get(), &status) != 0) return std::nullopt;
   return std::chrono::system_clock::from_time_t(status.st_mtime);
 }
 
 LogFile::Chunk LogFile::read() {
+  if (resolved_) {
+    const std::string_view bytes = resolved_();
+    return {bytes.empty() ? State::Ended : State::Data, bytes};
+  }
   if (!file_) open();
   if (!file_) return {State::Idle};
   if (stream_) {
@@ -76,7 +86,7 @@ LogFile::Chunk LogFile::read() {
     return {State::Data, bytes};
   }
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return {State::Idle};
-  if (count < 0 && (!follow_ || errno != ESTALE)) fail_to_read(path_, errno);
+  if (count < 0 && (!follow_ || errno != ESTALE)) fail_to_read(path_.name, errno);
   if (stream_ || !follow_) return {State::Ended};
   if (!was_rotated()) return {State::Idle};
   // rsync and editors replace a file with a longer copy, which is read on from the same place.

@@ -1,13 +1,15 @@
-// The bytes of a file or pipe that may still be growing.
+// The bytes of a file or pipe that may still be growing. A file that is read to its end comes through its
+// resolver. A pipe and a followed file come from the system, as only that can wait for bytes and tell a
+// rotation.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/path.h"
 #include "runs/descriptor.h"
 
 namespace rankcast {
@@ -26,12 +28,12 @@ class LogFile {
   };
 
   /// "-" is standard input. A file that is followed never ends, and need not exist yet.
-  explicit LogFile(std::filesystem::path path, bool follow = false);
+  explicit LogFile(Path path, bool follow = false);
 
   /// Waits for a fraction of a second at most.
   Chunk read();
 
-  [[nodiscard]] bool exists() const { return static_cast<bool>(file_); }
+  [[nodiscard]] bool exists() const { return resolved_ || file_; }
   /// A pipe or a terminal, whose writer would suffer if nobody read on.
   [[nodiscard]] bool is_stream() const { return stream_; }
   /// Absent for a stream, and for a file that does not exist.
@@ -42,9 +44,10 @@ class LogFile {
   [[nodiscard]] bool was_rewritten() const;
   [[nodiscard]] bool was_rotated() const;
 
-  std::filesystem::path path_;
+  Path path_;
   bool follow_;
-  Descriptor file_;
+  FileBlocks resolved_;
+  Descriptor file_;  // where that is empty
   bool stream_ = false;
   std::int64_t offset_ = 0;
   std::string tail_;  // the last bytes read

@@ -177,13 +177,13 @@ std::vector<std::string> LogReader::warnings() const {
   return chosen_ ? chosen_->warnings() : std::vector<std::string>();
 }
 
-std::string read_log(const std::filesystem::path& path, const RecordSink& sink, const LogOptions& options) {
+std::string read_log(const Path& path, const RecordSink& sink, const LogOptions& options) {
   if (holds_events(path)) {
     TensorBoardLog(path, options.loss_name).read_new(sink);
     return std::string(TensorBoardLog::kFormat);
   }
   LogFile file(path);
-  LogReader reader(display_name(path), options, sink);
+  LogReader reader(display_name(path.name), options, sink);
   for (LogFile::Chunk chunk = file.read(); chunk.state != LogFile::State::Ended; chunk = file.read()) {
     reader.feed(chunk.bytes);
   }

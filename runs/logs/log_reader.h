@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "runs/logs/failures.h"
 #include "runs/logs/formats.h"
 #include "runs/logs/line_parser.h"
@@ -71,7 +71,6 @@ class LogReader {
 };
 
 /// Reads a whole log file, standard input ("-") or a TensorBoard directory. Returns the format's name.
-std::string read_log(const std::filesystem::path& path, const RecordSink& sink,
-                     const LogOptions& options = {});
+std::string read_log(const Path& path, const RecordSink& sink, const LogOptions& options = {});
 
 }  // namespace rankcast

@@ -54,7 +54,7 @@ void TensorBoardLog::read_new(const RecordSink& sink) {
   for (const auto& [tag, series] : scalars.by_tag) tags.push_back(tag);
   const std::vector<std::size_t> losses = loss_candidates(tags, loss_tag_);
   if (losses.empty()) {
-    fail(Place::in(display_name(path_)), "no tag holds {}; name one with --loss{}",
+    fail(Place::in(display_name(path_.name)), "no tag holds {}; name one with --loss{}",
          loss_tag_.empty() ? "a training loss" : fmt::format("'{}'", excerpt(loss_tag_)),
          passed_over.empty() ? "" : ", such as " + listed(passed_over));
   }

@@ -49,9 +49,9 @@ std::optional<std::string> doubt_about(const Totals& given, const std::optional<
 
 }  // namespace
 
-Watch::Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo)
-    : path_(path),
-      source_(display_name(path)),
+Watch::Watch(Path path, const WatchOptions& options, Echo echo)
+    : path_(std::move(path)),
+      source_(display_name(path_.name)),
       options_(options),
       echo_(std::move(echo)),
       monitor_(options.monitor) {
@@ -218,8 +218,7 @@ WatchResult Watch::result() const {
   return result;
 }
 
-WatchResult watch_log(const std::filesystem::path& path, const LogOptions& log,
-                      const MonitorOptions& monitor) {
+WatchResult watch_log(const Path& path, const LogOptions& log, const MonitorOptions& monitor) {
   Watch watch(path, {.log = log, .monitor = monitor});
   while (watch.advance() != Watch::State::Ended) watch.take_alerts();
   watch.require_records();

@@ -4,7 +4,6 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -44,7 +43,7 @@ class Watch {
   /// Gets the log's own bytes, a line or less at a time, after the monitor has seen them.
   using Echo = std::function<void(std::string_view bytes)>;
 
-  Watch(const std::filesystem::path& path, const WatchOptions& options, Echo echo = {});
+  Watch(Path path, const WatchOptions& options, Echo echo = {});
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
 
@@ -81,7 +80,7 @@ class Watch {
   [[nodiscard]] std::string why_no_records() const;
   [[nodiscard]] std::vector<std::string> warnings(const RunStatus& status) const;
 
-  std::filesystem::path path_;
+  Path path_;
   std::string source_;
   WatchOptions options_;
   Echo echo_;
@@ -103,7 +102,6 @@ class Watch {
 };
 
 /// Reads a log to its end.
-WatchResult watch_log(const std::filesystem::path& path, const LogOptions& log = {},
-                      const MonitorOptions& monitor = {});
+WatchResult watch_log(const Path& path, const LogOptions& log = {}, const MonitorOptions& monitor = {});
 
 }  // namespace rankcast

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/run.h"
 #include "cluster/cluster_reader.h"
 #include "job/loader.h"
 #include "model/transformer_reader.h"
@@ -98,6 +98,8 @@ std::string completions(std::string line) {
   return text;
 }
 
+}  // namespace
+
 std::vector<Option> completion_options() {
   return {{"line", Option::Kind::Value, "TEXT",
            "Print the words that may complete this command line, as the script asks"}};
@@ -109,17 +111,6 @@ Status run_completion(const Arguments& arguments) {
   const Node* line = arguments.find("line");
   print(line != nullptr ? completions(line->scalar()) : kScripts.at(shell));
   return Status::Done;
-}
-
-}  // namespace
-
-Command completion_command() {
-  return {.name = "completion",
-          .summary = "Print a script that completes commands and options in a shell",
-          .operands = "bash|zsh|fish",
-          .examples = {"source <(rankcast completion bash)", "rankcast completion fish | source"},
-          .options = completion_options,
-          .run = run_completion};
 }
 
 }  // namespace rankcast::cli
