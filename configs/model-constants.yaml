@@ -79,6 +79,58 @@ presets:
     constants: {norm_epsilon: 1e-5, rope_base: 1000000, rope_share: 0.5, router_score: sigmoid, router_expert_bias: true,
                 router_loss_weight: 0.001}
 
+# The model_type of each preset in Transformers. The first that fits counts.
+types:
+  llava: [llava-*]
+  mllama: [llama-3.2-11b-vision, llama-3.2-90b-vision]
+  llama4: [llama-4-*]
+  llama: [llama-*, codellama-*, tinyllama-*, smollm2-*, deepseek-r1-distill-llama-*]
+  smollm3: [smollm3-*]
+  mistral: [mistral-*]
+  mixtral: [mixtral-*]
+  mistral3: [ministral-3-*, devstral-*]
+  qwen2_moe: [qwen1.5-moe-*]
+  qwen2_vl: [qwen2-vl-*]
+  qwen2_5_vl: [qwen2.5-vl-*]
+  qwen2: [qwen2*, qwq-*, deepseek-r1-distill-qwen-*]
+  qwen3_vl_moe: [qwen3-vl-30b-a3b, qwen3-vl-235b-a22b]
+  qwen3_vl: [qwen3-vl-*]
+  qwen3_next: [qwen3-next-*]
+  qwen3_moe: [qwen3-30b-a3b, qwen3-235b-a22b, qwen3-coder-*]
+  qwen3: [qwen3-*]
+  qwen3_5_moe: [qwen3.5-35b-a3b, qwen3.5-122b-a10b, qwen3.5-397b-a17b, qwen3.6-35b-a3b]
+  qwen3_5: [qwen3.5-*, qwen3.6-*]
+  gemma2: [gemma-2-*]
+  gemma3: [gemma-3-*]
+  gemma4: [gemma-4-*]
+  gemma: [gemma-*]
+  deepseek_v2: [deepseek-v2*]
+  deepseek_v32: [deepseek-v3.2]
+  deepseek_v4: [deepseek-v4-*]
+  deepseek_v3: [deepseek-*, moonlight-*]
+  kimi_linear: [kimi-linear-*]
+  kimi_k25: [kimi-k2.*]
+  kimi_k2: [kimi-k2]
+  glm4_moe: [glm-4.5*]
+  glm4_moe_lite: [glm-4.7-flash]
+  glm_moe_dsa: [glm-5*]
+  gpt2: [gpt-2*]
+  gpt_oss: [gpt-oss-*]
+  granitemoehybrid: [granite-4.0-h-*]
+  mimo_v2_flash: [mimo-*]
+  minimax_m2: [minimax-m2*]
+  minimax_m3_vl: [minimax-m3]
+  nemotron_h: [nemotron-3*]
+  olmo2: [olmo-2-*]
+  olmo3: [olmo-3*]
+  phi3: [phi-*]
+
+# The types whose loss Liger's switch fuses (MODEL_TYPE_TO_APPLY_LIGER_FN in transformers/monkey_patch.py of linkedin/Liger-Kernel,
+# August 2026). It leaves any other model as it is, and Granite's loss too.
+liger: [llama*, mllama*, llava, internvl, mistral, ministral, mixtral, gemma, gemma2, gemma3*, gemma4, gemma4_text, qwen2, qwen2_vl*,
+        qwen2_5_vl*, qwen3*, glm4, glm4v*, gpt_oss, deepseek_v4, nemotron, olmo2, olmo3, smollm3, phi3, falcon_h1,
+        hunyuan_v1*, exaone4]
+
 # The max_position_embeddings of each model's config.json, or of a sibling's. An inference engine wants room for it. From copies of
 # the files, and from litgpt/config.py, model_preset.py in mlc-ai/mlc-llm and model_configs/ in ai-dynamo/aiconfigurator.
 # A preset has its base model's. A repository that shares a preset's shape and has another context is listed by its own name.

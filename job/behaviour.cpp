@@ -65,6 +65,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"keeps_logits", &Behaviour::keeps_logits},
     {"widens_chunked_head", &Behaviour::widens_chunked_head},
     {"kept_gathered", &Behaviour::kept_gathered},
+    {"most_widened", &Behaviour::most_widened},
     {"stages_saved_shards", &Behaviour::stages_saved_shards},
     {"widens_saved_state", &Behaviour::widens_saved_state},
     {"clones_saved_weights", &Behaviour::clones_saved_weights},

@@ -22,6 +22,7 @@ struct ConstantKey {
 
 constexpr auto kConstantKeys = std::to_array<ConstantKey>({
     {"checkpoint", "", ConstantKey::Kind::Word},
+    {"model_type", "", ConstantKey::Kind::Word},
     {"context", "max_position_embeddings"},
     {"norm_epsilon", "rms_norm_eps layer_norm_epsilon layer_norm_eps layernorm_epsilon norm_eps"},
     {"norm_from_zero", "", ConstantKey::Kind::Switch},
@@ -66,17 +67,30 @@ const Node* find_constant(const ConstantKey& key, const Node& config) {
   return nullptr;
 }
 
-/// Of the first entry that lists `name`. A listed name that ends in * stands for all that start so.
-Constants listed_constants(std::string_view section, std::string_view name) {
-  const auto fits = [&](const Node& listed) {
+const Node& constants_section(std::string_view name) {
+  return *embedded_document("configs/model-constants.yaml")->find(name);
+}
+
+/// A listed name that ends in * stands for all that start so.
+bool lists_name(const Node& list, std::string_view name) {
+  return std::ranges::any_of(list.children(), [&](const Node& listed) {
     const std::string_view text = listed.scalar();
     return text.ends_with('*') ? name.starts_with(text.substr(0, text.size() - 1)) : name == text;
-  };
-  for (const Node& entry : embedded_document("configs/model-constants.yaml")->find(section)->children()) {
-    if (std::ranges::any_of(entry.find("for")->children(), fits))
-      return read_constants(*entry.find("constants"), {});
+  });
+}
+
+/// Of the first entry that lists `name`.
+Constants listed_constants(std::string_view section, std::string_view name) {
+  for (const Node& entry : constants_section(section).children()) {
+    if (lists_name(*entry.find("for"), name)) return read_constants(*entry.find("constants"), {});
   }
   return {};
+}
+
+std::string_view preset_behind(std::string_view name) {
+  constexpr std::string_view kModified = "modified ";
+  while (name.starts_with(kModified)) name.remove_prefix(kModified.size());
+  return name;
 }
 
 }  // namespace
@@ -117,9 +131,19 @@ Constants constants_of_config(const Node& config) {
   return constants;
 }
 
+std::string_view model_type_of(std::string_view stated, std::string_view name) {
+  for (const Node& type : constants_section("types").children()) {
+    if (stated.empty() && lists_name(type, preset_behind(name))) return type.key();
+  }
+  return stated;
+}
+
+bool liger_patches(std::string_view model_type) {
+  return model_type.empty() || lists_name(constants_section("liger"), model_type);
+}
+
 Constants constants_of_preset(std::string_view name) {
-  constexpr std::string_view kModified = "modified ";
-  while (name.starts_with(kModified)) name.remove_prefix(kModified.size());
+  name = preset_behind(name);
   Constants constants = listed_constants("presets", name);
   constants.values.merge(listed_constants("contexts", name).values);
   return constants;

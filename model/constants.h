@@ -30,4 +30,11 @@ Constants constants_of_config(const Node& config);
 /// Those of the preset that a model is named after; none for any other name.
 Constants constants_of_preset(std::string_view name);
 
+/// The `stated` constant, or else the type of the preset that a model is named after. Empty where there is
+/// neither.
+std::string_view model_type_of(std::string_view stated, std::string_view name);
+/// Whether Liger's switch in Transformers fuses such a model's loss. A model of no known type is taken for a
+/// Llama.
+bool liger_patches(std::string_view model_type);
+
 }  // namespace rankcast

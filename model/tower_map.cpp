@@ -84,17 +84,6 @@ constexpr auto kTowerSwitches = std::to_array<TowerSwitch>({
     {"projector_bias", &Tower::projector_bias, kForVision | kForAudio},
 });
 
-/// Switches of any stack's layers that the families with towers brought.
-constexpr auto kStackSwitches = std::to_array<std::pair<std::string_view, bool Transformer::*>>({
-    {"key_bias", &Transformer::key_bias},
-    {"mlp_dropout", &Transformer::mlp_dropout},
-    {"clipped_linears", &Transformer::clipped_linears},
-    {"fp32_norm_scale", &Transformer::fp32_norm_scale},
-    {"handwritten_gelu", &Transformer::handwritten_gelu},
-    {"joined_qkv", &Transformer::joined_qkv},
-    {"narrow_softmax", &Transformer::narrow_softmax},
-});
-
 Projector read_projector(const Node& list) {
   constexpr std::size_t kMostSteps = 32;
   if (as_list(list).size() > kMostSteps)
@@ -260,20 +249,6 @@ Node tower_node(const Tower& tower, unsigned kind) {
   return map;
 }
 
-void read_stack_details(const KeyLookup& stated, Transformer& model) {
-  for (const auto& [key, member] : kStackSwitches) {
-    if (const Node* value = stated(key)) model.*member = as_bool(*value);
-  }
-  if (const Node* scale = stated("branch_scale")) model.branch_scale = as_enum<BranchScale>(*scale);
-  if (const Node* rows = stated("position_buckets"))
-    model.position_buckets = as_integer(*rows, 1, kMostHidden);
-  if (const Node* copies = stated("saved_copies")) model.saved_copies = as_integer(*copies, 0, 64);
-  if (const Node* rows = stated("extra_tokens")) model.extra_tokens = as_integer(*rows, 0, kMostVocab);
-  if (const Node* list = stated("cross_attention_at"))
-    model.cross_attention_at = as_layer_indices(*list, kMostLayers);
-  std::erase_if(model.cross_attention_at, [&](int layer) { return layer >= model.layers; });
-}
-
 void check_encoder(const Transformer& model, const Place& place) {
   const Transformer& encoder = model.towers.encoder->stack;
   if (encoder.tied_embeddings && (encoder.hidden != model.hidden || encoder.vocab != model.vocab)) {
@@ -295,7 +270,9 @@ void check_encoder(const Transformer& model, const Place& place) {
 }  // namespace
 
 void read_towers(const KeyLookup& stated, const Place& place, Transformer& model) {
-  read_stack_details(stated, model);
+  if (const Node* list = stated("cross_attention_at"))
+    model.cross_attention_at = as_layer_indices(*list, kMostLayers);
+  std::erase_if(model.cross_attention_at, [&](int layer) { return layer >= model.layers; });
   for (const TowerSlot& slot : kTowerSlots) {
     const Node* map = stated(slot.key);
     if (map == nullptr) continue;
@@ -315,16 +292,6 @@ void read_towers(const KeyLookup& stated, const Place& place, Transformer& model
 }
 
 void put_towers(Node& map, const Transformer& model) {
-  const Transformer usual;
-  for (const auto& [key, member] : kStackSwitches) {
-    if (model.*member != usual.*member) map.set(key, Node::boolean(model.*member));
-  }
-  if (model.branch_scale != usual.branch_scale)
-    map.set("branch_scale", Node::text(std::string(name_of(model.branch_scale))));
-  if (model.position_buckets != usual.position_buckets)
-    map.set("position_buckets", Node::integer(model.position_buckets));
-  if (model.saved_copies > 0) map.set("saved_copies", Node::integer(model.saved_copies));
-  if (model.extra_tokens > 0) map.set("extra_tokens", Node::integer(model.extra_tokens));
   if (!model.cross_attention_at.empty()) map.set("cross_attention_at", layer_list(model.cross_attention_at));
   for (const TowerSlot& slot : kTowerSlots) {
     if (const auto& tower = model.towers.*slot.member) map.set(slot.key, tower_node(*tower, slot.kind));

@@ -23,6 +23,30 @@ constexpr auto kSwitches = std::to_array<std::pair<std::string_view, bool Transf
     {"attention_sinks", &Transformer::attention_sinks},
     {"logit_soft_cap", &Transformer::logit_soft_cap},
     {"chunked_window", &Transformer::chunked_window},
+    {"key_bias", &Transformer::key_bias},
+    {"mlp_dropout", &Transformer::mlp_dropout},
+    {"clipped_linears", &Transformer::clipped_linears},
+    {"fp32_norm_scale", &Transformer::fp32_norm_scale},
+    {"handwritten_gelu", &Transformer::handwritten_gelu},
+    {"joined_qkv", &Transformer::joined_qkv},
+    {"narrow_softmax", &Transformer::narrow_softmax},
+});
+
+/// Sizes of the same kind.
+struct PlainSize {
+  std::string_view key;
+  std::int64_t Transformer::* member;
+  std::int64_t least;
+  std::int64_t most;
+};
+
+constexpr auto kPlainSizes = std::to_array<PlainSize>({
+    {"embedding_dim", &Transformer::embedding_dim, 0, kMostHidden},
+    {"token_types", &Transformer::token_types, 0, kMostVocab},
+    {"class_labels", &Transformer::class_labels, 0, kMostVocab},
+    {"extra_tokens", &Transformer::extra_tokens, 0, kMostVocab},
+    {"position_buckets", &Transformer::position_buckets, 1, kMostHidden},
+    {"saved_copies", &Transformer::saved_copies, 0, 64},
 });
 
 constexpr auto kLinearBiases = std::to_array<std::pair<std::string_view, bool Biases::*>>(
@@ -139,6 +163,9 @@ void read_layer(Overrides& keys, Transformer& model) {
   assign(model.layer_norms, keys.optional("layer_norms"), 1, 4);
   if (const Node* bidirectional = keys.optional("bidirectional")) model.causal = !as_bool(*bidirectional);
   for (const auto& [key, member] : kSwitches) assign(model.*member, keys.optional(key));
+  for (const auto& [key, member, least, most] : kPlainSizes)
+    assign(model.*member, keys.optional(key), least, most);
+  assign(model.branch_scale, keys.optional("branch_scale"));
 }
 
 void read_norms(Overrides& keys, Transformer& model) {
@@ -165,9 +192,6 @@ void read_embeddings(Overrides& keys, Transformer& model) {
   assign(model.tied_embeddings, keys.needed("tied_embeddings"));
   if (const Node* rows = keys.optional("max_positions"))
     model.max_positions = as_length(*rows, 1, kMostPositions);
-  assign(model.embedding_dim, keys.optional("embedding_dim"), 0, kMostHidden);
-  assign(model.token_types, keys.optional("token_types"), 0, kMostVocab);
-  assign(model.class_labels, keys.optional("class_labels"), 0, kMostVocab);
 }
 
 /// `period` is that of the base's full layers, which goes on where the base is made deeper.
@@ -256,9 +280,8 @@ void put_details(Node& map, const Transformer& model) {
   if (model.qk_norm > QkNorm::PerHead) put(map, "qk_norm_kind", name_of(model.qk_norm));
   put_unless(map, "layer_norms", model.layer_norms, usual.layer_norms);
   put_unless(map, "bidirectional", !model.causal, false);
-  put_unless(map, "embedding_dim", model.embedding_dim, 0);
-  put_unless(map, "token_types", model.token_types, 0);
-  put_unless(map, "class_labels", model.class_labels, 0);
+  put_unless(map, "branch_scale", name_of(model.branch_scale), name_of(usual.branch_scale));
+  for (const PlainSize& size : kPlainSizes) put_unless(map, size.key, model.*size.member, usual.*size.member);
   for (const auto& [key, member] : kSwitches) put_unless(map, key, model.*member, usual.*member);
   if (const int period = full_attention_period(model); period > 0) {
     put(map, "full_attention_every", period);

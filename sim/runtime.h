@@ -42,7 +42,8 @@ struct Policy {
   double update_scratch_bytes = 0;   // that the update needs for each weight of its shard
   double publish_scratch_bytes = 0;  // for each weight, while the updated shards are gathered
   double optimizer_passes = 1;       // of the update over the optimizer's state
-  Bytes bucket;                      // of gradients that are reduced together; 0: no limit
+  Bytes most_widened;  // the update widens its shard in groups, of which one takes this much; 0: all at once
+  Bytes bucket;        // of gradients that are reduced together; 0: no limit
 
   // Memory that every rank holds throughout.
   bool blas_workspaces = false;  // cuBLAS's, of the size that the GPU's preset gives

@@ -63,6 +63,14 @@ variants:
     defaults: {zero: 3}
   - when: {zero: 3}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
+  # Stage 3 updates sub_group_size weights at a time, whose gradients it joins and then widens (zero/stage3.py).
+  - when: {zero: 3}
+    behaviour: {most_widened: 6 GB}
+  # A layer's experts are one module or one leaf, and so are gathered whole. Halving the two layers that are in flight leaves that.
+  - when: {zero: 3, experts: true}
+    behaviour: {gathers_a_layer: 2}
+  - when: {zero: 3, experts_every: {above: 1}}
+    behaviour: {gathers_a_layer: 1}
   # Outside the Trainer a model fills its cache of keys and values, unless it checkpoints.
   - when: {recompute: none}
     behaviour: {copies_keys_and_values: true}

@@ -50,6 +50,9 @@ needs_release:
   - when: {method: [dpo, kto, grpo], fused_loss: {not: false}, lora.targets: head}
     reason: Liger's loss would pass over the head's adapter
     remedy: leave head out of lora.targets
+  - when: {method: lm, fused_loss: {not: false}, liger_patch: false}
+    reason: Liger has no patch for this model, and would leave its loss as it is
+    remedy: use fused_loss = false, with loss_chunks
   - when: {method: orpo, fused_loss: {not: false}}
     reason: TRL's ORPO has no fused loss
     remedy: use fused_loss = false

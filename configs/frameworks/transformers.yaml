@@ -123,7 +123,12 @@ variants:
       clones_saved_weights: true
   - when: {engine: deepspeed, zero: 3}
     defaults: {overlap.grad_reduce: true, overlap.param_gather: true}
-    behaviour: {clones_saved_weights: false}
+    behaviour: {clones_saved_weights: false, most_widened: 6 GB}
+  # A layer's experts are one module or one leaf, and so are gathered whole. Halving the two layers that are in flight leaves that.
+  - when: {engine: deepspeed, zero: 3, experts: true}
+    behaviour: {gathers_a_layer: 2}
+  - when: {engine: deepspeed, zero: 3, experts_every: {above: 1}}
+    behaviour: {gathers_a_layer: 1}
   - when: {engine: deepspeed, zero: [1, 2]}
     behaviour: {lazy_gradients: true, shard_bandwidth: 0.5}
   - when: {engine: deepspeed, zero: [1, 2], overlap.grad_reduce: true}

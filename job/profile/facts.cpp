@@ -81,8 +81,12 @@ bool has_reference(const Job& job) {
 }
 
 bool has_experts(const Transformer& model) { return model.moe.has_value(); }
+int experts_every(const Transformer& model) { return model.moe ? model.moe->every : 0; }
 bool has_latent_attention(const Transformer& model) { return model.mla.has_value(); }
 bool has_mixer_kernels(const Transformer& model) { return !kernel_packages(model).empty(); }
+bool has_liger_patch(const Transformer& model) {
+  return liger_patches(model_type_of(model.constants["model_type"], model.name));
+}
 bool has_rmsnorm(const Transformer& model) { return model.norm == Norm::RmsNorm; }
 bool has_swiglu(const Transformer& model) { return model.mlp == Mlp::Swiglu; }
 bool has_squared_relu(const Transformer& model) { return model.mlp == Mlp::SquaredRelu; }
@@ -116,9 +120,11 @@ std::span<const Fact> derived_facts() {
       job_fact<has_reference>("reference"),
       job_fact<recompute_stride>("recompute_stride"),
       model_fact<has_experts>("experts"),
+      model_fact<experts_every>("experts_every"),
       model_fact<has_latent_attention>("latent_attention"),
       model_fact<has_sparse_attention>("sparse_attention"),
       model_fact<has_mixer_kernels>("mixer_kernels"),
+      model_fact<has_liger_patch>("liger_patch"),
       model_fact<has_rmsnorm>("rmsnorm"),
       model_fact<has_swiglu>("swiglu"),
       model_fact<has_squared_relu>("squared_relu"),

@@ -113,6 +113,17 @@ void read_inline_model(std::string_view section, Settings& settings, Findings& f
   settings.supply("_has_own_shape", Node::boolean(true));
 }
 
+/// Tools pick their kernels by it, so their tables may ask.
+void supply_model_type(Settings& settings, const Findings& findings) {
+  const Node* constants = findings.find("model.constants");
+  const Node* stated = constants != nullptr ? constants->find("model_type") : nullptr;
+  const std::string name = word_of(findings, "model.name");
+  const std::string_view type =
+      model_type_of(stated != nullptr ? stated->scalar() : std::string_view(), name);
+  if (!type.empty()) settings.supply("_model_type", Node::text(std::string(type)));
+  if (!liger_patches(type)) settings.supply("_lacks_liger", Node::boolean(true));
+}
+
 /// For a checkpoint whose config is not here.
 void read_quantization_in_name(const Node& name, Findings& findings) {
   constexpr std::string_view kBase = "training.lora.base_dtype";
@@ -147,6 +158,7 @@ Node read_trained_model(Sources& sources, Findings& findings) {
     if (const auto model = shape_of(shape->value, "model", sources.folder, findings))
       findings.fix_all("model", *model);
   }
+  supply_model_type(settings, findings);
   return name != nullptr ? name->value : Node();
 }
 

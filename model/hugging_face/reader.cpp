@@ -217,6 +217,7 @@ Transformer read_hugging_face(const Node& stated, std::vector<std::string>& warn
     model = read_text_model(config, *type, warnings, builds_mtp_layers);
   }
   model.constants = constants_of_config(text != nullptr ? *text : config);
+  model.constants.values["model_type"] = type->scalar();
   model.quantization = hugging_face::quantization_of(config, model.layers);
   hugging_face::read_config_towers(config, model, warnings);
   return model;

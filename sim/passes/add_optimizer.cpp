@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/totals.h"
 #include "sim/passes/passes.h"
 
 namespace rankcast {
@@ -18,6 +19,15 @@ Flops orthogonalisation_flops(const Shape& shape) {
   return {for_each_weight * static_cast<double>(elements_of(shape))};
 }
 
+/// The share of a rank's shard that the update works on at once.
+double share_updated_at_once(Program& program, const LoweringOptions& options) {
+  if (options.policy.most_widened == Bytes{}) return 1;
+  program.depends_on_lengths = true;
+  const double shard =
+      count_parameters(program).trained / real(program.meshes.front().size * options.pipeline.stages);
+  return std::min(1.0, options.policy.most_widened.real() / (bytes_of(DType::Fp32).real() * shard));
+}
+
 class OptimizerBuilder {
  public:
   OptimizerBuilder(Program program, const LoweringOptions& options)
@@ -26,6 +36,7 @@ class OptimizerBuilder {
         policy_(options.policy),
         setup_(options.optimization),
         zero_(options.sharding.zero),
+        share_at_once_(share_updated_at_once(program_, options)),
         accumulators_(program_.tensors.size(), kNone),
         contributions_(program_.tensors.size()) {}
 
@@ -186,7 +197,7 @@ class OptimizerBuilder {
   /// Bytes that the update needs for each weight of its shard, beyond the persistent state.
   [[nodiscard]] double update_scratch_bytes() const {
     const bool widens = policy_.widens_gradients && setup_.master_weights && setup_.grad_dtype != DType::Fp32;
-    return policy_.update_scratch_bytes + (widens ? 4 : 0);
+    return (policy_.update_scratch_bytes + (widens ? 4 : 0)) * share_at_once_;
   }
 
   /// The step's gradient, summed over all replicas.
@@ -309,6 +320,7 @@ class OptimizerBuilder {
   const Policy& policy_;
   const Optimization& setup_;
   int zero_;
+  double share_at_once_;
   std::vector<TensorId> accumulators_;  // by parameter
   std::vector<int> contributions_;      // by parameter: the gradients that a backward makes of it
   std::map<std::pair<BlockId, TensorId>, Sum> sums_;

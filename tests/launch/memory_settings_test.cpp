@@ -72,6 +72,8 @@ TEST(GpuCount, IsAskedForWhereItIsNoNumber) {
 TEST(Recipes, NameWhatTheirToolsHoldUnasked) {
   const std::string swift = "swift sft --model qwen3-30b-a3b --max_length 2048 --tuner_type lora ";
   const std::string axolotl = "sequence_len: 2048\nbase_model: ";
+  const std::string liger =
+      "\nplugins: [axolotl.integrations.liger.LigerPlugin]\nliger_fused_linear_cross_entropy: true";
   for (const auto& [text, keys] : std::vector<std::pair<std::string, std::string_view>>{
            {swift, "training.router_loss="},
            {swift + "--router_aux_loss_coef 1e-3", "training.router_loss=masked_one_hot"},
@@ -84,6 +86,17 @@ TEST(Recipes, NameWhatTheirToolsHoldUnasked) {
            {"deepspeed --module openrlhf.cli.train_sft --pretrain glm-4.5-air", "training.router_loss="},
            {axolotl + "mixtral-8x7b\nmodel_config: {output_router_logits: true}",
             "training.router_loss=masked_one_hot"},
+           {"swift sft --model glm-4.5-air --max_length 2048 --use_liger_kernel true",
+            "training.fused_loss=false"},
+           {"swift sft --model qwen3-vl-8b --max_length 2048 --use_liger_kernel true",
+            "training.fused_loss=true"},
+           {"trl dpo --model_name_or_path glm-4.5-air --use_liger_kernel", "training.fused_loss=true"},
+           {"model_name_or_path: qwen3-vl-8b\nstage: sft\nenable_liger_kernel: true",
+            "training.fused_loss=false"},
+           {"model_name_or_path: qwen3-8b\nstage: sft\nenable_liger_kernel: true",
+            "training.fused_loss=true"},
+           {axolotl + "glm-4.5-air" + liger, "training.fused_loss=true"},
+           {axolotl + "gemma-4-31b" + liger, "training.fused_loss="},
            {axolotl + "llama-3.1-8b", "training.fp32_embeddings=true"},
            {axolotl + "llama-3.1-8b\nflash_attention: true", "training.fp32_embeddings="},
        }) {

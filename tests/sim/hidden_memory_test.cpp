@@ -155,6 +155,31 @@ TEST(DeepSpeedStage3, HoldsABillionWeightsGatheredAtTheLoss) {
   }
 }
 
+// Its peak is in the update: 16 bytes a weight, the bucket, and one sub-group's gradients in 16 and in 32
+// bits.
+TEST(DeepSpeedStage3, WidensABillionGradientsAtATime) {
+  for (const char* framework : {"deepspeed", "transformers, engine: deepspeed"}) {
+    const Estimate result = Trial{fmt::format("framework: {}, seq_len: 256, recompute: full", framework),
+                                  "zero: 3", "qwen2.5-32b"}
+                                .run();
+    EXPECT_THAT(result.peak_allocated.real() - 16 * real(result.parameters) / 8,
+                about(1e9 + (2 + 4) * 1e9, 0.03))
+        << framework;
+  }
+}
+
+TEST(DeepSpeedStage3, GathersTheExpertsOfALayerWhole) {
+  for (const auto& [model, experts] :
+       {std::pair("deepseek-v3", 256 * 3 * 7168.0 * 2048), {"llama-4-maverick", 128 * 3 * 5120.0 * 8192}}) {
+    const Trial trial{
+        "framework: transformers, engine: deepspeed, seq_len: 256, recompute: full, lora: {rank: 8}",
+        "zero: 3", model, "gpus: 64"};
+    const double gathered = held(trial.run(), Temporary);
+    EXPECT_GT(gathered, 2 * experts) << model;
+    EXPECT_LT(gathered, 2 * experts + 5e9) << model;
+  }
+}
+
 TEST(LatentAttention, PadsItsValuesForFlashAttention2) {
   const auto run = [](const char* kernel) {
     return Trial{fmt::format("framework: megatron, seq_len: 4096, attention: {}", kernel), "zero: 1, ep: 8",

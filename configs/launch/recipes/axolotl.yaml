@@ -60,9 +60,11 @@ rules:
   - {when: flash_attention, training.attention: flash2}
   - {when: eager_attention, training.attention: unfused}
   - {when: "attn_implementation=xformers|flex_attention|sage", training.attention: flash2, unpriced: true}
-  - {when: "plugins~axolotl.integrations.liger.LigerPlugin liger_fused_linear_cross_entropy", training.fused_loss: true}
+  # It fuses the loss of any other model itself (integrations/liger/plugin.py).
+  - {when: "plugins~axolotl.integrations.liger.LigerPlugin !_model_type=gemma4* liger_fused_linear_cross_entropy", training.fused_loss: true}
+  - {when: "_model_type=gemma4* liger_fused_linear_cross_entropy", warn: "is passed over for Gemma 4, whose loss only Cut Cross Entropy fuses"}
   - {when: "plugins~axolotl.integrations.cut_cross_entropy.CutCrossEntropyPlugin !cut_cross_entropy=false", training.fused_loss: true}
-  - {when: "plugins~axolotl.integrations.liger.LigerPlugin liger_rms_norm", training.fused_norm: true}
+  - {when: "plugins~axolotl.integrations.liger.LigerPlugin !_lacks_liger liger_rms_norm", training.fused_norm: true}
   - {when: "plugins~axolotl.integrations.liger.LigerPlugin liger_rope", training.fused.rope: true}
   - {when: "plugins~axolotl.integrations.liger.LigerPlugin liger_glu_activation", training.fused.activation: true}
   - {when: "rl=dpo dpo_use_liger_kernel", training.fused_loss: true}

@@ -58,8 +58,11 @@ rules:
 
   # Any other stage needs the logits (model/model_utils/liger_kernel.py), as do these losses.
   - {when: use_dft_loss|use_eaft_loss, training.fused_loss: false, unpriced: true}
+  # That file has a list of its own, which lacks these of Liger's.
+  - {when: "_model_type=qwen3_vl*|gemma4*|llama4*|internvl|glm4v_moe*|deepseek_v4|smollm3|olmo3|ministral|nemotron|falcon_h1|hunyuan*|exaone4", $_lacks_liger: true}
+  - {when: "_lacks_liger enable_liger_kernel", training.fused_loss: false, warn: "leaves the loss as it is, as LLaMA-Factory has no patch for this model's"}
   - {when: "enable_liger_kernel !stage=dpo|kto|rm|ppo", training.fused_loss: true}
-  - {when: enable_liger_kernel, training.fused_norm: true}
+  - {when: "enable_liger_kernel !_lacks_liger", training.fused_norm: true}
   - {when: "@model.attention_sinks", training.attention: flash3}  # model/model_utils/attention.py
   # Its list of families lacks the newer ones (model/model_utils/moe.py).
   - {when: "moe_aux_loss_coef !@model.delta_net.value_heads !@model.attention_sinks", $_balances_routers: true}

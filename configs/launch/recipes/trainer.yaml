@@ -94,8 +94,12 @@ rules:
   # under Liger (compute_loss in trainer.py).
   - {when: label_smoothing_factor, training.fused_loss: false, training.label_smoothing: true}
   - {when: loss_type=dft, training.fused_loss: false, unpriced: true}
+  # The losses of TRL's other methods read the last hidden state, and so need no patch of the model.
+  - when: "_lacks_liger !@training.method=dpo|kto|grpo|distill use_liger_kernel|use_liger"
+    training.fused_loss: false
+    warn: leaves the loss as it is, as Liger has no patch for this model's
   - {when: "use_liger_kernel|use_liger !liger_kernel_config.fused_linear_cross_entropy=false", training.fused_loss: true}
-  - {when: "use_liger_kernel|use_liger !liger_kernel_config.rms_norm=false", training.fused_norm: true}
+  - {when: "use_liger_kernel|use_liger !_lacks_liger !liger_kernel_config.rms_norm=false", training.fused_norm: true}
   - {when: use_liger_loss, training.fused_loss: true}
   # TRL takes 256 tokens at a time (trainer/sft_trainer.py).
   - {when: loss_type=chunked_nll, $_loss_tokens: "@training.seq_len * @training.micro_batch"}
