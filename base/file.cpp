@@ -17,9 +17,9 @@ namespace rankcast {
 namespace {
 
 namespace fs = std::filesystem;
-using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-Stream opened(const fs::path& path, const char* mode) {
+OpenFile opened(const fs::path& path, const char* mode) {
   return {std::fopen(path.c_str(), mode), &std::fclose};
 }
 
@@ -27,7 +27,7 @@ void check_errno(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
-void write_stream(const Stream& file, std::string_view content) {
+void write_stream(const OpenFile& file, std::string_view content) {
   check_errno(file && (content.empty() || std::fwrite(content.data(), content.size(), 1, file.get()) == 1) &&
               std::fflush(file.get()) == 0);
 }
@@ -37,7 +37,7 @@ void replace_file(fs::path path, const fs::file_status& old, std::string_view co
   while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);  // its end may be missing
   if (fs::exists(old)) check_errno(access(path.c_str(), W_OK) == 0);
   const fs::path temporary = path.parent_path() / fmt::format(".rankcast-{:08x}.tmp", std::random_device()());
-  const Stream file = opened(temporary, "wxe");
+  const OpenFile file = opened(temporary, "wxe");
   check_errno(file != nullptr);
   try {
     if (fs::exists(old)) fs::permissions(temporary, old.permissions());
@@ -62,7 +62,7 @@ FileStatus Files::status(const fs::path& name) const {
 
 FileBlocks Files::open(const fs::path& name) {
   constexpr std::size_t kBlockSize = std::size_t{1} << 16;
-  const std::shared_ptr<std::FILE> file = name == "-" ? Stream(nullptr, nullptr) : opened(name, "rbe");
+  const std::shared_ptr<std::FILE> file = name == "-" ? OpenFile(nullptr, nullptr) : opened(name, "rbe");
   if (!file && name != "-") fail_to_read(name, errno);
   return [name, file, block = std::string(kBlockSize, '\0')]() mutable {
     std::FILE* const stream = file ? file.get() : stdin;

@@ -75,6 +75,23 @@ std::vector<TimePart> largest_savings(const Estimate& winner, const Estimate& lo
   return parts;
 }
 
+std::vector<Waiters> waiters_of(const Estimate& estimate) {
+  std::vector<Waiters> all;
+  for (const RankEstimate& rank : estimate.ranks) {
+    auto same = std::ranges::find(all, rank.traits, [](const Waiters& group) { return group.first->traits; });
+    if (same == all.end()) same = all.insert(same, {&rank, 0, rank.time.bubble, rank.time.bubble});
+    same->count += rank.count;
+    same->least = std::min(same->least, rank.time.bubble);
+    same->most = std::max(same->most, rank.time.bubble);
+  }
+  std::ranges::stable_sort(all, {}, &Waiters::least);
+  return all;
+}
+
+bool has_straggler(const Estimate& estimate, const std::vector<Waiters>& waiters) {
+  return waiters.size() > 1 && waiters[1].least - waiters[0].least > estimate.step_time * 1e-6;
+}
+
 std::vector<Leg> critical_legs(const Estimate& estimate) {
   std::vector<Leg> legs;
   for (const CriticalStretch& stretch : estimate.recording->critical_path) {

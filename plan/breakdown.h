@@ -29,6 +29,19 @@ std::optional<TimePart> largest_overhead(const Estimate& estimate);
 /// what the winner saves on as many tokens as its own step has, and is negative where it loses.
 std::vector<TimePart> largest_savings(const Estimate& winner, const Estimate& loser);
 
+/// Ranks of the same hardware, and how long they wait.
+struct Waiters {
+  const RankEstimate* first = nullptr;
+  std::int64_t count = 0;
+  Seconds least;
+  Seconds most;
+};
+
+/// Those that wait least come first.
+std::vector<Waiters> waiters_of(const Estimate& estimate);
+/// Whether the first of those holds the others up.
+bool has_straggler(const Estimate& estimate, const std::vector<Waiters>& waiters);
+
 /// A stretch of the critical path: a long stay on one class of ranks, or a run of short ones.
 struct Leg {
   Seconds start;

@@ -13,6 +13,16 @@ Speed speed_of(Seconds step_time, const Estimate& estimate) {
   return step_time > high ? Speed::Slower : Speed::AsPredicted;
 }
 
+/// The estimate takes storage to keep up, so all the time in its timers is beyond the prediction.
+GapCause cause_of_gap(Seconds gap, const RunStatus& status) {
+  constexpr double kNotableShare = 0.25;
+  const Seconds notable = gap * kNotableShare;
+  if (status.checkpoint_time_in_step > std::max(notable, status.data_time.value_or(Seconds{})))
+    return GapCause::Checkpoints;
+  if (!status.data_time) return GapCause::Unknown;
+  return *status.data_time < notable ? GapCause::NotDataLoader : GapCause::DataLoader;
+}
+
 MeasuredRun logged_run(const WatchResult& log, const Job& job, std::vector<std::string>& warnings) {
   const RunStatus& status = log.status;
   const auto compare = [&](std::string_view key, std::optional<std::int64_t> logged, std::int64_t stated) {

@@ -22,6 +22,11 @@ constexpr auto names_of(Speed /*tag*/) {
 
 Speed speed_of(Seconds step_time, const Estimate& estimate);
 
+/// What the log's timers blame for a step that takes `gap` longer than predicted.
+enum class GapCause : std::uint8_t { Checkpoints, DataLoader, NotDataLoader, Unknown };
+
+GapCause cause_of_gap(Seconds gap, const RunStatus& status);
+
 /// Predicted over measured, less one; nothing where the log did not tell.
 template <class Amount>
 std::optional<double> prediction_error(Amount predicted, std::optional<Amount> measured) {

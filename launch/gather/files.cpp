@@ -33,7 +33,8 @@ Node model_of(const LaunchFile& file) {
 bool includes(const shell::Script& script, const LaunchFile& file) {
   return std::ranges::any_of(script.included, [&](const std::filesystem::path& path) {
     std::error_code ignored;
-    return std::filesystem::equivalent(path, file.place.text(), ignored);
+    return path.lexically_normal() == std::filesystem::path(file.place.text()).lexically_normal() ||
+           std::filesystem::equivalent(path, file.place.text(), ignored);  // only the disk has links
   });
 }
 

@@ -165,27 +165,6 @@ std::string trait_words(const Estimate& estimate, const RankEstimate& rank) {
   return words.empty() ? excerpt(gpu_of(estimate, rank).name) + " at full speed" : listed(words, "and");
 }
 
-/// Ranks of the same hardware, and how long they wait.
-struct Waiters {
-  const RankEstimate* first = nullptr;
-  std::int64_t count = 0;
-  Seconds least;
-  Seconds most;
-};
-
-std::vector<Waiters> waiters_of(const Estimate& estimate) {
-  std::vector<Waiters> all;
-  for (const RankEstimate& rank : estimate.ranks) {
-    auto same = std::ranges::find(all, rank.traits, [](const Waiters& group) { return group.first->traits; });
-    if (same == all.end()) same = all.insert(same, {&rank, 0, rank.time.bubble, rank.time.bubble});
-    same->count += rank.count;
-    same->least = std::min(same->least, rank.time.bubble);
-    same->most = std::max(same->most, rank.time.bubble);
-  }
-  std::ranges::stable_sort(all, {}, &Waiters::least);
-  return all;
-}
-
 void add_waiting(Sheet& sheet, const Estimate& estimate) {
   const std::vector<Waiters> all = waiters_of(estimate);
   if (all.size() < 2) return;
@@ -199,10 +178,10 @@ void add_waiting(Sheet& sheet, const Estimate& estimate) {
                           least == most ? least : fmt::format("{} to {}", least, most)});
   }
   const RankEstimate& busiest = busiest_rank(estimate);
-  const bool stands_out = all[1].least - all[0].least > estimate.step_time * 1e-6;
-  sheet.heading(stands_out ? fmt::format("The others wait for {}, with {}", rank_words(estimate, busiest),
-                                         trait_words(estimate, busiest))
-                           : "Who waits, by hardware");
+  sheet.heading(has_straggler(estimate, all)
+                    ? fmt::format("The others wait for {}, with {}", rank_words(estimate, busiest),
+                                  trait_words(estimate, busiest))
+                    : "Who waits, by hardware");
   sheet.table(table);
 }
 

@@ -1,7 +1,6 @@
 // Three figures, each measured, predicted and with its error.
 #include "reports/runs/prediction_report.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -23,26 +22,24 @@ void for_each_figure(const RunStatus& status, const Estimate& estimate, Visit vi
 std::string shown(Seconds time) { return format_seconds(time); }
 std::string shown(Bytes size) { return format_bytes(size); }
 
-/// The estimate takes storage to keep up, so all the time in its timers is beyond the prediction.
-std::string cause_of_gap(Seconds gap, const RunStatus& status) {
-  constexpr double kNotableShare = 0.25;
+std::string cause_words(Seconds gap, const RunStatus& status) {
   constexpr std::string_view kWhereToLook =
       "To see where the time should go, give the job to rankcast estimate --explain time.";
-  const std::optional<Seconds>& data_time = status.data_time;
-  if (status.checkpoint_time_in_step > std::max(gap * kNotableShare, data_time.value_or(Seconds{}))) {
+  const GapCause cause = cause_of_gap(gap, status);
+  if (cause == GapCause::Checkpoints) {
     return fmt::format(
         "The gap is {}, and saving checkpoints takes {} of each step. Save less often, or asynchronously.",
         format_seconds(gap), format_seconds(status.checkpoint_time_in_step));
   }
-  if (!data_time) return std::string(kWhereToLook);
-  if (*data_time < gap * kNotableShare) {
+  if (cause == GapCause::Unknown) return std::string(kWhereToLook);
+  if (cause == GapCause::NotDataLoader) {
     return fmt::format("The data loader is not the cause: its timer holds {} a step. {}",
-                       format_seconds(*data_time), kWhereToLook);
+                       format_seconds(status.data_time.value()), kWhereToLook);
   }
   return fmt::format(
       "The gap is {}, and the log's timer of the data loader (batch-generator in Megatron) holds {} a step: "
       "the GPUs wait for data. Give the loader more workers or faster storage.",
-      format_seconds(gap), format_seconds(*data_time));
+      format_seconds(gap), format_seconds(status.data_time.value()));
 }
 
 }  // namespace
@@ -59,7 +56,7 @@ std::optional<std::string> speed_verdict(const RunStatus& status, const Estimate
   if (speed == Speed::Faster)
     return fmt::format("A step takes {} less than predicted, below {}.", gap, range);
   return fmt::format("A step takes {} longer than predicted, beyond {}. {}", gap, range,
-                     cause_of_gap(measured - estimate.step_time, status));
+                     cause_words(measured - estimate.step_time, status));
 }
 
 void add_prediction(Sheet& sheet, const RunStatus& status, const Estimate& estimate) {
