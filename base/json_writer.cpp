@@ -13,9 +13,20 @@
 #include "base/utf8.h"
 
 namespace rankcast {
+namespace {
+
+/// Whether it is a whole number as JSON writes it, as most of a job's are.
+bool is_json_count(std::string_view text) {
+  return !text.empty() && text.size() < 19 && (text.front() != '0' || text.size() == 1) &&
+         std::ranges::all_of(text, is_digit);
+}
+
+}  // namespace
 
 struct JsonWriter::Output {
-  rapidjson::StringBuffer text;
+  static constexpr std::size_t kUsualSize = 1 << 14;  // of an estimate
+
+  rapidjson::StringBuffer text{nullptr, kUsualSize};
   rapidjson::Writer<rapidjson::StringBuffer> one_line{text};
   rapidjson::PrettyWriter<rapidjson::StringBuffer> indented{text};
 };
@@ -27,9 +38,14 @@ JsonWriter& JsonWriter::write(Event event) {
 }
 
 /// The library copies a byte at a time. For a value that needs no escapes, it is left only the punctuation.
-char* JsonWriter::room_for(std::size_t bytes) {
+[[gnu::flatten]] char* JsonWriter::room_for(std::size_t bytes) {
   write([](auto& writer) { writer.RawValue("", 0, rapidjson::kStringType); });
   return output_->text.Push(bytes);
+}
+
+JsonWriter& JsonWriter::raw(std::string_view json) {
+  std::ranges::copy(json, room_for(json.size()));
+  return *this;
 }
 
 JsonWriter& JsonWriter::quoted(std::string_view plain) {
@@ -45,7 +61,7 @@ JsonWriter::JsonWriter(Style style) : style_(style), output_(std::make_unique<Ou
 JsonWriter::JsonWriter(JsonWriter&& other) noexcept = default;
 JsonWriter::~JsonWriter() = default;
 
-std::string JsonWriter::text() const { return {output_->text.GetString(), output_->text.GetSize()}; }
+std::string_view JsonWriter::view() const { return {output_->text.GetString(), output_->text.GetSize()}; }
 
 JsonWriter& JsonWriter::begin_object() {
   return write([](auto& writer) { writer.StartObject(); });
@@ -77,9 +93,7 @@ JsonWriter& JsonWriter::value(double number) {
   if (std::isinf(number)) return value(number > 0 ? "inf" : "-inf");
   std::array<char, 32> digits{};
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
-  const std::string_view json(digits.data(), end);
-  std::ranges::copy(json, room_for(json.size()));
-  return *this;
+  return raw({digits.data(), end});
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
@@ -119,12 +133,12 @@ JsonWriter& JsonWriter::value(const Node& node) {
   }
   const std::string& scalar = node.scalar();
   if (node.kind() == Node::Kind::Text) return value(scalar);
+  if (is_json_count(scalar)) return raw(scalar);
   if (same_word(scalar, "true")) return value(true);
   if (same_word(scalar, "false")) return value(false);
+  if (const std::optional<std::int64_t> integer = parse_integer(scalar)) return value(*integer);
   const std::optional<double> number = parse_number(scalar);
-  if (!number) return value(scalar);
-  const std::optional<std::int64_t> integer = parse_integer(scalar);
-  return integer ? value(*integer) : value(*number);
+  return number ? value(*number) : value(scalar);
 }
 
 }  // namespace rankcast

@@ -26,10 +26,11 @@ class JsonWriter {
   JsonWriter& begin_array();
   JsonWriter& end_array();
   JsonWriter& key(std::string_view name);
-  /// A literal needs no escapes.
+  /// For a name that needs no escapes, as no literal does.
+  JsonWriter& plain_key(std::string_view name) { return quoted(name); }
   template <std::size_t Size>
   JsonWriter& key(const char (&name)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
-    return quoted({name, Size - 1});
+    return plain_key({name, Size - 1});
   }
 
   JsonWriter& null();
@@ -56,7 +57,9 @@ class JsonWriter {
     return key(name).value(content);
   }
 
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string text() const { return std::string(view()); }
+  /// The same, until more is written.
+  [[nodiscard]] std::string_view view() const;
 
  private:
   struct Output;  // keeps RapidJSON's headers out of this one
@@ -65,6 +68,7 @@ class JsonWriter {
   template <class Event>
   JsonWriter& write(Event event);
   char* room_for(std::size_t bytes);
+  JsonWriter& raw(std::string_view json);
   JsonWriter& quoted(std::string_view plain);
 
   Style style_;

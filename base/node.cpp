@@ -1,6 +1,8 @@
 // Building and searching documents.
 #include "base/node.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -18,12 +20,15 @@ Node::~Node() = default;
 Node::Node(Kind kind, std::string scalar, Place place)
     : kind_(kind), place_(std::move(place)), scalar_(std::move(scalar)) {}
 
+Node::Node(Kind kind, std::string_view scalar) : kind_(kind), scalar_(scalar) {}
+
 Node Node::null(Place place) { return {Kind::Null, {}, std::move(place)}; }
 Node Node::plain(std::string text, Place place) { return {Kind::Plain, std::move(text), std::move(place)}; }
 Node Node::text(std::string text, Place place) { return {Kind::Text, std::move(text), std::move(place)}; }
-Node Node::integer(std::int64_t value) { return plain(std::to_string(value)); }
-Node Node::number(double value) { return plain(fmt::format("{}", value)); }
-Node Node::boolean(bool value) { return plain(value ? "true" : "false"); }
+Node Node::word(std::string_view text) { return {Kind::Plain, text}; }
+Node Node::integer(std::int64_t value) { return word(fmt::format_int(value).c_str()); }
+Node Node::number(double value) { return plain(fmt::to_string(value)); }
+Node Node::boolean(bool value) { return word(value ? "true" : "false"); }
 Node Node::list(Place place) { return {Kind::List, {}, std::move(place)}; }
 Node Node::map(Place place) { return {Kind::Map, {}, std::move(place)}; }
 

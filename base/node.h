@@ -30,6 +30,7 @@ class Node {
   static Node null(Place place);
   static Node plain(std::string text, Place place = {});
   static Node text(std::string text, Place place = {});
+  static Node word(std::string_view text);  // plain, and from no file
   static Node integer(std::int64_t value);
   static Node number(double value);
   static Node boolean(bool value);
@@ -74,6 +75,7 @@ class Node {
   friend Node merged(Node base, const Node& overrides);
 
  private:
+  Node(Kind kind, std::string_view scalar);
   void rename(std::string_view key);
   Node& adopt(std::string_view key, Node&& value);
   Node& assign(std::string_view key, Node&& value);

@@ -26,6 +26,9 @@ std::optional<Number> parse_bare(std::string_view text) {
 /// What from_chars reads, and also a plus sign and underscores between digits.
 template <class Number>
 std::optional<Number> parse(std::string_view text) {
+  // Most words are ruled out by their first letter, which only "inf" and "nan" share with a number.
+  if (text.empty() || (text.front() >= 'a' && text.front() != 'i' && text.front() != 'n')) return std::nullopt;
+  if (const std::optional<Number> number = parse_bare<Number>(text)) return number;
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   if (text.find('_') == std::string_view::npos) return parse_bare<Number>(text);

@@ -64,7 +64,7 @@ void connect(Cluster& cluster);
 
 /// A key that was left out, and where its value came from.
 struct Default {
-  std::string key;          // "cluster.gpus_per_node"
+  std::string_view key;     // "cluster.gpus_per_node", which lasts as long as the process
   std::string source;       // "the usual h100-sxm-80gb board"
   bool is_of_tool = false;  // a launch file's; to the job's document, such a value is stated
 };

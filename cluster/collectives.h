@@ -1,6 +1,7 @@
 // What a collective costs on the links that its group finds.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -46,12 +47,14 @@ struct Stride {
   std::int64_t stride = 1;
 };
 
+using Strides = boost::container::small_vector<Stride, 4>;
+
 /// Groups that run a collective at the same time. A rank is `first` plus one multiple of each stride: those
 /// of `members` lead to the ranks of its own group, and those of `siblings` to the other groups.
 struct Groups {
   std::int64_t first = 0;
-  std::vector<Stride> members;
-  std::vector<Stride> siblings;
+  Strides members;
+  Strides siblings;
 };
 
 /// All that a price needs to know about where the worst placed of some sibling groups lies. For `Send` and

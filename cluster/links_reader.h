@@ -15,8 +15,8 @@ struct Remarks {
   std::vector<Default>* defaults;
   std::vector<std::string>* warnings;
 
-  void filled(std::string key, std::string source) const {
-    defaults->push_back({std::move(key), std::move(source)});
+  void filled(const char* key, std::string source) const {
+    defaults->push_back({key, std::move(source)});
   }
   void warn(std::string text) const { warnings->push_back(std::move(text)); }
 };

@@ -46,12 +46,11 @@ Extent Mesh::extent(std::int64_t length, AxisList split, std::int64_t place) con
 }
 
 Shape Mesh::local_shape(const Shape& shape, const Layout& layout, std::int64_t place) const {
-  Shape local = shape;
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (!layout.dims[dim].empty()) local[dim] = extent(shape[dim], layout.dims[dim], place).size;
-  }
-  if (layout.flat.empty()) return local;
-  return {ceil_div(elements_of(local), group_size(layout.flat.set()))};
+  Shape local;
+  for (std::size_t dim = 0; dim < shape.size(); ++dim)
+    local.push_back(layout.dims[dim].empty() ? shape[dim] : extent(shape[dim], layout.dims[dim], place).size);
+  if (!layout.flat.empty()) local.assign(1, ceil_div(elements_of(local), group_size(layout.flat.set())));
+  return local;
 }
 
 }  // namespace rankcast

@@ -107,8 +107,8 @@ Op& Program::add(const OpKind& kind, std::string_view name, std::span<const Tens
   return op;
 }
 
-Program skeleton_of(Program program) {
-  boost::container::small_vector<std::int64_t, 32> lengths{0, 1};  // these two keep their meaning
+void take_lengths(Program& program, NumberedLengths& lengths) {
+  lengths = {0, 1};  // these two keep their meaning
   for (Tensor& tensor : program.tensors) {
     for (std::int64_t& length : tensor.shape) {
       const auto number = std::ranges::find(lengths, length) - lengths.begin();
@@ -116,7 +116,12 @@ Program skeleton_of(Program program) {
       length = number;
     }
   }
-  return program;
+}
+
+void put_back(const NumberedLengths& lengths, Program& skeleton) {
+  for (Tensor& tensor : skeleton.tensors) {
+    for (std::int64_t& length : tensor.shape) length = lengths[length];
+  }
 }
 
 Op make_op(const OpKind& kind, std::string_view name, BlockId block, Phase phase) {

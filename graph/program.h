@@ -333,9 +333,12 @@ struct Program {
   friend bool operator==(const Program&, const Program&) = default;
 };
 
-/// The program with each length replaced by a number, the same for equal lengths. Two programs have equal
-/// skeletons if they differ only in their lengths, as one model does at two sequence lengths.
-Program skeleton_of(Program program);
+using NumberedLengths = boost::container::small_vector<std::int64_t, 32>;
+
+/// Puts a number in the place of each length, the same for equal lengths, and notes the length under that number.
+/// What is left is the program's skeleton, which one model has at any sequence length.
+void take_lengths(Program& program, NumberedLengths& lengths);
+void put_back(const NumberedLengths& lengths, Program& skeleton);
 
 /// An op of `kind` with no operands yet.
 Op make_op(const OpKind& kind, std::string_view name, BlockId block, Phase phase);

@@ -13,6 +13,9 @@ namespace rankcast {
 
 enum class Engine : std::uint8_t { Ddp, Fsdp, DeepSpeed, Megatron };
 enum class Fp8Recipe : std::uint8_t { Tensorwise, Rowwise, Blockwise, Mx };
+enum class OptimizerKernel : std::uint8_t { Fused, Foreach };
+/// What a CUDA graph captures. `Attention` stands for any mixer.
+enum class GraphScope : std::uint8_t { Step, Layer, Attention, Mlp, Router };
 enum class Method : std::uint8_t {
   Lm,
   Dpo,
@@ -58,6 +61,17 @@ constexpr auto names_of(Fp8Recipe /*tag*/) {
                                           {"mx", Mx},
                                           {"delayed", Tensorwise},
                                           {"mxfp8", Mx}});
+}
+
+constexpr auto names_of(OptimizerKernel /*tag*/) {
+  using enum OptimizerKernel;
+  return std::to_array<Named<OptimizerKernel>>({{"fused", Fused}, {"foreach", Foreach}});
+}
+
+constexpr auto names_of(GraphScope /*tag*/) {
+  using enum GraphScope;
+  return std::to_array<Named<GraphScope>>(
+      {{"step", Step}, {"layer", Layer}, {"attention", Attention}, {"mlp", Mlp}, {"router", Router}});
 }
 
 constexpr auto names_of(Method /*tag*/) {

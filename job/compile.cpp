@@ -12,6 +12,7 @@ namespace rankcast {
 namespace {
 
 constexpr std::size_t kCachedGraphs = 8;
+constexpr int kCachedLengths = 3;  // of one graph
 
 Precision precision_of(const Job& job) {
   const Training& training = job.training;
@@ -227,11 +228,16 @@ std::shared_ptr<const Lowered> LoweringCache::lowered(const Job& job, const Grap
   if (std::shared_ptr<const Lowered> same = known(job, recipe)) return same;
   Entry entry{job.model, job.program, recipe};
   Program program = program_of(job, recipe);
-  Program skeleton = skeleton_of(program);
-  if (std::shared_ptr<const Lowered> similar = resized(entry, program, skeleton)) return similar;
+  if (job.model) {  // a program's file fixes its lengths
+    NumberedLengths lengths;
+    take_lengths(program, lengths);
+    entry.skeleton = shared_skeleton(program);
+    put_back(lengths, program);
+    if (std::shared_ptr<const Lowered> similar = resized(entry, program)) return similar;
+  }
   entry.lowered = std::make_shared<Lowered>(lower(std::move(program), recipe.lowering));
-  if (!entry.lowered->program.depends_on_lengths)
-    entry.skeleton = std::make_shared<const Program>(std::move(skeleton));
+  entry.lowered->latest_plan = std::make_shared<LatestPlan>();
+  if (entry.lowered->program.depends_on_lengths) entry.skeleton.reset();
   const std::scoped_lock lock(mutex_);
   return keep(std::move(entry));
 }
@@ -245,17 +251,24 @@ std::shared_ptr<const Lowered> LoweringCache::known(const Job& job, const GraphR
   return found != entries_.end() ? found->lowered : nullptr;
 }
 
-std::shared_ptr<const Lowered> LoweringCache::resized(Entry entry, const Program& program,
-                                                      const Program& skeleton) {
+std::shared_ptr<const Program> LoweringCache::shared_skeleton(const Program& skeleton) {
   const std::scoped_lock lock(mutex_);
-  const auto similar = std::ranges::find_if(entries_, [&](const Entry& other) {
-    return other.skeleton && other.program == entry.program &&
-           other.recipe.lowering == entry.recipe.lowering && *other.skeleton == skeleton;
-  });
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return entry.skeleton && *entry.skeleton == skeleton; });
+  return found != entries_.end() ? found->skeleton : std::make_shared<const Program>(skeleton);
+}
+
+std::shared_ptr<const Lowered> LoweringCache::resized(Entry& entry, const Program& program) {
+  const std::scoped_lock lock(mutex_);
+  const auto is_similar = [&](const Entry& other) {
+    return other.skeleton == entry.skeleton && other.recipe.lowering == entry.recipe.lowering;
+  };
+  const auto similar = std::ranges::find_if(entries_, is_similar);
   if (similar == entries_.end()) return nullptr;
-  entry.skeleton = similar->skeleton;
-  // Where one entry has to go in any case, a graph that nobody else holds need not be copied.
-  if (entries_.size() == kCachedGraphs && similar->lowered.use_count() == 1) {
+  // A graph that nobody else holds need not be copied, if an entry has to go in any case.
+  const bool is_full =
+      entries_.size() == kCachedGraphs || std::ranges::count_if(entries_, is_similar) >= kCachedLengths;
+  if (is_full && similar->lowered.use_count() == 1) {
     entry.lowered = similar->lowered;
     entries_.erase(similar);
   } else {

@@ -50,7 +50,10 @@ class LoweringCache {
   };
 
   std::shared_ptr<const Lowered> known(const Job& job, const GraphRecipe& recipe);
-  std::shared_ptr<const Lowered> resized(Entry entry, const Program& program, const Program& skeleton);
+  /// That of an entry, where one has it.
+  std::shared_ptr<const Program> shared_skeleton(const Program& skeleton);
+  /// Uses `entry` up, unless it returns null.
+  std::shared_ptr<const Lowered> resized(Entry& entry, const Program& program);
   const std::shared_ptr<Lowered>& keep(Entry entry);
 
   std::mutex mutex_;

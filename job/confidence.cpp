@@ -34,8 +34,7 @@ class Witnesses {
     std::string_view source;
     for (const RunGroup& group : published_) {
       if (!tells(group)) continue;
-      if (source_of(group.suite) != source) latest = 0;
-      source = source_of(group.suite);
+      if (const std::string_view own = source_of(group.suite); std::exchange(source, own) != own) latest = 0;
       const double credit = group.weight * std::min(1.0, real(group.*count_) / kRunsOfAFullSource);
       const double added = std::min(credit, 1 - latest);
       latest += added;

@@ -21,12 +21,11 @@ Node to_node(const Job& job) {
   std::string_view path;  // of the map that the last setting went into
   Node* map = nullptr;
   for (const Setting& setting : settings()) {
-    Node value = setting.applies_to(job) ? setting.write(job) : Node();
-    if (value.is_null()) continue;
+    if (!setting.applies_to(job) || !setting.has_value(job)) continue;
     const std::string_view name = setting.info.name;
     const std::size_t dot = name.rfind('.');
     if (std::exchange(path, name.substr(0, dot)) != name.substr(0, dot)) map = &document.map_at(path);
-    map->append(name.substr(dot + 1), std::move(value));
+    map->append(name.substr(dot + 1), setting.write(job));
   }
   if (Node models = job.models ? to_node(*job.models) : Node(); !models.is_null())
     document.set("models", std::move(models));

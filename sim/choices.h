@@ -8,9 +8,6 @@
 namespace rankcast {
 
 enum class Optimizer : std::uint8_t { Adam, Adam8bit, Lion, Adafactor, Sgd, Muon };
-enum class OptimizerKernel : std::uint8_t { Fused, Foreach };
-/// What a CUDA graph captures. `Attention` stands for any mixer.
-enum class GraphScope : std::uint8_t { Step, Layer, Attention, Mlp, Router };
 enum class Recompute : std::uint8_t { None, Selective, Op, Full };
 /// Where every rank first builds or loads the model.
 enum class Startup : std::uint8_t {
@@ -46,17 +43,6 @@ constexpr auto names_of(Optimizer /*tag*/) {
                                           {"adamw_torch_fused", Adam},
                                           {"adamw-8bit", Adam8bit},
                                           {"adamw_bnb_8bit", Adam8bit}});
-}
-
-constexpr auto names_of(OptimizerKernel /*tag*/) {
-  using enum OptimizerKernel;
-  return std::to_array<Named<OptimizerKernel>>({{"fused", Fused}, {"foreach", Foreach}});
-}
-
-constexpr auto names_of(GraphScope /*tag*/) {
-  using enum GraphScope;
-  return std::to_array<Named<GraphScope>>(
-      {{"step", Step}, {"layer", Layer}, {"attention", Attention}, {"mlp", Mlp}, {"router", Router}});
 }
 
 constexpr auto names_of(Recompute /*tag*/) {

@@ -1,6 +1,7 @@
 // A program after all passes, cut into the sections that a schedule places.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,6 +34,8 @@ struct Communicator {
   bool has_all_to_all = false;
 };
 
+class LatestPlan;
+
 struct Lowered {
   // The first labels, for transfers that no communicator carries.
   static constexpr int kData = 0;
@@ -51,6 +54,7 @@ struct Lowered {
   std::vector<Communicator> communicators;
   std::vector<int> communicator_of;  // by op; none unless it is a collective
   std::vector<std::string> labels;   // the axes under which communication is reported
+  std::shared_ptr<LatestPlan> latest_plan;  // where a cache keeps the graph. Resized copies share it
 
   [[nodiscard]] int sections() const { return static_cast<int>(program.blocks.size()) * kPhases; }
   [[nodiscard]] bool is_empty(SectionId section) const {

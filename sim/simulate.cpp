@@ -41,7 +41,6 @@ std::vector<RankEstimate> describe_classes(const Setup& setup, const Workload& w
   std::vector<RankEstimate> classes;
   classes.reserve(workload.stage_classes());
   for (int stage = 0; stage < std::ssize(execution.stages); ++stage) {
-    const int in_flight = peak_microbatches(execution.schedule, stage);
     for (int rank_class = 0; rank_class < workload.classes.size(); ++rank_class) {
       const int id = workload.stage_class(stage, rank_class);
       const std::int64_t rank =
@@ -50,7 +49,7 @@ std::vector<RankEstimate> describe_classes(const Setup& setup, const Workload& w
                          rank / setup.cluster.gpus_per_node,
                          workload.prices_of(stage, rank_class).hardware.traits,
                          held(execution.stages[stage].owned, workload.counts_of(rank_class).parameters),
-                         in_flight, std::move(timeline.classes[id]), std::move(memory[id])});
+                         execution.stages[stage].peak_microbatches, std::move(timeline.classes[id]), std::move(memory[id])});
     }
   }
   return classes;
@@ -106,7 +105,10 @@ Simulation simulate(const Setup& setup, const Workload& workload, Schedule sched
   }
   const Lowered& lowered = *workload.lowered;
   const double microbatches = schedule.all_microbatches();
-  const ExecutionPlan execution = plan_execution(setup, lowered, std::move(schedule));
+  const std::shared_ptr<const ExecutionPlan> plan =
+      lowered.latest_plan ? lowered.latest_plan->get(setup, lowered, std::move(schedule))
+                          : LatestPlan().get(setup, lowered, std::move(schedule));
+  const ExecutionPlan& execution = *plan;
   std::vector<RankMemory> memory = replay_memory(setup, workload, execution);
   Timeline timeline = walk(setup, workload, execution, workload.folded ? Merging::All : Merging::None);
 

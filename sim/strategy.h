@@ -48,6 +48,7 @@ struct Overlap {
   bool tp = false;
   bool pp = false;
   bool ep = false;
+  friend bool operator==(const Overlap&, const Overlap&) = default;
 };
 
 /// How the layers are dealt to the schedule's chunks.
@@ -56,6 +57,7 @@ struct Partition {
   /// Of each chunk, the first layers that run as their recomputed twins, where the program has such. None:
   /// all.
   std::optional<int> recomputed_layers;
+  friend bool operator==(const Partition&, const Partition&) = default;
 };
 
 struct Strategy {

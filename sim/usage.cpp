@@ -15,7 +15,7 @@ namespace {
 std::vector<double> section_calls(const Workload& workload, const ExecutionPlan& execution, int stage,
                                   bool with_pooled) {
   std::vector<double> calls(workload.lowered->sections());
-  const std::vector<std::int64_t> routines = routine_calls(execution, stage);
+  const std::vector<std::int64_t>& routines = execution.stages[stage].calls;
   for (std::size_t id = 0; id < routines.size(); ++id) {
     if (routines[id] == 0) continue;
     for_each_item(execution.routines[id], static_cast<double>(routines[id]),

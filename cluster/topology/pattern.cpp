@@ -8,7 +8,7 @@
 namespace rankcast {
 
 GroupPattern::GroupPattern(const Groups& groups) : first(groups.first) {
-  const auto add = [&](const std::vector<Stride>& strides, bool member) {
+  const auto add = [&](const Strides& strides, bool member) {
     for (const auto [size, stride] : strides) {
       if (size <= 1 || stride == 0) continue;
       if (stride < 0) first += (size - 1) * stride;

@@ -86,9 +86,10 @@ void Calibration::apply(Gpu& gpu) const {
     apply_owner(own.name, own, gpu);
     return;
   }
+  const auto rows = gpu_parameters();
   for (const FittedParameter& parameter : fitted_parameters()) {
-    if (parameter.component() == Component::Gpu && !gpu.stated.test(parameter.row))
-      parameter.set(gpu, parameter.get(own));
+    if (parameter.component() == Component::Gpu && !gpu.stated[parameter.row])
+      rows[parameter.row].in(gpu) = rows[parameter.row].of(own);
   }
   apply_owner(kAllOwners, own, gpu);
   for (std::size_t i = presets.size(); i-- > 0;) {

@@ -145,11 +145,6 @@ std::vector<FittedParameter> expanded(const std::vector<FittedParameter>& rows) 
 
 }  // namespace
 
-Component FittedParameter::component() const {
-  if (owner == Owner::NetworkKind) return Component::Network;
-  return owner < Owner::NetworkKind ? Component::Gpu : Component::Framework;
-}
-
 double FittedParameter::get(const Gpu& gpu) const { return gpu_parameters()[row].of(gpu); }
 
 double FittedParameter::get(const NetworkModel& network) const {

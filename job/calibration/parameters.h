@@ -49,7 +49,10 @@ struct FittedParameter {
   double off = 0;       // a profile with this value lacks the mechanism, and no fit gives it one
   std::size_t row = 0;  // of a GPU or a network: in its table of cluster/parameters.h
 
-  [[nodiscard]] Component component() const;
+  [[nodiscard]] Component component() const {
+    if (owner == Owner::NetworkKind) return Component::Network;
+    return owner < Owner::NetworkKind ? Component::Gpu : Component::Framework;
+  }
   [[nodiscard]] bool from_runs() const { return evidence >= Evidence::RunTime; }
   /// Whether all GPUs, or all frameworks, have one value.
   [[nodiscard]] bool shared() const { return owner == Owner::AllGpus || owner == Owner::AllFrameworks; }

@@ -77,7 +77,7 @@ struct Codec<Enum> {
     if (value && std::ranges::count(setting.info.choices, name_of(*value)) != 0) return *value;
     return find(setting.info.choices[as_choice(node, setting.info.choices)]).value_or(Enum{});
   }
-  static Node write(Enum value) { return Node::plain(std::string(name_of(value))); }
+  static Node write(Enum value) { return Node::word(name_of(value)); }
   static double number(Enum value) { return static_cast<int>(value) + 1; }  // 0 is an empty optional
 };
 
@@ -95,7 +95,7 @@ struct Codec<FusedLoss> {
     return as_bool(node) ? FusedLoss::On : FusedLoss::Off;
   }
   static Node write(FusedLoss value) {
-    if (value > FusedLoss::On) return Node::plain(std::string(name_of(value)));
+    if (value > FusedLoss::On) return Node::word(name_of(value));
     return Node::boolean(value == FusedLoss::On);
   }
   static double number(FusedLoss value) { return static_cast<int>(value); }
@@ -174,6 +174,12 @@ struct Codec<std::vector<int>> {
   static Node write(const std::vector<int>& split) { return split_to_node(split); }
 };
 
+constexpr bool is_set(const auto& /*value*/) { return true; }
+template <class T>
+constexpr bool is_set(const std::optional<T>& value) {
+  return value.has_value();
+}
+
 /// What a row of the table says beside its name and help.
 struct SettingOptions {
   KeyScope scope = KeyScope::Model;
@@ -201,6 +207,7 @@ Setting setting(std::string_view name, std::string_view help, SettingOptions opt
   row.write = [](const Job& job) {
     return !KeyPath<Path...>::exists(job) ? Node() : FieldCodec::write(field_of<Path...>(job));
   };
+  row.has_value = [](const Job& job) { return KeyPath<Path...>::exists(job) && is_set(field_of<Path...>(job)); };
   row.copy = [](const Job& from, Job& to) { field_of<Path...>(to) = field_of<Path...>(from); };
   if constexpr (requires { FieldCodec::number; }) {
     row.number = [](const Job& job) { return FieldCodec::number(field_of<Path...>(job)); };

@@ -128,6 +128,7 @@ std::vector<int> read_split(const Node& node) {
 Node split_to_node(const std::vector<int>& split) {
   if (split.empty()) return Node::plain("balanced");
   Node list = Node::list();
+  list.reserve(split.size());
   for (const int layers : split) list.push(Node::integer(layers));
   return list;
 }

@@ -75,9 +75,10 @@ Setting imbalance_setting() {
     job.training.moe_imbalance.reset();
     if (!same_word(as_text(value), kLearned)) job.training.moe_imbalance = Codec<double>::read(self, value);
   };
+  row.has_value = [](const Job& /*job*/) { return true; };
   row.write = [](const Job& job) {
     const std::optional<double> ratio = job.training.moe_imbalance;
-    return ratio ? Node::number(*ratio) : Node::plain(std::string(kLearned));
+    return ratio ? Node::number(*ratio) : Node::word(kLearned);
   };
   return row;
 }

@@ -34,7 +34,8 @@ struct Setting {
 
   const void* field = nullptr;  // the `tag` of its path
   void (*read)(const Setting& self, const Node& value, const Path& folder, Job& job) = nullptr;
-  Node (*write)(const Job& job) = nullptr;  // null where the job has no such value
+  Node (*write)(const Job& job) = nullptr;  // null unless `has_value`
+  bool (*has_value)(const Job& job) = nullptr;
   void (*copy)(const Job& from, Job& to) = nullptr;
   double (*number)(const Job& job) = nullptr;  // what conditions compare; the bits of a set
 

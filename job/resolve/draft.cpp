@@ -39,11 +39,11 @@ void Draft::record_defaults() {
     const Setting& setting = table[key];
     const Place& place = spec_->origin->places[key];
     if (spec_->stated.test(key) && is_tool_default(place) && key != key_of<&Training::framework>())
-      job.defaults.push_back({std::string(setting.info.name), default_source(place), true});
+      job.defaults.push_back({setting.info.name, default_source(place), true});
     if (spec_->stated.test(key) || !setting.applies_to(job)) continue;
-    if (!given_.test(key) && setting.write(job).is_null()) continue;
+    if (!given_.test(key) && !setting.has_value(job)) continue;
     job.defaults.push_back(
-        {std::string(setting.info.name), std::string(given_.test(key) ? sources_[key] : "the default")});
+        {setting.info.name, std::string(given_.test(key) ? sources_[key] : "the default")});
   }
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "job/keys.h"
 #include "job/methods/batches.h"
 #include "job/methods/passes.h"
 #include "job/profile/profile.h"
@@ -201,8 +202,10 @@ std::optional<StatedCompanion> entry_for(Draft& draft, std::span<const StatedCom
     return found->removed ? std::nullopt : std::optional(*found);
   // TRL's PPOTrainer, which trains its critic jointly, always has a reward model.
   if (!use.by_default && !draft.spec().profile->behaviour(draft.job).joint_critic) return std::nullopt;
-  if (!draft.quiet())
-    draft.job.defaults.push_back({fmt::format("models.{}", name_of(use.role)), "the job's own model"});
+  if (!draft.quiet()) {
+    const KeyInfo* const key = find_key(fmt::format("models.{}", name_of(use.role)));
+    draft.job.defaults.push_back({key->name, "the job's own model"});
+  }
   return StatedCompanion{use.role};
 }
 

@@ -78,8 +78,9 @@ void adapt_whole_modules(Job& job) {
 
 Job finish(Draft& draft) {
   const JobSpec& spec = draft.spec();
-  draft.job.behaviour = spec.calibration->applied(*spec.profile, spec.profile->behaviour(draft.job));
-  resize_buckets(draft.job, spec.profile->behaviour(draft.job).bucket);
+  const Behaviour& stated = spec.profile->behaviour(draft.job);
+  draft.job.behaviour = spec.calibration->applied(*spec.profile, stated);
+  resize_buckets(draft.job, stated.bucket);
   double& stale = draft.job.behaviour.fragmentation_varying;
   if (stale > 0) stale *= outgrown_share(draft.job);
   adapt_whole_modules(draft.job);

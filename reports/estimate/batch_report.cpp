@@ -8,6 +8,11 @@
 #include "reports/plan/run_report.h"
 
 namespace rankcast {
+namespace {
+
+constexpr std::size_t kFullBuffer = 1 << 16;
+
+}  // namespace
 
 BatchReport::BatchReport(Format format) : format_(format), table_{.columns = job_columns(format)} {
   table_.columns.insert(table_.columns.begin(), {"line"});
@@ -19,10 +24,11 @@ BatchReport::BatchReport(Format format) : format_(format), table_{.columns = job
 
 void BatchReport::add(int line, const Estimate& estimate) {
   if (format_ == Format::Json) {
+    ready_.reserve(2 * kFullBuffer);
     JsonWriter json;
     write_estimate_fields(json.begin_object().field("format", 1), estimate);
     write_run(json, whole_run(estimate));
-    ready_.append(json.end_object().text()).push_back('\n');
+    ready_.append(json.end_object().view()).push_back('\n');
     return;
   }
   std::vector<std::string>& row = table_.rows.emplace_back(job_row(estimate, format_));
@@ -40,7 +46,6 @@ void BatchReport::add_error(int line, const std::string& message) {
 }
 
 bool BatchReport::is_full() const {
-  constexpr std::size_t kFullBuffer = 1 << 16;
   return ready_.size() >= kFullBuffer;
 }
 

@@ -129,7 +129,7 @@ void write_verdict(JsonWriter& json, const Estimate& estimate) {
 void write_estimate_fields(JsonWriter& json, const Estimate& estimate) {
   json.field("job", to_node(estimate.job));
   json.key("defaults").begin_object();
-  for (const Default& filled : estimate.job.defaults) json.field(filled.key, filled.source);
+  for (const Default& filled : estimate.job.defaults) json.plain_key(filled.key).value(filled.source);
   json.end_object();
   json.field("parameters", estimate.parameters).field("active_parameters", estimate.active_parameters);
   json.field("tower_parameters", estimate.tower_parameters);

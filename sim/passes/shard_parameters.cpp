@@ -57,8 +57,12 @@ void add_workspaces(Program& program, const LoweringOptions& options) {
   program.tensors.back().birth = Birth::FirstBackward;
 }
 
-/// The weights that the ops of `block` read.
-Bytes weights_read_by(const Program& program, BlockId block) {
+struct ReadWeights {
+  std::int64_t elements = 0;
+  DType widest = DType::Bf16;
+};
+
+ReadWeights weights_read_by(const Program& program, BlockId block) {
   std::set<TensorId> read;
   for (const Op& op : program.ops) {
     for (const Operand& input : op.inputs) {
@@ -66,9 +70,13 @@ Bytes weights_read_by(const Program& program, BlockId block) {
         read.insert(input.tensor);
     }
   }
-  Bytes all;
-  for (const TensorId id : read) all += bytes_of(DType::Bf16, elements_of(program.tensors[id].shape));
-  return all;
+  ReadWeights weights;
+  for (const TensorId id : read) {
+    const Tensor& tensor = program.tensors[id];
+    weights.elements += elements_of(tensor.shape);
+    if (tensor.shape.size() > 1 && bytes_of(tensor.dtype) > bytes_of(weights.widest)) weights.widest = tensor.dtype;
+  }
+  return weights;
 }
 
 /// DeepSpeed's stage 3 prefetches up to a limit on all gathered weights, and frees none that it will soon
@@ -80,10 +88,12 @@ void keep_gathered(Program& program, const LoweringOptions& options) {
       !ends_outside_layers(program))
     return;
   program.depends_on_lengths = true;
-  const Bytes all = scaled(bytes_of(DType::Bf16), count_parameters(program).stored);
   const BlockId last = last_block(program.stacks.back().pattern);
-  const Bytes limit = std::min(options.policy.kept_gathered, all);
-  const Bytes head = std::min(weights_read_by(program, last), limit);
+  const auto [elements, dtype] = weights_read_by(program, last);
+  // The limit counts elements, and a profile states it for 16 bits each.
+  const double most = options.policy.kept_gathered / bytes_of(DType::Bf16);
+  const Bytes limit = scaled(bytes_of(dtype), std::min(most, count_parameters(program).stored));
+  const Bytes head = std::min(bytes_of(dtype, elements), limit);
   const auto keep = [&](std::string_view name, Bytes size, Phase from) {
     if (size == Bytes{}) return;
     const TensorId kept = program.add({name, {size.value}, DType::Uint8, Role::Scratch, last, {0}});

@@ -71,17 +71,25 @@ Schedule training_schedule(ScheduleKind kind, const PipelineShape& shape) {
   throw std::logic_error("a schedule from a file is read, not generated");
 }
 
-/// The last round before any of the rank's chunks runs its last forward.
-Window steady_window(const Schedule& schedule, const std::vector<Action>& actions) {
+/// Whether the steady state is one forward and one backward by turns, up to the very last forward.
+bool alternates(ScheduleKind kind) {
+  return kind == ScheduleKind::OneFOneB || kind == ScheduleKind::Interleaved;
+}
+
+/// The last round before the rank runs its last forward, or in other schedules that of any of its chunks.
+Window steady_window(ScheduleKind kind, const Schedule& schedule, const std::vector<Action>& actions) {
   const int of_a_copy = schedule.microbatches / schedule.copies;
-  const auto last = std::ranges::find_if(actions, [&](const Action& action) {
+  const auto is_last_forward = [&](const Action& action) {
     return action.work == Work::Forward && action.microbatch % of_a_copy == of_a_copy - 1;
+  };
+  const auto last = alternates(kind)
+                        ? std::find_if(actions.rbegin(), actions.rend(), is_last_forward).base() - 1
+                        : std::ranges::find_if(actions, is_last_forward);
+  const auto first = std::find_if(std::reverse_iterator(last), actions.rend(), [&](const Action& action) {
+    return action.microbatch == last->microbatch - schedule.period.shift && action.work == Work::Forward &&
+           action.chunk == last->chunk;
   });
-  const auto first = std::find_if(actions.begin(), last, [&](const Action& action) {
-    return action.work == Work::Forward && action.chunk == last->chunk &&
-           action.microbatch == last->microbatch - schedule.period.shift;
-  });
-  return {static_cast<std::size_t>(first - actions.begin()),
+  return {static_cast<std::size_t>(first.base() - 1 - actions.begin()),
           static_cast<std::size_t>(last - actions.begin())};
 }
 
@@ -102,7 +110,7 @@ Schedule generate(ScheduleKind kind, PipelineShape shape, int extra_rounds) {
   if (extra_rounds > 0) {
     schedule.period = {extra_rounds, shape.stages / schedule.copies};
     for (const std::vector<Action>& actions : schedule.actions)
-      schedule.period.windows.push_back(steady_window(schedule, actions));
+      schedule.period.windows.push_back(steady_window(kind, schedule, actions));
   }
   if (shape.backward_first) put_backwards_first(schedule);
   return schedule;
@@ -124,13 +132,14 @@ Schedule generate_schedule(ScheduleKind kind, const PipelineShape& shape) {
 
 Schedule generate_periodic_schedule(ScheduleKind kind, const PipelineShape& shape) {
   schedules::check_size(shape, {});
-  // A round has one microbatch for each stage. Every schedule but GPipe is steady after its first three,
-  // except that interleaving makes a larger group of each microbatch that is left over, and runs those groups
-  // first.
+  // A round has one microbatch for each stage. Every schedule but GPipe is steady in its third, if a fourth
+  // follows, and plain alternation needs no fourth. Interleaving makes a larger group of each microbatch that
+  // is left over, and runs those groups first.
+  const int listed = alternates(kind) && !shape.overlap_passes ? 3 : 4;
   const int round = shape.stages;
   const int left_over = shape.microbatches % round;
   const int larger_groups = kind == ScheduleKind::Interleaved && left_over > 0 ? left_over + 1 : 0;
-  const int extra_rounds = shape.microbatches / round - 4 - larger_groups;
+  const int extra_rounds = shape.microbatches / round - listed - larger_groups;
   if (extra_rounds <= 0 || kind == ScheduleKind::GPipe) return generate(kind, shape, 0);
   return generate(kind, shape, extra_rounds);
 }

@@ -1,6 +1,7 @@
 // A pipeline schedule is a list of actions for each pipeline rank. Transfers follow from the order of chunks.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -25,13 +26,17 @@ struct Action {
   std::int16_t chunk = 0;  // copy * chunks + its place in the model
   Work work = Work::Forward;
   bool overlaps_next = false;  // a forward that runs as one block with the backward after it
-  friend bool operator==(const Action&, const Action&) = default;
+  /// In one comparison, as a step has thousands.
+  friend bool operator==(Action a, Action b) {
+    return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
+  }
 };
 
 /// Positions in a rank's list of actions, from `begin` up to `end`.
 struct Window {
   std::size_t begin = 0;
   std::size_t end = 0;
+  friend bool operator==(const Window&, const Window&) = default;
 };
 
 /// The steady state of a full pipeline, listed once. Each rank runs its window `extra_rounds` more times,
@@ -41,6 +46,7 @@ struct Period {
   int extra_rounds = 0;
   int shift = 0;
   std::vector<Window> windows;  // by pipeline rank; none where every action is listed
+  friend bool operator==(const Period&, const Period&) = default;
 };
 
 struct Schedule {
@@ -60,6 +66,7 @@ struct Schedule {
   [[nodiscard]] int microbatch_at(int stage, std::size_t position) const;
   /// Whether any weight gradient is an action of its own.
   [[nodiscard]] bool splits_backward() const;
+  friend bool operator==(const Schedule&, const Schedule&) = default;
 };
 
 struct PipelineShape {

@@ -10,14 +10,17 @@ namespace rankcast {
 
 Channels::Channels(const Setup& setup, const Workload& workload, const ExecutionPlan& execution)
     : classes_(workload.classes.size()),
-      places_(static_cast<int>(std::bit_ceil(static_cast<unsigned>(execution.schedule.microbatches)))),
+      last_place_(static_cast<int>(std::bit_ceil(static_cast<unsigned>(execution.schedule.microbatches))) - 1),
       channels_(2 * execution.schedule.stage_of.size() + 2),
       ports_(execution.schedule.stage_of.size()) {
   const Schedule& schedule = execution.schedule;
   if (schedule.actions.size() == 1) return;
-  std::map<std::tuple<int, int, Bytes>, std::size_t> priced;  // most cuts between two stages carry the same
+  hops_.reserve(channels_.size() * classes_);  // so that they stay in place
+  // Most cuts between two stages carry the same.
+  std::map<std::tuple<int, int, Bytes>, const Seconds*> priced;
   const auto hops_of = [&](const TensorIds& tensors, int from, int to) {
-    const auto [entry, is_new] = priced.try_emplace({from, to, bytes_of(workload, tensors, 0)}, hops_.size());
+    const auto [entry, is_new] =
+        priced.try_emplace({from, to, bytes_of(workload, tensors, 0)}, hops_.data() + hops_.size());
     for (int rank_class = 0; is_new && rank_class < classes_; ++rank_class)
       hops_.push_back(hop(setup, workload, tensors, from, to, rank_class).time);
     return entry->second;
@@ -32,8 +35,9 @@ Channels::Channels(const Setup& setup, const Workload& workload, const Execution
     if (workload.lowered->options.trains)
       channels_[2 * chunk + 3] = {to, from, hops_of(cut.gradients, from, to)};
   }
-  ready_.assign(channels_.size() * places_ * classes_, kEmpty);
-  for (std::size_t i = 0; i < channels_.size(); ++i) channels_[i].ready = &ready_[i * places_ * classes_];
+  const int entries = (last_place_ + 1) * classes_;
+  ready_.assign(channels_.size() * entries, kEmpty);
+  for (std::size_t i = 0; i < channels_.size(); ++i) channels_[i].ready = &ready_[i * entries];
   const auto open = [&](std::size_t index) {
     return channels_[index].from != kNone ? &channels_[index] : nullptr;
   };

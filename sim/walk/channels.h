@@ -12,7 +12,7 @@ namespace rankcast {
 struct Channel {
   int from = kNone;  // stages; none at the model's ends, and where the next chunk lies on the same stage
   int to = kNone;
-  std::size_t hops = 0;        // where its transfer times start
+  const Seconds* times = nullptr;  // of a transfer, by rank class
   Seconds* ready = nullptr;    // its messages, by place and rank class
   std::int64_t in_flight = 0;  // messages that are sent and not yet received
 };
@@ -34,14 +34,11 @@ class Channels {
   [[nodiscard]] Ports ports(const Action& action) const {
     return ports_[action.chunk][static_cast<std::size_t>(action.work)];
   }
-  [[nodiscard]] Seconds time(const Channel& channel, int rank_class) const {
-    return hops_[channel.hops + rank_class];
-  }
 
   /// When each class can start sending this microbatch. Entry 0 is `kEmpty` while nothing is in flight. Only
   /// the listed microbatches can be in flight at once, so later ones reuse their entries.
   [[nodiscard]] Seconds* message(const Channel& channel, int microbatch, int classes) const {
-    return channel.ready + static_cast<std::ptrdiff_t>(microbatch & (places_ - 1)) * classes;
+    return channel.ready + static_cast<std::ptrdiff_t>(microbatch & last_place_) * classes;
   }
 
   struct InFlight {
@@ -54,7 +51,7 @@ class Channels {
 
  private:
   int classes_;
-  int places_;  // for messages in a channel: a power of two
+  int last_place_;  // for a message in a channel, which has a power of two of them
   /// Channel 2c + 2 carries the output of chunk c forward, and channel 2c + 3 its gradient back. The two
   /// before the first chunk are closed.
   std::vector<Channel> channels_;

@@ -18,7 +18,7 @@ class Compiler {
         merging_(merging),
         by_section_(merging != Merging::None && classes_ == 1 && workload.mesh_transfers.empty()),
         pending_(classes_),
-        compiled_{{}, std::vector<Tally>(classes_)} {}
+        compiled_{{}, ByRankClass<Tally>(classes_)} {}
 
   CompiledRoutine run(const Routine& routine) && {
     for (std::size_t i = 0; i < routine.size(); ++i) {
@@ -55,7 +55,7 @@ class Compiler {
     std::size_t first_step;
     std::int64_t count;
     double rounds_outside;
-    std::vector<Span> before;  // the work that was pending as it began
+    ByRankClass<Span> before;  // the work that was pending as it began
   };
 
   [[nodiscard]] const Prices& prices(int rank_class) const { return workload_.prices_of(stage_, rank_class); }
@@ -217,8 +217,8 @@ class Compiler {
   }
 
   std::size_t run_pool(std::span<const Item> items) {
-    std::vector<std::vector<PooledCall>> calls;
-    std::vector<OpId> ops;
+    ByRankClass<std::vector<PooledCall>> calls;
+    boost::container::small_vector<OpId, 4> ops;
     for (int rank_class = 0; rank_class < classes_; ++rank_class) {
       for (const PooledCall& call : calls.emplace_back(pool(setup_, workload_, stage_, rank_class, items))) {
         const int label = lowered_.communicators[lowered_.communicator_of[call.op]].label;
@@ -226,8 +226,8 @@ class Compiler {
         ops.push_back(call.op);
       }
     }
-    std::ranges::sort(ops);
-    ops.erase(std::ranges::unique(ops).begin(), ops.end());
+    std::sort(ops.begin(), ops.end());
+    ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
     for (const OpId op : ops) {
       run_op(op, [&](int rank_class) -> const Cost& {
         return std::ranges::find(calls[rank_class], op, &PooledCall::op)->cost;
@@ -238,7 +238,7 @@ class Compiler {
 
   void open_loop() {
     loops_.push_back({compiled_.steps.size(), item_->count, rounds_,
-                      std::exchange(pending_, std::vector<Span>(classes_))});
+                      std::exchange(pending_, ByRankClass<Span>(classes_))});
     rounds_ *= static_cast<double>(item_->count);
   }
 
@@ -274,8 +274,8 @@ class Compiler {
   bool by_section_;  // with one class no collective makes a rank wait, so a section is one span
   const Item* item_ = nullptr;
   double rounds_ = 1;
-  std::vector<Span> pending_;  // by rank class: work that is not yet a step
-  std::vector<Loop> loops_;
+  ByRankClass<Span> pending_;  // work that is not yet a step
+  boost::container::small_vector<Loop, 2> loops_;
   CompiledRoutine compiled_;
 };
 

@@ -38,9 +38,13 @@ struct ClockOp {
 /// What may be merged: everything, the ops of a section, or nothing.
 enum class Merging : std::uint8_t { All, Sections, None };
 
+/// Nearly always a stage has one rank class.
+template <class T>
+using ByRankClass = boost::container::small_vector<T, 1>;
+
 struct CompiledRoutine {
   std::vector<ClockOp> steps;
-  std::vector<Tally> tallies;  // by rank class
+  ByRankClass<Tally> tallies;
 };
 
 /// The result refers to the routine and the workload.

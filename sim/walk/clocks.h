@@ -10,6 +10,9 @@
 
 namespace rankcast {
 
+/// By value: over references GCC makes a branch of it, which the walk cannot predict.
+inline Seconds later(Seconds a, Seconds b) { return {a.value > b.value ? a.value : b.value}; }
+
 /// Transfers that follow one another without a gap.
 struct Burst {
   Seconds start;
@@ -34,15 +37,15 @@ struct Clocks {
 
   void run(const Span& span) {
     const Seconds unhindered = gpu + span.gpu_to_gpu;
-    const Seconds end = std::max(unhindered, host + span.host_to_gpu);
-    host = std::max(host + span.host_to_host, gpu + span.gpu_to_host);
+    const Seconds end = later(unhindered, host + span.host_to_gpu);
+    host = later(host + span.host_to_host, gpu + span.gpu_to_host);
     late += end - unhindered;
     host_bound += (end - unhindered) + (span.gpu_to_gpu - span.busy);
     gpu = end;
   }
 
   void wait_until(Seconds time) {
-    const Seconds end = std::max(gpu, time);
+    const Seconds end = later(gpu, time);
     bubble += end - gpu;
     gpu = end;
   }

@@ -8,14 +8,14 @@
 namespace rankcast {
 namespace {
 
-RoutineId intern(ExecutionPlan& execution, Routine routine) {
+RoutineId intern(ExecutionPlan& execution, const Routine& routine) {
   // Neighbouring chunks are most often alike, so the search runs from the end, and only so far.
   constexpr std::ptrdiff_t kLookBack = 64;
   const std::ptrdiff_t size = std::ssize(execution.routines);
   for (std::ptrdiff_t id = size - 1; id >= std::max<std::ptrdiff_t>(0, size - kLookBack); --id) {
     if (execution.routines[id] == routine) return static_cast<RoutineId>(id);
   }
-  execution.routines.push_back(std::move(routine));
+  execution.routines.push_back(routine);
   return static_cast<RoutineId>(size);
 }
 
@@ -91,12 +91,19 @@ std::vector<Border> connect_chunks(const Lowered& lowered, std::vector<Chunk>& c
   return borders;
 }
 
+ExecutionOptions execution_options(const Setup& setup) {
+  const Costs& costs = setup.runtime.costs;
+  return {setup.strategy.partition, setup.strategy.overlap,
+          microseconds(costs.microbatch_host_us) / setup.cluster.gpu().sustained.host,
+          microseconds(costs.step_host_us), costs.publish_copy_us};
+}
+
 class PipelineWriter {
  public:
-  PipelineWriter(const Setup& setup, const Lowered& lowered, Schedule schedule)
+  PipelineWriter(const ExecutionOptions& options, const Lowered& lowered, Schedule schedule)
       : lowered_(lowered),
-        routines_(setup, lowered),
-        chunks_(cut_into_chunks(lowered, setup.strategy.partition, schedule.chunks)),
+        routines_(options, lowered),
+        chunks_(cut_into_chunks(lowered, options.partition, schedule.chunks)),
         last_microbatch_(static_cast<int>(ceil_div(schedule.microbatches, schedule.copies)) - 1),
         execution_{std::move(schedule)} {
     execution_.borders = connect_chunks(lowered, chunks_);
@@ -108,16 +115,25 @@ class PipelineWriter {
   }
 
   ExecutionPlan write() && {
-    std::vector<std::vector<int>> orders;
-    for (const std::vector<Action>& actions : execution_.schedule.actions)
+    const Schedule& schedule = execution_.schedule;
+    std::vector<ChunkOrder> orders;
+    execution_.stages.reserve(schedule.actions.size());
+    for (const std::vector<Action>& actions : schedule.actions)
       link_chunks(orders.emplace_back(chunks_of(actions)));
-    for (std::size_t stage = 0; stage < orders.size(); ++stage)
-      execution_.stages.push_back(write_stage(execution_.schedule.actions[stage], orders[stage]));
+    for (int stage = 0; stage < std::ssize(orders); ++stage)
+      execution_.stages.push_back(write_stage(schedule.actions[stage], orders[stage]));
+    for (int stage = 0; stage < std::ssize(orders); ++stage) tally_stage(stage);
     if (lowered_.options.trains) add_ties();
     return std::move(execution_);
   }
 
  private:
+  /// A stage's chunks, in the order in which it first runs them.
+  using ChunkOrder = std::vector<int>;
+
+  /// The entry of `Progress::done` that each kind of work counts in.
+  static constexpr std::array<std::uint8_t, 4> kTallyOf{0, 1, 2, 1};
+
   /// Of one chunk of one copy.
   struct Progress {
     Progress() { routines.fill(kNone); }
@@ -130,11 +146,11 @@ class PipelineWriter {
 
   [[nodiscard]] const Chunk& chunk_at(int index) const { return chunks_[index % execution_.schedule.chunks]; }
 
-  /// The stage's chunks in the order in which it first runs them.
-  [[nodiscard]] std::vector<int> chunks_of(const std::vector<Action>& actions) const {
+  [[nodiscard]] ChunkOrder chunks_of(const std::vector<Action>& actions) const {
     const auto held =
         std::ranges::count(execution_.schedule.stage_of, execution_.schedule.stage_of[actions.front().chunk]);
-    std::vector<int> order;
+    ChunkOrder order;
+    order.reserve(held);
     for (const Action& action : actions) {
       if (std::ranges::find(order, action.chunk) == order.end()) order.push_back(action.chunk);
       if (std::ssize(order) == held) break;
@@ -142,37 +158,33 @@ class PipelineWriter {
     return order;
   }
 
-  /// The first block of these chunks; none if they are all empty.
-  [[nodiscard]] BlockId first_block_of(std::span<const int> chunks) const {
-    const auto found =
-        std::ranges::find_if(chunks, [&](int index) { return !chunk_at(index).blocks.empty(); });
-    return found == chunks.end() ? kNone : first_block(chunk_at(*found).blocks);
+  /// The first block of the chunks from `first` on; none if they are all empty.
+  [[nodiscard]] BlockId first_block_of(const ChunkOrder& order, std::size_t first) const {
+    for (std::size_t i = first; i < order.size(); ++i) {
+      if (!chunk_at(order[i]).blocks.empty()) return first_block(chunk_at(order[i]).blocks);
+    }
+    return kNone;
   }
 
-  void link_chunks(std::span<const int> order) {
-    for (std::size_t i = 0; i < order.size(); ++i)
-      progress_[order[i]].following = first_block_of(order.subspan(i + 1));
+  void link_chunks(const ChunkOrder& order) {
+    for (std::size_t i = 0; i < order.size(); ++i) progress_[order[i]].following = first_block_of(order, i + 1);
   }
 
-  StagePlan write_stage(const std::vector<Action>& actions, std::span<const int> order) {
+  StagePlan write_stage(const std::vector<Action>& actions, const ChunkOrder& order) {
     StagePlan stage;
-    std::vector<std::int64_t> copies(lowered_.program.blocks.size());
+    boost::container::small_vector<std::int64_t, 16> copies(lowered_.program.blocks.size());
     copies[kRuntimeBlock] = 1;
     for (const int index : order) {
       for_each_block(chunk_at(index).blocks,
                      [&](BlockId block, Multiplicity each) { copies[block] += each.copies; });
     }
+    stage.owned.reserve(copies.size());
     for (BlockId block = 0; block < std::ssize(copies); ++block) {
       if (copies[block] > 0) stage.owned.push_back({block, copies[block]});
     }
 
-    stage.start = intern(execution_, routines_.start(stage.owned, first_block_of(order)));
-    stage.actions.resize(actions.size());
-    bool paired = false;
-    for (std::size_t i = 0; i < actions.size(); ++i) {
-      stage.actions[i] = routine_for(actions[i], paired || actions[i].overlaps_next);
-      paired = actions[i].overlaps_next;
-    }
+    stage.start = intern(execution_, routines_.start(stage.owned, first_block_of(order, 0)));
+    stage.actions = routines_for(actions);
     const bool ends_like_previous =
         !execution_.stages.empty() && execution_.stages.back().owned == stage.owned;
     stage.sync =
@@ -182,20 +194,35 @@ class PipelineWriter {
     return stage;
   }
 
-  RoutineId routine_for(const Action& action, bool paired) {
-    Progress& progress = progress_[action.chunk];
-    const int done =
-        progress.done[action.work == Work::BackwardWeight ? 1 : static_cast<std::size_t>(action.work)]++;
-    const Pairing pairing = paired ? Pairing::Paired : Pairing::Alone;
-    if (done > 0 && done < last_microbatch_) {
+  /// Kept apart from its callers, so that its few values stay in registers.
+  [[gnu::noinline]] std::vector<RoutineId> routines_for(std::span<const Action> actions) {
+    std::vector<RoutineId> ids(actions.size());
+    Progress* const all = progress_.data();
+    const int last = last_microbatch_;
+    bool is_second_of_pair = false;
+    for (RoutineId* id = ids.data(); const Action& action : actions) {
+      Progress& progress = all[action.chunk];
+      const int done = progress.done[kTallyOf[static_cast<std::size_t>(action.work)]]++;
+      const auto pairing = is_second_of_pair || action.overlaps_next ? Pairing::Paired : Pairing::Alone;
+      is_second_of_pair = action.overlaps_next;
       const RoutineId usual = progress.routines[key_of(action.work, {.pairing = pairing})];
-      if (usual != kNone) return usual;
+      *id++ = done > 0 && done < last && usual != kNone ? usual : write_routine(action, done, pairing);
     }
-    return write_routine(action, {.first = done == 0 && action.work != Work::BackwardInput,
-                                  .last = done >= last_microbatch_ && action.work != Work::BackwardInput &&
-                                          action.work != Work::Forward,
-                                  .pairing = pairing,
-                                  .following = progress.following});
+    return ids;
+  }
+
+  void tally_stage(int stage) {
+    StagePlan& own = execution_.stages[stage];
+    own.peak_microbatches = peak_microbatches(execution_.schedule, stage);
+    own.calls.resize(execution_.routines.size());
+    const Window window = execution_.schedule.window(stage);
+    const auto count = [&, calls = own.calls.data()](std::size_t begin, std::size_t end, int times) {
+      for (const RoutineId id : std::span(own.actions).subspan(begin, end - begin)) calls[id] += times;
+    };
+    count(0, window.begin, 1);
+    count(window.begin, window.end, 1 + execution_.schedule.period.extra_rounds);
+    count(window.end, own.actions.size(), 1);
+    for (const RoutineId id : {own.start, own.sync, own.update}) ++own.calls[id];
   }
 
   static unsigned key_of(Work work, const Occasion& occasion) {
@@ -203,8 +230,14 @@ class PipelineWriter {
            (occasion.pairing == Pairing::Paired ? 4 : 0);
   }
 
-  [[gnu::noinline]] RoutineId write_routine(const Action& action, const Occasion& occasion) {
+  /// `done` is how many such actions the chunk has behind it.
+  [[gnu::noinline]] RoutineId write_routine(const Action& action, int done, Pairing pairing) {
     Progress& own = progress_[action.chunk];
+    const bool has_weights = action.work == Work::Backward || action.work == Work::BackwardWeight;
+    const Occasion occasion{.first = done == 0 && action.work != Work::BackwardInput,
+                            .last = done >= last_microbatch_ && has_weights,
+                            .pairing = pairing,
+                            .following = own.following};
     Progress& shared = progress_[own.first_alike];
     // A first forward prefetches for the chunk that follows it, so it is shared only where that is alike too.
     const bool is_own = action.work == Work::Forward && occasion.first && own.following != shared.following;
@@ -244,18 +277,19 @@ PipelineTraits traits_of(const Schedule& schedule) {
 }
 
 ExecutionPlan plan_execution(const Setup& setup, const Lowered& lowered, Schedule schedule) {
-  return PipelineWriter(setup, lowered, std::move(schedule)).write();
+  return PipelineWriter(execution_options(setup), lowered, std::move(schedule)).write();
 }
 
-std::vector<std::int64_t> routine_calls(const ExecutionPlan& execution, int stage) {
-  const StagePlan& own = execution.stages[stage];
-  std::vector<std::int64_t> calls(execution.routines.size());
-  for (const RoutineId id : own.actions) ++calls[id];
-  const Window window = execution.schedule.window(stage);
-  for (std::size_t i = window.begin; i < window.end; ++i)
-    calls[own.actions[i]] += execution.schedule.period.extra_rounds;
-  for (const RoutineId id : {own.start, own.sync, own.update}) ++calls[id];
-  return calls;
+std::shared_ptr<const ExecutionPlan> LatestPlan::get(const Setup& setup, const Lowered& lowered,
+                                                     Schedule schedule) {
+  ExecutionOptions options = execution_options(setup);
+  std::unique_lock lock(mutex_);
+  if (plan_ && options == options_ && schedule == plan_->schedule) return plan_;
+  lock.unlock();
+  auto plan = std::make_shared<const ExecutionPlan>(PipelineWriter(options, lowered, std::move(schedule)).write());
+  lock.lock();
+  options_ = std::move(options);
+  return plan_ = std::move(plan);
 }
 
 }  // namespace rankcast

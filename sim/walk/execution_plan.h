@@ -4,6 +4,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <vector>
 
 #include "sim/schedule/schedule.h"
@@ -64,6 +66,8 @@ struct StagePlan {
   std::vector<RoutineId> actions;  // beside those of the schedule
   RoutineId sync = 0;              // of gradients within the stage
   RoutineId update = 0;
+  int peak_microbatches = 0;
+  std::vector<std::int64_t> calls;  // of each routine in a step
 };
 
 /// Two stages that hold the same weights, and add up their gradients.
@@ -81,13 +85,33 @@ struct ExecutionPlan {
   std::vector<Tie> ties;
 };
 
+/// All that a plan reads of the set-up. Of the program it reads no length.
+struct ExecutionOptions {
+  Partition partition;
+  Overlap overlap;
+  // The host's work while its GPU has none.
+  Seconds microbatch_host;
+  Seconds step_host;
+  double piece_copy_us = 0;  // for each rank's piece of each weight that a collective moves
+  friend bool operator==(const ExecutionOptions&, const ExecutionOptions&) = default;
+};
+
 PipelineTraits traits_of(const Schedule& schedule);
 
 /// Where there are several chunks, the strategy must say how many layers each has.
 ExecutionPlan plan_execution(const Setup& setup, const Lowered& lowered, Schedule schedule);
 
-/// How often a stage runs each routine in a step.
-std::vector<std::int64_t> routine_calls(const ExecutionPlan& execution, int stage);
+/// The latest plan of the graphs that differ only in their lengths. Safe from any thread.
+class LatestPlan {
+ public:
+  /// Plans anew where the schedule or the options are not those of last time.
+  std::shared_ptr<const ExecutionPlan> get(const Setup& setup, const Lowered& lowered, Schedule schedule);
+
+ private:
+  std::mutex mutex_;
+  ExecutionOptions options_;
+  std::shared_ptr<const ExecutionPlan> plan_;
+};
 
 /// Calls `visit(item, times)` for each item of a routine but those that mark its loops.
 template <class Visit>

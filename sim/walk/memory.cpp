@@ -1,5 +1,7 @@
 #include "sim/walk/memory.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 
 namespace rankcast {
@@ -131,14 +133,14 @@ std::string describe_peak(const Program& program, SectionId section, std::option
   if (phase == Phase::Resident) return fmt::format("receiving microbatch {}", *microbatch);
   const std::string_view any =
       std::string_view("aeiou").find(block.name.front()) != std::string_view::npos ? "an" : "a";
-  return fmt::format("{} of {} {}, microbatch {}", name_of(phase), block.is_layer ? any : "the", block.name,
-                     *microbatch);
+  return fmt::format(FMT_COMPILE("{} of {} {}, microbatch {}"), name_of(phase), block.is_layer ? any : "the",
+                     block.name, *microbatch);
 }
 
 void refuse_endless_replay(const Workload& workload, const ExecutionPlan& execution) {
   double events = 0;
   for (int stage = 0; stage < std::ssize(execution.stages); ++stage) {
-    const std::vector<std::int64_t> calls = routine_calls(execution, stage);
+    const std::vector<std::int64_t>& calls = execution.stages[stage].calls;
     for (std::size_t id = 0; id < calls.size(); ++id) {
       for_each_item(
           execution.routines[id], static_cast<double>(calls[id]) * workload.classes.size(),
@@ -169,6 +171,7 @@ std::vector<RankMemory> replay_memory(const Setup& setup, const Workload& worklo
     auto& by_stage = steps[workload.counts_by_class[rank_class]];
     MemoryReplay replay(workload, execution, rank_class);
     if (!workload.folded) by_stage.clear();
+    by_stage.reserve(stages);
     for (int stage = static_cast<int>(by_stage.size()); stage < stages; ++stage) {
       const auto [step, position] = replay.replay(stage);
       const auto microbatch =

@@ -13,22 +13,22 @@ struct Unit {
 };
 
 /// The host's time for a section's collectives, where it copies each rank's piece of each weight apart.
-Seconds piecewise_time(const Costs& costs, const Lowered& lowered, SectionId section) {
-  if (costs.publish_copy_us == 0) return {};
+Seconds piecewise_time(const ExecutionOptions& execution, const Lowered& lowered, SectionId section) {
+  if (execution.piece_copy_us == 0) return {};
   std::int64_t pieces = 0;
   for (const OpId id : lowered.ops[section]) {
     const Op& op = lowered.program.ops[id];
     if (op.move == Move::AllGather || op.move == Move::ReduceScatter)
       pieces += lowered.program.mesh_of(op.input()).group_size(op.axes);
   }
-  return microseconds(costs.publish_copy_us * real(pieces));
+  return microseconds(execution.piece_copy_us * real(pieces));
 }
 
 /// The host's work in a step while its GPU has none.
-Seconds step_host_time(const Costs& costs, const Lowered& lowered, std::span<const BlockCopies> owned) {
-  Seconds time = microseconds(costs.step_host_us);
+Seconds step_host_time(const ExecutionOptions& execution, const Lowered& lowered, std::span<const BlockCopies> owned) {
+  Seconds time = execution.step_host;
   for (const BlockCopies& run : owned)
-    time += piecewise_time(costs, lowered, section_of(run.block, Phase::AllGatherParams)) * real(run.count);
+    time += piecewise_time(execution, lowered, section_of(run.block, Phase::AllGatherParams)) * real(run.count);
   return time;
 }
 
@@ -37,19 +37,16 @@ Seconds step_host_time(const Costs& costs, const Lowered& lowered, std::span<con
 /// Writes one routine.
 class Routines::Writer {
  public:
-  Writer(const Routines& routines, const Occasion& occasion)
+  Writer(Routines& routines, const Occasion& occasion)
       : step_fetch_(routines.step_fetch_),
         lowered_(routines.lowered_),
-        costs_(routines.setup_.runtime.costs),
+        execution_(routines.execution_),
         options_(lowered_.options),
-        overlap_(routines.setup_.strategy.overlap),
-        loading_(microseconds(costs_.microbatch_host_us) / routines.setup_.cluster.gpu().sustained.host),
-        occasion_(occasion) {
-    constexpr std::size_t kUsualItems = 16;
-    routine_.reserve(kUsualItems);
+        overlap_(execution_.overlap),
+        occasion_(occasion),
+        routine_(routines.routine_) {
+    routine_.clear();
   }
-
-  Routine finish() && { return std::move(routine_); }
 
   void run(BlockId block, Phase phase) {
     if (has(block, phase))
@@ -189,7 +186,7 @@ class Routines::Writer {
 
   /// The host has waited for the GPU, which then has nothing to do.
   void copy_pieces(BlockId block, Phase phase) {
-    if (const Seconds time = piecewise_time(costs_, lowered_, section_of(block, phase)); time > Seconds{})
+    if (const Seconds time = piecewise_time(execution_, lowered_, section_of(block, phase)); time > Seconds{})
       host(Span::sync().then(Span::kernel(time, {})));
   }
 
@@ -226,7 +223,7 @@ class Routines::Writer {
 
   void forward(const Unit& unit, bool waits_for_gpu) {
     fetch(unit, Phase::Forward);
-    if (waits_for_gpu) host(Span::sync().then(Span::kernel(loading_, {})));
+    if (waits_for_gpu) host(Span::sync().then(Span::kernel(execution_.microbatch_host, {})));
     run(unit.block, Phase::Forward);
     if (reshards() && !is_root(unit.block)) run(unit.block, Phase::Release);
     if (!offloads()) return;
@@ -318,61 +315,60 @@ class Routines::Writer {
 
   std::optional<Phase> step_fetch_;
   const Lowered& lowered_;
-  const Costs& costs_;
+  const ExecutionOptions& execution_;
   const LoweringOptions& options_;
   const Overlap& overlap_;
-  Seconds loading_;  // of a microbatch
   Occasion occasion_;
   std::optional<Phase> fetch_;  // what brings each unit's weights in this pass
-  Routine routine_;
+  Routine& routine_;
 };
 
-Routines::Routines(const Setup& setup, const Lowered& lowered) : setup_(setup), lowered_(lowered) {
+Routines::Routines(const ExecutionOptions& execution, const Lowered& lowered) : execution_(execution), lowered_(lowered) {
   const LoweringOptions& options = lowered.options;
   const int zero = options.sharding.zero;
   if (options.gathers_once_a_step()) step_fetch_ = Phase::Gather;
-  if (options.trains && setup.strategy.overlap.param_gather && (zero == 1 || zero == 2))
+  if (options.trains && execution.overlap.param_gather && (zero == 1 || zero == 2))
     step_fetch_ = Phase::AllGatherParams;
 }
 
-Routine Routines::start(std::span<const BlockCopies> owned, BlockId first) const {
+const Routine& Routines::start(std::span<const BlockCopies> owned, BlockId first) {
   Writer writer(*this, {});
   writer.run_all(owned, Phase::Load);
   writer.run_all(owned, Phase::Resident);
-  if (step_fetch_ && setup_.strategy.overlap.param_gather)
+  if (step_fetch_ && execution_.overlap.param_gather)
     writer.issue(first, *step_fetch_, Slot::Fetch, kNone);
-  return std::move(writer).finish();
+  return routine_;
 }
 
-Routine Routines::action(const Chunk& chunk, Work work, const Occasion& occasion) const {
+const Routine& Routines::action(const Chunk& chunk, Work work, const Occasion& occasion) {
   Writer writer(*this, occasion);
   if (work == Work::Forward) {
     writer.forward(chunk);
   } else {
     writer.backward(chunk, work);
   }
-  return std::move(writer).finish();
+  return routine_;
 }
 
-Routine Routines::sync(std::span<const BlockCopies> owned) const {
+const Routine& Routines::sync(std::span<const BlockCopies> owned) {
   Writer writer(*this, {});
-  if (setup_.strategy.overlap.grad_reduce) {
+  if (execution_.overlap.grad_reduce) {
     writer.await(Slot::Reduce);
   } else {
     writer.pool_all(owned, Phase::Sync);
   }
-  return std::move(writer).finish();
+  return routine_;
 }
 
-Routine Routines::update(std::span<const BlockCopies> owned) const {
+const Routine& Routines::update(std::span<const BlockCopies> owned) {
   Writer writer(*this, {});
   if (lowered_.options.gathers_once_a_step()) writer.run_all(owned, Phase::Release);
-  writer.host(Span::sync().then(Span::kernel(step_host_time(setup_.runtime.costs, lowered_, owned), {})));
+  writer.host(Span::sync().then(Span::kernel(step_host_time(execution_, lowered_, owned), {})));
   writer.run_all(owned, Phase::Prepare);
   writer.run_all(owned, Phase::Update);
   if (step_fetch_ != Phase::AllGatherParams) writer.pool_all(owned, Phase::AllGatherParams);
   writer.run_all(owned, Phase::FreeGrads);
-  return std::move(writer).finish();
+  return routine_;
 }
 
 }  // namespace rankcast

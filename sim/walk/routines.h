@@ -26,22 +26,24 @@ struct Occasion {
   BlockId following = kNone;  // the next chunk's first block, which a first forward prefetches
 };
 
+/// Each routine that it returns lasts until the next is asked for.
 class Routines {
  public:
-  Routines(const Setup& setup, const Lowered& lowered);
+  Routines(const ExecutionOptions& execution, const Lowered& lowered);
 
   /// `first` is the block that the stage runs first.
-  [[nodiscard]] Routine start(std::span<const BlockCopies> owned, BlockId first) const;
-  [[nodiscard]] Routine action(const Chunk& chunk, Work work, const Occasion& occasion) const;
-  [[nodiscard]] Routine sync(std::span<const BlockCopies> owned) const;
-  [[nodiscard]] Routine update(std::span<const BlockCopies> owned) const;
+  const Routine& start(std::span<const BlockCopies> owned, BlockId first);
+  const Routine& action(const Chunk& chunk, Work work, const Occasion& occasion);
+  const Routine& sync(std::span<const BlockCopies> owned);
+  const Routine& update(std::span<const BlockCopies> owned);
 
  private:
   class Writer;
 
-  const Setup& setup_;
+  const ExecutionOptions& execution_;
   const Lowered& lowered_;
   std::optional<Phase> step_fetch_;  // brings weights once a step, in each chunk's first forward
+  Routine routine_;
 };
 
 }  // namespace rankcast

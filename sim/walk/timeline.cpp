@@ -27,6 +27,7 @@ struct Cursor {
   std::size_t next = 0;
   int round = 0;  // of the schedule's period
   Window window;
+  const Seconds* awaited = nullptr;  // the message for want of which it last stopped
 };
 
 /// A routine, for the stages on one hardware.
@@ -81,7 +82,7 @@ class Walker {
   }
 
  private:
-  [[nodiscard]] int stages() const { return static_cast<int>(execution_.stages.size()); }
+  [[nodiscard]] int stages() const { return workload_.lowered->grid.stages; }
   [[nodiscard]] int classes() const { return kPlain ? 1 : classes_; }
   [[nodiscard]] bool has_journal() const { return !kPlain && journal_ != nullptr; }
   Clocks& clocks(int stage, int rank_class) { return clocks_[stage * classes() + rank_class]; }
@@ -92,6 +93,8 @@ class Walker {
 
   /// Stages on the same hardware share their compiled routines.
   void compile_stages() {
+    table_of_.reserve(stages());
+    tallies_.resize(workload_.stage_classes());
     const auto prices_of = [&](int stage) {
       return std::span(workload_.prices_by_class).subspan(stage * classes_, classes_);
     };
@@ -100,8 +103,7 @@ class Walker {
       if (!like_previous) tables_.emplace_back(execution_.routines.size());
       std::vector<Compiled>& table = tables_.back();
       table_of_.push_back(&table);
-      const std::vector<std::int64_t> calls = routine_calls(execution_, stage);
-      tallies_.resize(tallies_.size() + classes_);
+      const std::vector<std::int64_t>& calls = execution_.stages[stage].calls;
       for (std::size_t id = 0; id < calls.size(); ++id) {
         if (calls[id] == 0) continue;
         if (table[id].routine == nullptr) {
@@ -133,10 +135,10 @@ class Walker {
         ready[rank_class] = own.gpu;
         continue;
       }
-      const Seconds time = channels_.time(*channel, rank_class);
+      const Seconds time = channel->times[rank_class];
       const Seconds lost = time * overlap_slowdown_;  // its kernel takes multiprocessors from the next action
-      Burst& link = own.sends[channel->to > stage ? 1 : 0];
-      const Seconds start = std::max(own.gpu, link.end);
+      Burst& link = own.sends[channel->to > channel->from ? 1 : 0];
+      const Seconds start = later(own.gpu, link.end);
       own.gpu += lost;
       own.slowed += lost;
       link = {start, start + time};
@@ -153,12 +155,12 @@ class Walker {
       Clocks& own = of_stage[rank_class];
       const Seconds arrival = own.gpu;
       const Seconds sent = ready[rank_class];
-      const Seconds time = channels_.time(*channel, rank_class);
+      const Seconds time = channel->times[rank_class];
       own.wait_until(sent);
       const Seconds start = own.gpu;
-      own.gpu = std::max(start, (overlaps_ ? sent : start) + time);
+      own.gpu = later(start, (overlaps_ ? sent : start) + time);
       own.receiving += own.gpu - start;
-      if (!overlaps_) own.host = std::max(own.host, own.gpu);
+      if (!overlaps_) own.host = later(own.host, own.gpu);
       if (has_journal()) note_receive(*channel, rank_class, sent, {arrival, start});
     }
     ready[0] = Channels::kEmpty;
@@ -206,7 +208,10 @@ class Walker {
       const Action& action = actions[next];
       const Ports ports = channels_.ports(action);
       const int microbatch = action.microbatch + offset;
-      if (!is_ready(ports.in, microbatch)) break;
+      if (!is_ready(ports.in, microbatch)) {
+        cursors_[stage].awaited = channels_.message(*ports.in, microbatch, classes());
+        break;
+      }
       if (action.overlaps_next) {
         if (!run_pair(stage, next, offset)) break;
         ++next;
@@ -225,8 +230,9 @@ class Walker {
 
   /// Runs a stage's actions until one lacks its input, or until round `last` of the period is over and the
   /// stage may not drain. Returns whether it ran any.
-  bool advance(int stage, int last, bool drains) {
-    auto& [next, round, window] = cursors_[stage];
+  [[gnu::always_inline]] bool advance(int stage, int last, bool drains) {
+    auto& [next, round, window, awaited] = cursors_[stage];
+    awaited = nullptr;
     for (bool moved = false;; next = window.begin, ++round) {
       const std::size_t end = drains && round == last ? schedule_.actions[stage].size() : window.end;
       const std::size_t stop = run_stretch(stage, next, end, round * schedule_.period.shift);
@@ -236,10 +242,15 @@ class Walker {
   }
 
   /// Goes up and down the pipeline, as forwards travel one way and backwards the other.
-  void sweep(int last, bool drains) {
+  [[gnu::noinline]] void sweep(int last, bool drains) {
+    const int count = stages();
     for (bool upward = true, moved = true; moved; upward = !upward) {
       moved = false;
-      for (int i = 0; i < stages(); ++i) moved |= advance(upward ? i : stages() - 1 - i, last, drains);
+      for (int i = 0; i < count; ++i) {
+        const int stage = upward ? i : count - 1 - i;
+        const Seconds* const awaited = cursors_[stage].awaited;
+        if (awaited == nullptr || *awaited != Channels::kEmpty) moved |= advance(stage, last, drains);
+      }
     }
   }
 
@@ -272,6 +283,7 @@ class Walker {
     const auto of_stage = [&](const Snapshot& snapshot) {
       return std::span(snapshot.clocks).subspan(stage * classes_, classes_);
     };
+    if (classes() == 1) return is_periodic({}, of_stage(before), of_stage(now));  // it waits for no other class
     std::vector<bool> checked(execution_.routines.size());
     for (std::size_t i = window.begin; i < window.end; ++i) {
       const RoutineId id = execution_.stages[stage].actions[i];
@@ -350,6 +362,7 @@ class Walker {
 
   Timeline sum_up() {
     Timeline timeline{std::ranges::max(clocks_, {}, &Clocks::gpu).gpu};
+    timeline.classes.reserve(clocks_.size());
     for (int id = 0; id < workload_.stage_classes(); ++id) {
       const Clocks& own = clocks_[id];
       Tally& tally = tallies_[id];

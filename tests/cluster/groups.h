@@ -10,7 +10,7 @@
 
 namespace rankcast {
 
-inline std::vector<std::int64_t> sums(const std::vector<Stride>& strides, std::int64_t first) {
+inline std::vector<std::int64_t> sums(const Strides& strides, std::int64_t first) {
   std::vector<std::int64_t> result{first};
   for (const Stride& axis : strides) {
     std::vector<std::int64_t> next;

@@ -84,7 +84,7 @@ double leaked_bytes(const Workload& workload, const ExecutionPlan& execution, in
       bytes += sizes[event.storage].real() * static_cast<double>(event.sign()) * times;
     }
   };
-  const std::vector<std::int64_t> calls = routine_calls(execution, stage);
+  const std::vector<std::int64_t>& calls = execution.stages[stage].calls;
   for (std::size_t id = 0; id < calls.size(); ++id)
     for_each_item(execution.routines[id], static_cast<double>(calls[id]), add);
   return bytes;
@@ -188,11 +188,34 @@ TEST(Lengths, ResizedGraphEqualsOneLoweredAnew) {
       const auto anew = prepare(job, pipeline).lowered;
       EXPECT_TRUE(prepare(job, pipeline, true, &cache).lowered->program == anew->program);
       expect_same(estimate(job, {}, &cache), estimate(job));
-      const auto previous = std::exchange(skeleton, skeleton_of(program_of(job, recipe_of(job, pipeline))));
+      const auto previous = std::exchange(skeleton, program_of(job, recipe_of(job, pipeline)));
+      NumberedLengths lengths;
+      take_lengths(*skeleton, lengths);
       resized += previous == skeleton && !anew->program.depends_on_lengths ? 1 : 0;
     }
   }
   EXPECT_GT(resized, seeds() / 8);
+}
+
+TEST(LatestPlan, IsNotReusedWhereAnythingThatItReadsHasChanged) {
+  const auto changes = std::to_array<void (*)(Job&)>({
+      [](Job& job) { job.training.grad_accum *= 2; },
+      [](Job& job) { job.parallel.overlap.grad_reduce ^= true; },
+      [](Job& job) { job.parallel.overlap.param_gather ^= true; },
+      [](Job& job) { std::ranges::reverse(job.parallel.layers_per_stage); },
+      [](Job& job) { job.behaviour.microbatch_host_us += 5000; },
+      [](Job& job) { job.behaviour.step_host_us += 5000; },
+      [](Job& job) { job.behaviour.publish_copy_us += 50; },
+  });
+  for (int seed = 0; seed < seeds() / 8 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random_job(seed)));
+    LoweringCache cache;
+    Job job = estimate(load(random_job(seed)), {}, &cache).job;
+    for (const auto change : changes) {
+      change(job);
+      expect_same(estimate(job, {}, &cache), estimate(job));
+    }
+  }
 }
 
 // Unfolded, the schedule lists every microbatch and the walk jumps over nothing.
