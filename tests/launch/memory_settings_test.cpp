@@ -73,7 +73,7 @@ TEST(Recipes, NameWhatTheirToolsHoldUnasked) {
   const std::string swift = "swift sft --model qwen3-30b-a3b --max_length 2048 --tuner_type lora ";
   const std::string axolotl = "sequence_len: 2048\nbase_model: ";
   const std::string liger =
-      "\nplugins: [axolotl.integrations.liger.LigerPlugin]\nliger_fused_linear_cross_entropy: true";
+      "plugins: [axolotl.integrations.liger.LigerPlugin]\nliger_fused_linear_cross_entropy: true\n" + axolotl;
   for (const auto& [text, keys] : std::vector<std::pair<std::string, std::string_view>>{
            {swift, "training.router_loss="},
            {swift + "--router_aux_loss_coef 1e-3", "training.router_loss=masked_one_hot"},
@@ -95,8 +95,8 @@ TEST(Recipes, NameWhatTheirToolsHoldUnasked) {
             "training.fused_loss=false"},
            {"model_name_or_path: qwen3-8b\nstage: sft\nenable_liger_kernel: true",
             "training.fused_loss=true"},
-           {axolotl + "glm-4.5-air" + liger, "training.fused_loss=true"},
-           {axolotl + "gemma-4-31b" + liger, "training.fused_loss="},
+           {liger + "glm-4.5-air", "training.fused_loss=true"},
+           {liger + "gemma-4-31b", "training.fused_loss="},
            {axolotl + "llama-3.1-8b", "training.fp32_embeddings=true"},
            {axolotl + "llama-3.1-8b\nflash_attention: true", "training.fp32_embeddings="},
        }) {
