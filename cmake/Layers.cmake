@@ -10,7 +10,8 @@ endif()
 # GCC collects its own garbage from 128 MB on, which is an eighth of a layer's compile time.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
 
-# On x86 it clears a struct with `rep stos`, whose start takes longer than the clearing: a twentieth of an estimate.
+add_compile_options($<$<PLATFORM_ID:Linux>:-fno-plt>)  # a call into libc takes one jump less
+# On x86 GCC clears a struct with `rep stos`, whose start takes longer than the clearing: a twentieth of an estimate.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign)
 endif()

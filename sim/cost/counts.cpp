@@ -25,6 +25,7 @@ class Counter {
     for (const Tensor& tensor : program_.tensors) count_tensor(tensor);
     counts_.instructions.resize(program_.ops.size());
     for (SectionId section = 0; section < lowered_.sections(); ++section) {
+      if (lowered_.ops[section].empty()) continue;
       for (const OpId id : lowered_.ops[section]) counts_.instructions[id] = instruction_of(program_.ops[id]);
       const Phase phase = phase_of(section);
       if (reduces_in_buckets(options_, phase)) fill_buckets(lowered_.ops[section]);

@@ -53,11 +53,11 @@ std::vector<Channels::InFlight> Channels::in_flight(int first) {
   for (const Channel& channel : channels_) {
     std::int64_t left = channel.in_flight;
     for (int later = 0; left > 0; ++later) {
-      const Seconds* const ready = message(channel, first + later, classes_);
+      Seconds* const ready = message(channel, first + later, classes_);
       if (ready[0] == kEmpty) continue;
       --left;
       for (int rank_class = 0; rank_class < classes_; ++rank_class)
-        found.push_back({&channel, later, rank_class, ready[rank_class]});
+        found.push_back({&channel, later, rank_class, ready[rank_class], &ready[rank_class]});
     }
   }
   return found;

@@ -46,6 +46,7 @@ class Channels {
     int microbatch = 0;  // counted from `first`
     int rank_class = 0;
     Seconds ready;
+    Seconds* entry = nullptr;  // where the channel keeps that
   };
   std::vector<InFlight> in_flight(int first);
 

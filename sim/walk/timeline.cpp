@@ -11,37 +11,21 @@
 #include <bit>
 #include <deque>
 #include <ranges>
+#include <set>
 #include <stdexcept>
 
-#include "sim/walk/channels.h"
-#include "sim/walk/clocks.h"
 #include "sim/walk/links.h"
+#include "sim/walk/snapshot.h"
 
 namespace rankcast {
 namespace {
 
 constexpr double kMostMessages = 6e7;
 
-/// Where a stage is in its list of actions.
-struct Cursor {
-  std::size_t next = 0;
-  int round = 0;  // of the schedule's period
-  Window window;
-  const Seconds* awaited = nullptr;  // the message for want of which it last stopped
-};
-
 /// A routine, for the stages on one hardware.
 struct Compiled {
   const CompiledRoutine* routine = nullptr;
   const Span* only_span = nullptr;  // where it merged whole, as nearly always on a uniform cluster
-};
-
-/// The state of the walk when no stage can go on without entering the next round.
-struct Snapshot {
-  int round = 0;
-  std::vector<Cursor> cursors;
-  std::vector<Clocks> clocks;
-  std::vector<Channels::InFlight> in_flight;
 };
 
 /// Nearly every walk has one rank class a stage and keeps no journal. `kPlain` says so at compile time, which
@@ -254,55 +238,20 @@ class Walker {
     }
   }
 
-  /// Whether the walk stands where it stood at `before`, but for a shift in time that all stages of a rank
-  /// class share.
+  /// Whether every later round would do what the rounds from `before` to `now` did.
   [[nodiscard]] bool repeats(const Snapshot& before, const Snapshot& now) const {
-    const auto is_class_shift = [&](int rank_class, Seconds change) {
-      return is_same_shift(change, now.clocks[rank_class].gpu - before.clocks[rank_class].gpu,
-                           now.clocks[rank_class].gpu);
+    const auto stage_repeats = [&](int stage) {
+      const auto is_steady = [&](std::span<const ClockOp> steps) {
+        return is_periodic(steps, before.of_stage(stage), now.of_stage(stage));
+      };
+      if (classes() == 1) return is_steady({});  // its steps wait for no other class
+      const Window window = cursors_[stage].window;
+      const std::vector<RoutineId>& actions = execution_.stages[stage].actions;
+      const std::set<RoutineId> routines(actions.data() + window.begin, actions.data() + window.end);
+      return std::ranges::all_of(
+          routines, [&](RoutineId id) { return is_steady((*table_of_[stage])[id].routine->steps); });
     };
-    const auto same_place = [&](const Cursor& a, const Cursor& b) {
-      return a.next == b.next && a.round - before.round == b.round - now.round;
-    };
-    const auto same_message = [&](const Channels::InFlight& a, const Channels::InFlight& b) {
-      return a.channel == b.channel && a.microbatch == b.microbatch &&
-             is_class_shift(a.rank_class, b.ready - a.ready);
-    };
-    if (!std::ranges::equal(before.cursors, now.cursors, same_place) ||
-        !std::ranges::equal(before.in_flight, now.in_flight, same_message))
-      return false;
-    for (int id = 0; id < workload_.stage_classes(); ++id) {
-      if (!is_class_shift(id % classes_, now.clocks[id].gpu - before.clocks[id].gpu)) return false;
-    }
-    return std::ranges::all_of(std::views::iota(0, stages()),
-                               [&](int stage) { return stage_repeats(stage, before, now); });
-  }
-
-  [[nodiscard]] bool stage_repeats(int stage, const Snapshot& before, const Snapshot& now) const {
-    const Window window = cursors_[stage].window;
-    const auto of_stage = [&](const Snapshot& snapshot) {
-      return std::span(snapshot.clocks).subspan(stage * classes_, classes_);
-    };
-    if (classes() == 1) return is_periodic({}, of_stage(before), of_stage(now));  // it waits for no other class
-    std::vector<bool> checked(execution_.routines.size());
-    for (std::size_t i = window.begin; i < window.end; ++i) {
-      const RoutineId id = execution_.stages[stage].actions[i];
-      if (!checked[id] &&
-          !is_periodic((*table_of_[stage])[id].routine->steps, of_stage(before), of_stage(now)))
-        return false;
-      checked[id] = true;
-    }
-    return true;
-  }
-
-  /// Moves everything on as if the rounds from `before` to `now` had run `times` more often.
-  void jump(const Snapshot& before, const Snapshot& now, int times) {
-    for (std::size_t id = 0; id < clocks_.size(); ++id) extrapolate(clocks_[id], before.clocks[id], times);
-    for (std::size_t i = 0; i < now.in_flight.size(); ++i) {
-      const Channels::InFlight& sent = now.in_flight[i];
-      channels_.message(*sent.channel, now.round * schedule_.period.shift + sent.microbatch,
-                        classes_)[sent.rank_class] += (sent.ready - before.in_flight[i].ready) * real(times);
-    }
+    return is_shifted(before, now) && std::ranges::all_of(std::views::iota(0, stages()), stage_repeats);
   }
 
   /// The state to compare with is renewed at rounds 0, 1, 2, 4 and so on, which finds a cycle of any length
@@ -319,7 +268,7 @@ class Walker {
       if (has_jumped) {
         const int cycle = round - earlier->round;
         const int times = (rounds - round) / cycle;
-        jump(*earlier, now, times);
+        jump(*earlier, now, times, clocks_);
         rounds -= times * cycle;
       } else if (std::popcount(static_cast<unsigned>(round)) <= 1) {
         earlier = std::move(now);
