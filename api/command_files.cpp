@@ -46,13 +46,6 @@ FileBlocks CommandFiles::open(const std::filesystem::path& name) {
   return Files::open(name);
 }
 
-Download CommandFiles::download_config(const std::string& hub_name) {
-  const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = downloads_.try_emplace(hub_name);
-  if (is_new) entry->second = download_from_hub(hub_name, announce_);
-  return entry->second;
-}
-
 void CommandFiles::protect(const std::filesystem::path& name) {
   const auto file = identity_of(name);
   const std::scoped_lock lock(mutex_);

@@ -3,13 +3,13 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <utility>
 
-#include "api/hub_client.h"
 #include "base/node.h"
 #include "base/path.h"
 
@@ -19,6 +19,9 @@ namespace rankcast::api {
 /// that.
 class CommandFiles : public Files {
  public:
+  /// Gets one line about each download, as it starts.
+  using Announce = std::function<void(std::string_view line)>;
+
   explicit CommandFiles(Announce announce = {}) : announce_(std::move(announce)) {}
 
   /// Before the request runs.
@@ -26,7 +29,8 @@ class CommandFiles : public Files {
 
   [[nodiscard]] FileStatus status(const std::filesystem::path& name) const override;
   FileBlocks open(const std::filesystem::path& name) override;
-  /// Asks the hub once for each name, however often a command reads its job.
+  /// Asks $HF_ENDPOINT or the public hub, unless $HF_HUB_OFFLINE is set, and caches the file where it can. It
+  /// asks once for each name, however often a command reads its job.
   Download download_config(const std::string& hub_name) override;
 
   /// For an input that is yet to be read, or that is followed.

@@ -1,6 +1,4 @@
-// The addresses and headers are those of huggingface_hub 1.32: file_download.py and utils/_http.py.
-#include "api/hub_client.h"
-
+// Downloads a model's config.json, with the addresses and headers of huggingface_hub 1.32's file_download.py.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "api/command_files.h"
 #include "api/version.h"
 #include "base/document.h"
 #include "base/file.h"
@@ -88,9 +87,7 @@ bool is_json_map(const std::string& text) {
   }
 }
 
-}  // namespace
-
-Download download_from_hub(std::string_view hub_name, const Announce& announce) {
+Download download_from_hub(std::string_view hub_name, const CommandFiles::Announce& announce) {
   const std::optional<HubModel> model = parse_hub_name(hub_name);
   if (!model) return {};
   const HubSettings hub = hub_settings();
@@ -103,6 +100,15 @@ Download download_from_hub(std::string_view hub_name, const Announce& announce) 
     return {.problem = "the hub's answer is no config.json, so a proxy may stand in between"};
   cache_config(*model, file.commit, file.etag, file.answer.body);  // where it cannot, the next run asks again
   return {.text = std::move(file.answer.body)};
+}
+
+}  // namespace
+
+Download CommandFiles::download_config(const std::string& hub_name) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = downloads_.try_emplace(hub_name);
+  if (is_new) entry->second = download_from_hub(hub_name, announce_);
+  return entry->second;
 }
 
 }  // namespace rankcast::api

@@ -13,7 +13,7 @@
 namespace rankcast::api {
 namespace {
 
-constexpr std::chrono::milliseconds kPollInterval{200};
+constexpr Seconds kPollInterval{0.2};
 constexpr Seconds kWaitAfterStop{1};
 constexpr Seconds kWaitBeforeUrgentEnd{3};
 
@@ -92,13 +92,13 @@ class Session {
     if (state == Watch::State::Ended || (polls && is_urgent())) return false;
 
     // A busy pipe is never idle.
-    const auto moment = std::chrono::steady_clock::now();
-    if (state == Watch::State::Idle || (watch_.reads_stream() && moment - last_tick_ > kPollInterval)) {
-      last_tick_ = moment;
+    if (state == Watch::State::Idle || (watch_.reads_stream() && now() - last_tick_ > kPollInterval)) {
+      last_tick_ = now();
       tick();
       if (observer_.show) observer_.show(watch_.result());
     }
-    if (polls && state == Watch::State::Idle) std::this_thread::sleep_for(kPollInterval);
+    if (polls && state == Watch::State::Idle)
+      std::this_thread::sleep_for(std::chrono::duration<double>(kPollInterval.value));
     return true;
   }
 
@@ -151,7 +151,7 @@ class Session {
   bool alerted_ = false;
   std::int64_t records_at_heartbeat_ = 0;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::chrono::steady_clock::time_point last_tick_ = started_;
+  Seconds last_tick_;
 };
 
 /// Sets the estimate beside the run, and adds both to the file of measured runs.

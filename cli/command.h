@@ -29,4 +29,8 @@ std::vector<Option> options_of(const Command& command, bool with_keys = true);
 /// In the order of --help.
 const std::vector<Command>& commands();
 
+// The command `completion`, which reads that table.
+std::vector<Option> completion_options();
+Status run_completion(const Arguments& arguments);
+
 }  // namespace rankcast::cli

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/command.h"
 #include "cli/console.h"
-#include "cli/run.h"
 #include "cluster/cluster_reader.h"
 #include "job/loader.h"
 #include "model/transformer_reader.h"

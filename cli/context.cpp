@@ -1,10 +1,32 @@
 // Turns signals into a stop, and writes a file so that Ctrl-C leaves no temporary beside it.
 #include "cli/context.h"
 
+#include <map>
+#include <optional>
+
 #include "base/file.h"
 #include "cli/console.h"
 
 namespace rankcast::cli {
+namespace {
+
+/// Handles signals while it lives.
+class SignalScope {
+ public:
+  SignalScope(const std::vector<int>& signals, void (*handler)(int)) {
+    for (const int number : signals) earlier_handlers_[number] = std::signal(number, handler);
+  }
+  SignalScope(const SignalScope&) = delete;
+  SignalScope& operator=(const SignalScope&) = delete;
+  ~SignalScope() {
+    for (const auto& [number, handler] : earlier_handlers_) std::signal(number, handler);
+  }
+
+ private:
+  std::map<int, void (*)(int)> earlier_handlers_;
+};
+
+}  // namespace
 
 const api::Context& context() {
   const auto announce = [](std::string_view line) { print_progress(fmt::format("rankcast: {}\n", line)); };
@@ -15,15 +37,17 @@ const api::Context& context() {
 
 api::CommandFiles& files() { return static_cast<api::CommandFiles&>(*context().folder.files); }
 
-InterruptibleContext::InterruptibleContext(const std::vector<int>& signals) : Context(context()) {
+api::Context interruptible_context(const std::vector<int>& signals) {
   static std::atomic<bool> interrupted = false;
-  stop_flag = [this, signals] {
-    scope_.emplace(signals, [](int number) {
+  api::Context lent = context();
+  lent.stop_flag = [signals, scope = std::make_shared<std::optional<SignalScope>>()] {
+    scope->emplace(signals, [](int number) {
       interrupted = true;
       std::signal(number, SIG_DFL);
     });
     return &interrupted;
   };
+  return lent;
 }
 
 void write_output(const Node& path, std::string_view content) {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <csignal>
-#include <map>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -16,31 +14,9 @@ const api::Context& context();
 /// The resolver of that context.
 api::CommandFiles& files();
 
-/// Handles signals while it lives.
-class SignalScope {
- public:
-  SignalScope(const std::vector<int>& signals, void (*handler)(int)) {
-    for (const int number : signals) earlier_handlers_[number] = std::signal(number, handler);
-  }
-  SignalScope(const SignalScope&) = delete;
-  SignalScope& operator=(const SignalScope&) = delete;
-  ~SignalScope() {
-    for (const auto& [number, handler] : earlier_handlers_) std::signal(number, handler);
-  }
-
- private:
-  std::map<int, void (*)(int)> earlier_handlers_;
-};
-
-/// For a command that has something to say about unfinished work. Once that work has begun, one of these
-/// signals stops it, and a second one ends the program.
-class InterruptibleContext : public api::Context {
- public:
-  explicit InterruptibleContext(const std::vector<int>& signals);
-
- private:
-  std::optional<SignalScope> scope_;
-};
+/// For a command that has something to say about unfinished work. From when that work begins, and while this
+/// context lives, one of the signals stops it, and a second one ends the program.
+api::Context interruptible_context(const std::vector<int>& signals);
 
 /// Writes the file that an option names, whole or not at all, unless the command has read it; "-" is standard
 /// output.

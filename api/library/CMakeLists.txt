@@ -1,7 +1,6 @@
 # librankcast: every layer in one shared library, of which only include/rankcast/rankcast.h shows.
-add_library(rankcast_library SHARED loss_monitor.cpp reports.cpp)
+add_library(rankcast_library SHARED rankcast.cpp)
 add_library(rankcast::rankcast ALIAS rankcast_library)
-rankcast_unity(library)
 target_compile_features(rankcast_library PUBLIC cxx_std_20)
 target_include_directories(rankcast_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(rankcast_library PRIVATE rankcast_api rankcast_warnings)

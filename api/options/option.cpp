@@ -66,13 +66,7 @@ std::vector<std::string> Option::spellings() const {
   return flags;
 }
 
-bool Option::is_spelt(std::string_view flag) const {
-  const bool is_long = flag.starts_with("--");
-  const std::string_view word = flag.substr(is_long ? 2 : 1);
-  if (!is_long) return word.size() == 1 && std::ranges::count(aliases, word) > 0;
-  return word == name || (word.size() > 1 && std::ranges::count(aliases, word) > 0) ||
-         (kind == Kind::Negatable && word.starts_with("no-") && word.substr(3) == name);
-}
+bool Option::is_spelt(std::string_view flag) const { return std::ranges::count(spellings(), flag) > 0; }
 
 std::vector<Option> in_group(std::string_view heading, std::vector<Option> options) {
   for (Option& option : options) option.group = heading;

@@ -49,6 +49,15 @@ std::optional<std::string> doubt_about(const Totals& given, const std::optional<
 
 }  // namespace
 
+void WatchResult::add(Alert alert) {
+  constexpr std::int64_t kMostOfKind = 1000;
+  if (++raised.at(static_cast<std::size_t>(alert.kind)) <= kMostOfKind) {
+    alerts.push_back(std::move(alert));
+  } else {
+    ++alerts_left_out;
+  }
+}
+
 Watch::Watch(Path path, const WatchOptions& options, Echo echo)
     : path_(std::move(path)),
       source_(display_name(path_.name)),
@@ -170,8 +179,7 @@ void Watch::add_failure(const Failure& failure) {
 
 void Watch::raise(Alert alert) {
   if (!options_.follow || caught_up_ || reads_stream()) fresh_.push_back(alert);
-  if (++raised_[static_cast<std::size_t>(alert.kind)] <= WatchResult::kMostAlerts)
-    alerts_.push_back(std::move(alert));
+  alerts_.add(std::move(alert));
 }
 
 void Watch::require_records() const {
@@ -206,14 +214,12 @@ std::vector<std::string> Watch::warnings(const RunStatus& status) const {
 }
 
 WatchResult Watch::result() const {
-  WatchResult result{.source = source_,
-                     .last_written = file_ ? file_->last_written() : std::nullopt,
-                     .status = monitor_.status(),
-                     .alerts = alerts_,
-                     .history = monitor_.history().points()};
+  WatchResult result = alerts_;
+  result.source = source_;
+  result.last_written = file_ ? file_->last_written() : std::nullopt;
+  result.status = monitor_.status();
+  result.history = monitor_.history().points();
   if (result.status.records > 0) result.log_format = reader_ ? reader_->format() : TensorBoardLog::kFormat;
-  for (const std::int64_t count : raised_)
-    result.alerts_left_out += std::max<std::int64_t>(count - WatchResult::kMostAlerts, 0);
   result.warnings = warnings(result.status);
   return result;
 }

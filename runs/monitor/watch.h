@@ -24,9 +24,6 @@ struct WatchOptions {
 };
 
 struct WatchResult {
-  /// Of each kind. Later ones are only counted.
-  static constexpr std::int64_t kMostAlerts = 1000;
-
   std::string source;
   std::string log_format;                                             // empty while no record has come
   std::optional<std::chrono::system_clock::time_point> last_written;  // of a file, by the file system
@@ -35,6 +32,10 @@ struct WatchResult {
   std::int64_t alerts_left_out = 0;
   std::vector<HistoryPoint> history;
   std::vector<std::string> warnings;
+  std::array<std::int64_t, names_of(AlertKind{}).size()> raised{};  // by kind
+
+  /// Keeps the first thousand of each kind, and counts the rest.
+  void add(Alert alert);
 };
 
 class Watch {
@@ -89,9 +90,8 @@ class Watch {
   std::optional<LogReader> reader_;
   std::optional<TensorBoardLog> events_;
 
-  std::vector<Alert> alerts_;
+  WatchResult alerts_;  // and nothing else
   std::vector<Alert> fresh_;
-  std::array<std::int64_t, names_of(AlertKind{}).size()> raised_{};
 
   bool caught_up_ = false;
   bool active_ = false;  // a step or a first failure was logged since the last idle moment
