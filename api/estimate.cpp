@@ -40,8 +40,8 @@ EstimateReport estimate(const EstimateRequest& request, const Context& context) 
   report.job.warnings.insert(report.job.warnings.begin(), warnings.begin(), warnings.end());
   report.estimate = rankcast::estimate(report.job, request.options);
   context.warn_of(report.estimate.warnings);
-  if (request.has_outlook) report.outlook = outlook_of(stated, report.estimate, request.advises);
-  put_in_own_words(report, request.job, context);
+  if (request.has_outlook)
+    report.outlook = outlook_in_own_words(stated, report.estimate, request.advises, request.job, context);
   if (request.sections.timeline || request.sections.memory_peak || request.sections.critical_path)
     report.recorded = rankcast::estimate(report.job, {.record = Detail::Actions});
   return report;

@@ -1,6 +1,7 @@
 // Makes the jobs of a request, and hands them to the planner.
 #include "api/plan.h"
 
+#include <algorithm>
 #include <map>
 
 #include "api/recipe.h"
@@ -55,10 +56,16 @@ PlanningReport plan(const PlanningRequest& request, const Context& context) {
   for (VariedJob& job : jobs) {
     if (request.target != nullptr) aim_at(request.target, job.job);
   }
-  Planning planning = rankcast::plan(jobs, supervised(request.question, context));
+  // An export is a new script, and whoever names an engine has a launcher for it.
+  const auto names_engine = [](const Override& change) {
+    return find_setting(change.key) == key_of<&Training::engine>();
+  };
+  const bool keeps_to_tool =
+      request.target == nullptr && std::ranges::none_of(request.jobs.overrides, names_engine);
+  auto [planning, recipe] =
+      plan_in_own_words(jobs, supervised(request.question, context), keeps_to_tool, request.jobs, context);
   context.warn_of(planning.warnings);
   planning.warnings.insert(planning.warnings.begin(), warnings.begin(), warnings.end());
-  std::optional<RecipePlan> recipe = put_in_own_words(planning, request.jobs, context);
   return {request.question, std::move(planning), request.command, std::move(waived), std::move(recipe)};
 }
 

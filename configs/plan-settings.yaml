@@ -24,13 +24,20 @@
 - key: fused_loss
   values: [true]
   frameworks: [transformers, deepspeed, fsdp]
-  when: {loss_chunks: 1}
+  when: {loss_chunks: 1, method: lm, liger_patch: true}
+  needs: [liger-kernel]
+  use: start
+# The losses of the other methods read the last hidden state, and so need no patch of the model.
+- key: fused_loss
+  values: [true]
+  frameworks: [transformers, deepspeed, fsdp]
+  when: {loss_chunks: 1, method: {not: lm}}
   needs: [liger-kernel]
   use: start
 - key: fused_norm
   values: [true]
   frameworks: [transformers, deepspeed, fsdp]
-  when: {rmsnorm: true, compile: false, loss_chunks: 1}
+  when: {rmsnorm: true, compile: false, loss_chunks: 1, liger_patch: true}
   needs: [liger-kernel]
   use: start
 - key: fused.rope
@@ -73,6 +80,21 @@
   values: [true]
   frameworks: [torchtitan]
   use: start
+# Elsewhere the compiler is the other way to fused kernels. No measured run has it beside Liger's.
+- key: compile
+  values: [true]
+  frameworks: [transformers, deepspeed, fsdp]
+  when: {fused_loss: false, fused_norm: false}
+  use: finish
+- key: compile
+  values: [true]
+  frameworks: [transformers, deepspeed, fsdp]
+  when: {fused_loss: false, rmsnorm: false}
+  use: finish
+- key: compile
+  values: [true]
+  frameworks: [torchtune, automodel, llm-foundry, fms-fsdp]
+  use: finish
 - key: expandable_segments
   values: [true]
   frameworks: [megatron, megatron-bridge, generic, deepseek, transformers, deepspeed, fsdp, torchtitan, torchtune,
@@ -243,11 +265,34 @@
   frameworks: [megatron, megatron-bridge, generic, transformers, deepspeed, fsdp, torchtitan, torchtune]
   when: {mode: train}
   use: resort
+# verl's enable_activation_offload, and offload_policy under FSDP 2.
+- key: offload
+  values: [[activations], [optimizer, parameters], [optimizer, parameters, activations]]
+  frameworks: [verl]
+  when: {mode: train}
+  use: resort
 - key: offload_idle
   values: [[optimizer], [optimizer, parameters]]
   frameworks: [verl, verl-megatron]
   when: {method: [grpo, ppo]}
   use: resort
+
+# The passes that only score samples save nothing for a backward, so they have room for larger microbatches.
+- key: logprob_micro_batch
+  values: [8]
+  frameworks: [verl, verl-megatron, nemo-rl, nemo-rl-megatron]
+  when: {method: [grpo, ppo], micro_batch_tokens: {below: 1}, seq_len: {below: 2049}}
+  use: start
+- key: logprob_micro_batch
+  values: [1]
+  frameworks: [verl, verl-megatron, nemo-rl, nemo-rl-megatron]
+  when: {method: [grpo, ppo], micro_batch_tokens: {below: 1}, seq_len: {below: 2049}}
+  use: resort
+- key: logprob_micro_batch
+  values: [4, 16, 40]
+  frameworks: [verl, verl-megatron, nemo-rl, nemo-rl-megatron]
+  when: {method: [grpo, ppo], micro_batch_tokens: {below: 1}}
+  use: finish
 
 - key: rollout.tp
   values: [1, 2, 4, 8, 16]

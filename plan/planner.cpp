@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "plan/offers.h"
+#include "plan/questions/advised.h"
 #include "plan/questions/miss.h"
 #include "plan/questions/size.h"
 #include "plan/settings.h"
@@ -70,6 +71,15 @@ void recommend(Planning& planning, const JobSpec& spec) {
   if (!planning.interrupted) planning.offers = offers_beside(safest.estimate, spec);
 }
 
+void add_advised(std::vector<Estimate>& plans, const JobDocument& job, const JobSpec& spec,
+                 const SearchOptions& options) {
+  std::optional<Estimate> advised = better_by_advice(
+      job, spec, options, plans.empty() ? std::nullopt : std::optional(plans.front().step_time));
+  if (!advised) return;
+  plans.insert(plans.begin(), *std::move(advised));
+  if (options.ranking != Ranking::Both && plans.size() > options.top) plans.pop_back();
+}
+
 void plan_one_job(Inquiry& inquiry, const JobDocument& stated) {
   const PlanRequest& request = inquiry.request;
   const std::optional<SizedJob> asked = sized(inquiry, stated);
@@ -78,9 +88,12 @@ void plan_one_job(Inquiry& inquiry, const JobDocument& stated) {
   SearchResult found = inquiry.counted(*asked, spec, request.search);
   if (found.considered == 0 && !found.interrupted) refuse_without_layouts(spec);
   if (found.considered == 1 && !found.interrupted && request.free.empty() && asked->splits.empty())
-    inquiry.warn("the job leaves only one layout to try; --free all also searches the keys that it states");
+    inquiry.warn(
+        "the job leaves only one layout to try; --free all also searches the keys that its files state");
+  if (!request.free.empty() && !found.interrupted) add_advised(found.plans, asked->job, spec, request.search);
   for (Estimate& estimate : found.plans) add_plan(inquiry, std::move(estimate));
-  if (inquiry.result.plans.empty()) return explain_miss(inquiry, asked->job, spec);
+  if (inquiry.result.plans.empty() && request.explains_miss) explain_miss(inquiry, asked->job, spec);
+  if (inquiry.result.plans.empty()) return;
   recommend(inquiry.result, spec);
   if (request.frontier) inquiry.result.frontier = frontier_of(inquiry, spec, asked->cache.get());
   inquiry.result.unsurveyed = spec;
@@ -101,15 +114,19 @@ std::string source_of(const VariedJob& job) {
 }
 
 /// Returns why there is none. A job that cannot be read is an error.
-std::string add_best_plan(Inquiry& inquiry, const VariedJob& varied) {
+std::string add_best_plan(Inquiry& inquiry, const VariedJob& varied,
+                          const std::shared_ptr<SearchCache>& cache) {
   const std::optional<Seconds> deadline = inquiry.request.deadline;
   const bool has_size = std::ranges::count(varied.changes, "cluster.gpus", &Override::key) > 0;
-  const std::optional<SizedJob> asked =
+  std::optional<SizedJob> asked =
       has_size && deadline ? SizedJob{with_pinned_batch(inquiry, varied.job)} : sized(inquiry, varied.job);
   if (!asked) return "no number of GPUs meets the deadline";
+  if (!inquiry.request.largest && (has_size || !deadline)) asked->cache = cache;
   const JobSpec spec = inquiry.opened(asked->job);
   SearchOptions options = inquiry.request.search;
   options.top = 1;
+  // Its runners-up take half of the search of an expert model, which is long already, and seldom win.
+  if (spec.job.model && spec.job.model->moe) options.finalists = 1;
   options.ranking = Ranking::Fastest;
   SearchResult found = inquiry.counted(*asked, spec, options);
   if (found.plans.empty() && found.interrupted) return "interrupted";
@@ -143,15 +160,45 @@ void add_scaling(std::span<Plan> plans, std::span<const VariedJob* const> jobs) 
   }
 }
 
+/// Whether two jobs are one on different counts of GPUs or nodes, which is the last of their changes.
+bool differ_in_size(const VariedJob& a, const VariedJob& b) {
+  const auto others = [](const VariedJob& job) {
+    return std::span(job.changes).first(job.changes.size() - 1);
+  };
+  const auto text = [](const Override& change) { return typed_text(change.value); };
+  return a.name == b.name && !a.changes.empty() && !b.changes.empty() && !unit_of(a.changes.back()).empty() &&
+         std::ranges::equal(others(a), others(b), {}, text, text);
+}
+
+/// The sizes of each job from the smallest up, as a search can build on that of a smaller cluster.
+std::vector<const VariedJob*> by_size(std::span<const VariedJob> jobs) {
+  std::vector<const VariedJob*> order;
+  for (const VariedJob& job : jobs) order.push_back(&job);
+  const auto ranks = [](const VariedJob* one) {
+    return read_job(one->job.document, one->job.folder).job.cluster->ranks();
+  };
+  for (auto first = order.begin(); first != order.end();) {
+    const auto end = std::find_if_not(first + 1, order.end(),
+                                      [&](const VariedJob* one) { return differ_in_size(**first, *one); });
+    std::ranges::stable_sort(first, end, {}, ranks);
+    first = end;
+  }
+  return order;
+}
+
 void plan_several_jobs(Inquiry& inquiry, std::span<const VariedJob> jobs) {
   Planning& result = inquiry.result;
   result.ranks_jobs = true;
   std::vector<const VariedJob*> planned;
-  for (const VariedJob& job : jobs) {
-    if (std::string reason = add_best_plan(inquiry, job); reason.empty()) {
-      planned.push_back(&job);
+  std::shared_ptr<SearchCache> cache;
+  const VariedJob* last = nullptr;
+  for (const VariedJob* job : by_size(jobs)) {
+    if (last == nullptr || !differ_in_size(*last, *job)) cache = new_search_cache();
+    last = job;
+    if (std::string reason = add_best_plan(inquiry, *job, cache); reason.empty()) {
+      planned.push_back(job);
     } else {
-      result.unplanned.push_back({source_of(job), std::move(reason)});
+      result.unplanned.push_back({source_of(*job), std::move(reason)});
     }
   }
   add_scaling(result.plans, planned);

@@ -30,7 +30,8 @@ struct PlanRequest {
   std::vector<Node> free;  // keys to search although the job states them
   Objective objective = Objective::Time;
   bool frontier = false;
-  bool surveys = false;  // also finds the frontier and the best of every mesh
+  bool surveys = false;       // also finds the frontier and the best of every mesh
+  bool explains_miss = true;  // where nothing fits, finds the closest layout and the remedies
   std::optional<Largest> largest;
   std::optional<Seconds> deadline;  // of the whole run
 };

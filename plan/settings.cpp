@@ -124,15 +124,22 @@ void check_left_out(const Node& name) {
        suggestion(as_text(name), known));
 }
 
-OpenSettings::OpenSettings(const JobSpec& spec, std::span<const Node> without) : closed_(fixed_keys(spec)) {
+bool is_left_out(const SettingValue& value, std::span<const Node> without) {
+  return std::ranges::any_of(without, [&](const Node& name) { return goes_by(value, name); });
+}
+
+OpenSettings::OpenSettings(const JobSpec& spec, std::span<const Node> without, const StateTest& tool_states)
+    : closed_(fixed_keys(spec)) {
   std::ranges::for_each(without, check_left_out);
   // Whoever says how much is recomputed means the modules too.
   if (!is_open(key_of<&Training::recompute>()) || !is_open(key_of<&Training::recompute_layers>()))
     closed_.set(key_of<&Training::recompute_modules>());
   for (const SettingValue& value : setting_values()) {
-    const bool is_left_out =
-        std::ranges::any_of(without, [&](const Node& name) { return goes_by(value, name); });
-    if (is_open(value.key) && !is_left_out && is_offered_by(value, spec.profile->chain))
+    if (!is_open(value.key) || is_left_out(value, without) || !is_offered_by(value, spec.profile->chain))
+      continue;
+    // Whether a tool can offload depends on the engine, so that is asked of each layout.
+    if (!tool_states || value.key == key_of<&Training::offload>() ||
+        tool_states(std::array{Override{std::string(settings()[value.key].info.name), value.value}}))
       values_.push_back(&value);
   }
 }

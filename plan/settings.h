@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "job/profile/condition.h"
 #include "job/spec.h"
+#include "plan/statable.h"
 
 namespace rankcast {
 
@@ -65,8 +66,8 @@ struct ResolvedSpec {
 class OpenSettings {
  public:
   /// Those of the job's framework, for keys that it neither states nor lists. Each of `without` names a
-  /// package, a key or a value to leave out.
-  OpenSettings(const JobSpec& spec, std::span<const Node> without);
+  /// package, a key or a value to leave out, and so are the values that the tool cannot be told.
+  OpenSettings(const JobSpec& spec, std::span<const Node> without, const StateTest& tool_states = {});
 
   [[nodiscard]] bool is_open(JobKey key) const { return !closed_.test(key); }
   /// Those whose condition holds for the job, in the table's order.
@@ -80,6 +81,7 @@ class OpenSettings {
 
 /// Refuses a name of --without that means nothing.
 void check_left_out(const Node& name);
+bool is_left_out(const SettingValue& value, std::span<const Node> without);
 
 bool is_warned_of(const FrameworkProfile& profile, const Job& job, JobKey key);
 

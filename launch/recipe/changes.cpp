@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "base/one_of.h"
@@ -42,6 +44,12 @@ int engine_distance(const Node& a, const Node& b) {
   return sum;
 }
 
+/// Whether the edits name a file of DeepSpeed's, while the command line holds the job to another engine.
+bool overrules_deepspeed(const Edits& edits, const std::optional<Job>& job) {
+  return job && job->training.engine != Engine::DeepSpeed && edits.front().key == "deepspeed" &&
+         !edits.front().value.is_null();
+}
+
 /// What --set would have to state to make `after` of `before`.
 void add_differences(const Node& before, const Node& after, const std::string& prefix,
                      std::vector<Override>& changes) {
@@ -60,13 +68,27 @@ void add_differences(const Node& before, const Node& after, const std::string& p
   }
 }
 
+std::string values_text(std::span<const Override> values) {
+  std::string text;
+  for (const auto& [key, value] : values) text += fmt::format("{}={}\n", key, typed_text(value));
+  return text;
+}
+
 }  // namespace
 
 struct RecipeEditor::Trial {
   Edits edits;
-  Node stated;             // the job as the files give it
-  Node keys;               // with its defaults
-  std::optional<Job> job;  // none halfway through a change that takes two settings
+  std::vector<Edits> steps;  // the same as they were made, some of them several at once
+  Node stated;               // the job as the files give it
+  Node keys;                 // with its defaults
+  std::optional<Job> job;    // none halfway through a change that takes two settings
+};
+
+/// A search asks the same few questions again and again.
+struct RecipeEditor::Readings {
+  std::recursive_mutex mutex;
+  std::map<std::pair<std::string, bool>, std::optional<Trial>> by_edits;
+  std::map<std::string, bool> statable;  // by the values that were asked for
 };
 
 std::optional<RecipeEditor> RecipeEditor::of(std::vector<LaunchFile> files, ImportOptions options) {
@@ -77,6 +99,9 @@ std::optional<RecipeEditor> RecipeEditor::of(std::vector<LaunchFile> files, Impo
   editor.files_ = std::move(files);
   editor.options_ = std::move(options);
   editor.options_.frees_defaults = false;
+  editor.readings_ = std::make_shared<Readings>();
+  if (std::optional<Trial> start = editor.tried({}, {}))
+    editor.start_ = std::make_shared<const Trial>(*std::move(start));
   return editor;
 }
 
@@ -84,13 +109,8 @@ bool RecipeEditor::has_setting_for(std::string_view key) const {
   return is_of_engine(key) || launch::has_rule_for(sources_.tables, key);
 }
 
-std::optional<RecipeEditor::Trial> RecipeEditor::tried(const Trial& from, const Edits& edits,
-                                                       bool is_judged) const {
-  Trial trial{.edits = from.edits};
-  for (const Override& edit : edits) {
-    std::erase_if(trial.edits, [&](const Override& old) { return old.key == edit.key; });
-    trial.edits.push_back(edit);
-  }
+std::optional<RecipeEditor::Trial> RecipeEditor::read_with(Edits edits, bool is_judged) const {
+  Trial trial{.edits = std::move(edits)};
   ImportOptions options = options_;
   options.is_trial = !is_judged;
   for (const auto& [name, value] : trial.edits)
@@ -103,7 +123,25 @@ std::optional<RecipeEditor::Trial> RecipeEditor::tried(const Trial& from, const 
   } catch (const InputError&) {
     return std::nullopt;
   }
-  trial.keys = trial.job ? to_node(*trial.job) : merged(from.keys, trial.stated);
+  if (trial.job) trial.keys = to_node(*trial.job);
+  return trial;
+}
+
+std::optional<RecipeEditor::Trial> RecipeEditor::tried(const Trial& from, const Edits& edits,
+                                                       bool is_judged) const {
+  Edits all = from.edits;
+  for (const Override& edit : edits) {
+    std::erase_if(all, [&](const Override& old) { return old.key == edit.key; });
+    all.push_back(edit);
+  }
+  const std::scoped_lock lock(readings_->mutex);
+  const auto [entry, is_new] = readings_->by_edits.try_emplace({values_text(all), is_judged});
+  if (is_new) entry->second = read_with(std::move(all), is_judged);
+  std::optional<Trial> trial = entry->second;
+  if (!trial) return std::nullopt;
+  if (!trial->job) trial->keys = merged(from.keys, trial->stated);
+  trial->steps = from.steps;
+  trial->steps.push_back(edits);
   return trial;
 }
 
@@ -120,7 +158,7 @@ void RecipeEditor::pursue_engine(const Node& wanted, Trial& trial) const {
     for (const Edits& edits : candidates) {
       std::optional<Trial> next = tried(trial, edits);
       const auto ranks = [](const Trial& one) { return one.job ? one.job->cluster->ranks() : 0; };
-      if (next && ranks(*next) == ranks(trial) &&
+      if (next && ranks(*next) == ranks(trial) && !overrules_deepspeed(edits, next->job) &&
           engine_distance(next->keys, wanted) < engine_distance(best.keys, wanted))
         best = std::move(*next);
     }
@@ -140,31 +178,70 @@ void RecipeEditor::pursue(const std::string& key, const Node& wanted, Trial& tri
   }
 }
 
-std::optional<RecipeChange> RecipeEditor::towards(const Job& wanted,
-                                                  std::span<const std::string> keys) const {
-  const std::optional<Trial> start = tried({}, {});
-  if (!start) return std::nullopt;
-  const Node target = to_node(wanted);
+std::vector<std::string> RecipeEditor::pursue_all(std::span<const std::string> keys, const Node& wanted,
+                                                  Trial& trial) const {
   std::vector<std::string> open;
   std::ranges::copy_if(keys, std::back_inserter(open),
-                       [&](const std::string& key) { return key_distance(start->keys, target, key) != 0; });
-  Trial trial = *start;
-  if (std::ranges::any_of(open, is_of_engine)) pursue_engine(target, trial);
-  const auto is_of_batch = [](std::string_view key) {
-    return is_one_of(key, {"training.grad_accum", "training.global_batch"});
-  };
+                       [&](const std::string& key) { return key_distance(trial.keys, wanted, key) != 0; });
+  if (std::ranges::any_of(open, is_of_engine)) pursue_engine(wanted, trial);
   for (const std::string& key : open) {
-    if (!is_of_batch(key)) pursue(key, target, trial);
+    if (!is_one_of(key, {"training.grad_accum", "training.global_batch"})) pursue(key, wanted, trial);
   }
+  return open;
+}
+
+/// A later step can undo an earlier one, as turning checkpoints off does the offloading of their inputs.
+void RecipeEditor::drop_idle_steps(Trial& trial) const {
+  for (std::size_t idle = trial.steps.size(); idle-- > 0;) {
+    Edits others;
+    for (std::size_t i = 0; i < trial.steps.size(); ++i) {
+      if (i != idle) std::ranges::copy(trial.steps[i], std::back_inserter(others));
+    }
+    std::optional<Trial> without = tried(*start_, others);
+    if (!without || !without->job) continue;
+    std::vector<Override> differences;
+    add_differences(trial.keys, without->keys, "", differences);
+    if (!differences.empty()) continue;
+    trial.steps.erase(trial.steps.begin() + static_cast<std::ptrdiff_t>(idle));
+    without->steps = std::move(trial.steps);
+    trial = *std::move(without);
+  }
+}
+
+bool RecipeEditor::can_state(std::span<const Override> values) const {
+  const std::scoped_lock lock(readings_->mutex);
+  const auto [answer, is_new] = readings_->statable.try_emplace(values_text(values), true);
+  if (!is_new || !start_) return answer->second;
+  Trial trial = *start_;
+  Node wanted = trial.keys;
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : values) wanted.set_path(keys.emplace_back(key), value);
+  pursue_all(keys, wanted, trial);
+  // A key may be stated and yet have no effect until another changes, as sequence_parallel without tp.
+  answer->second = std::ranges::all_of(keys, [&](const std::string& key) {
+    return key_distance(trial.keys, wanted, key) == 0 ||
+           (trial.stated.find_path(key) != nullptr && key_distance(trial.stated, wanted, key) == 0);
+  });
+  return answer->second;
+}
+
+std::optional<RecipeChange> RecipeEditor::towards(const Job& wanted,
+                                                  std::span<const std::string> keys) const {
+  if (!start_) return std::nullopt;
+  const Node target = to_node(wanted);
+  Trial trial = *start_;
+  std::vector<std::string> open = pursue_all(keys, target, trial);
   // A tool states one of these two, and the other follows.
   for (const std::string key : {"training.grad_accum", "training.global_batch"}) pursue(key, target, trial);
-  std::optional<Trial> whole = trial.job ? judged(trial) : std::nullopt;
+  if (!trial.job) return std::nullopt;
+  drop_idle_steps(trial);
+  std::optional<Trial> whole = judged(trial);
   if (!whole) return std::nullopt;
   trial = std::move(*whole);
 
   RecipeChange change{.job = load_job(trial.stated, options_.working_folder)};
   for (const Override& edit : trial.edits) change.lines.push_back(launch::line_of(sources_, edit));
-  add_differences(start->stated, trial.stated, "", change.changes);
+  add_differences(start_->stated, trial.stated, "", change.changes);
   open.emplace_back("training.global_batch");
   // Another engine may do the same sharding.
   std::ranges::copy_if(open, std::back_inserter(change.unreached), [&](const std::string& key) {

@@ -1,6 +1,7 @@
 // The tables read backwards: which settings of a recipe to change, so that it launches another job.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,20 +42,31 @@ class RecipeEditor {
   /// recipe is then no valid job.
   [[nodiscard]] std::optional<RecipeChange> towards(const Job& wanted,
                                                     std::span<const std::string> keys) const;
+  /// Whether some lines give all these keys their values. Safe from any thread.
+  [[nodiscard]] bool can_state(std::span<const Override> values) const;
 
  private:
   struct Trial;
+  struct Readings;
 
+  /// Its `keys` are null where it is no valid job.
+  [[nodiscard]] std::optional<Trial> read_with(std::vector<Override> edits, bool is_judged) const;
   [[nodiscard]] std::optional<Trial> tried(const Trial& from, const std::vector<Override>& edits,
                                            bool is_judged = false) const;
   /// The trial, with a smaller batch for evaluation if that would not fit. Nothing where it is still refused.
   [[nodiscard]] std::optional<Trial> judged(const Trial& trial) const;
+  /// Returns those of `keys` that had another value.
+  std::vector<std::string> pursue_all(std::span<const std::string> keys, const Node& wanted,
+                                      Trial& trial) const;
+  void drop_idle_steps(Trial& trial) const;
   void pursue_engine(const Node& wanted, Trial& trial) const;
   void pursue(const std::string& key, const Node& wanted, Trial& trial) const;
 
   std::vector<LaunchFile> files_;
   ImportOptions options_;
   launch::Sources sources_;
+  std::shared_ptr<Readings> readings_;
+  std::shared_ptr<const Trial> start_;  // without edits; null where that leaves keys open
 };
 
 }  // namespace rankcast

@@ -69,8 +69,9 @@ Job without_faults(Job job) {
 
 class Adviser {
  public:
-  Adviser(const JobDocument& job, const Estimate& current)
+  Adviser(const JobDocument& job, const Estimate& current, const StateTest& tool_states)
       : job_(job),
+        tool_states_(tool_states),
         stated_(current),
         drops_faults_(is_tried_without_faults(current)),
         current_(drops_faults_ ? estimate(without_faults(current.job)) : current),
@@ -144,7 +145,8 @@ class Adviser {
       const std::optional<JobKey> key = find_setting(change.key);
       return key && std::ranges::count(tuned_keys(), *key) > 0 && is_warned_of(*spec.profile, *job, *key);
     };
-    if (job && std::ranges::any_of(changes, is_doubtful)) return std::nullopt;
+    if (job && (std::ranges::any_of(changes, is_doubtful) || !can_state(tool_states_, spec, *job)))
+      return std::nullopt;
     const std::int64_t batch = current_.job.training.global_batch;
     if (!job || job->training.global_batch == batch) return job;
     changes.push_back({"training.global_batch", Node::integer(batch)});
@@ -249,6 +251,7 @@ class Adviser {
   }
 
   const JobDocument& job_;
+  const StateTest& tool_states_;
   const Estimate& stated_;
   bool drops_faults_;
   Estimate current_;  // on the cluster that changes are tried on
@@ -257,12 +260,14 @@ class Adviser {
 
 }  // namespace
 
-std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current) {
-  return is_advisable(current.job) ? Adviser(job, current).to_fit() : std::vector<Advice>{};
+std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current,
+                                  const StateTest& tool_states) {
+  return is_advisable(current.job) ? Adviser(job, current, tool_states).to_fit() : std::vector<Advice>{};
 }
 
-std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current) {
-  return is_advisable(current.job) ? Adviser(job, current).for_speed() : std::vector<Advice>{};
+std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current,
+                                     const StateTest& tool_states) {
+  return is_advisable(current.job) ? Adviser(job, current, tool_states).for_speed() : std::vector<Advice>{};
 }
 
 std::optional<double> imbalance_limit(const Estimate& current) {

@@ -10,6 +10,7 @@
 #include "job/document.h"
 #include "job/estimate.h"
 #include "job/spec.h"
+#include "plan/statable.h"
 
 namespace rankcast {
 
@@ -30,11 +31,13 @@ struct Advice {
 };
 
 /// Each gives the verdict `fits`. By kind, and within a kind the fastest first. `current` is the job's
-/// estimate.
-std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current);
+/// estimate. Only changes that `tool_states` accepts are tried.
+std::vector<Advice> advise_to_fit(const JobDocument& job, const Estimate& current,
+                                  const StateTest& tool_states = {});
 
 /// Single changes that gain time and still fit, in the same order.
-std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current);
+std::vector<Advice> advise_for_speed(const JobDocument& job, const Estimate& current,
+                                     const StateTest& tool_states = {});
 
 /// Changes to a plan that alter what is learned, and that make its layout much faster. `stated` is the job
 /// that was planned.

@@ -89,12 +89,21 @@ void LeverList::add_balance() {
   if (parallel_.pp > 1) add({{set("parallel.layers_per_stage", "balanced")}});
 }
 
-/// DDP neither shards nor offloads, so a job that names it must name another engine too.
+/// Each engine that shards is a lever of its own, as they keep different things at one stage.
 void LeverList::add_zero_stages(const Sizes& stages) {
-  std::vector<Overrides> notches = each("parallel.zero", stages);
-  for (std::size_t i = 0; i < stages.size() && training_.engine == Engine::Ddp; ++i)
-    notches[i].push_back(set("training.engine", name_of(stages[i] == 3 ? Engine::Fsdp : Engine::DeepSpeed)));
-  add(std::move(notches));
+  if (!training_.engine || training_.engine == Engine::Megatron) return add_each("parallel.zero", stages);
+  const bool follows_stage = std::ranges::count(job_.defaults, "training.engine", &Default::key) > 0;
+  for (const Engine engine : {Engine::Ddp, Engine::DeepSpeed, Engine::Fsdp}) {
+    const bool is_own = engine == training_.engine;
+    std::vector<Overrides> notches = each("parallel.zero", stages);
+    if (!is_own && parallel_.zero == 3) notches.emplace_back();
+    for (Overrides& notch : notches) {
+      if (!is_own || follows_stage) notch.push_back(set("training.engine", name_of(engine)));
+      if (!is_own && !parallel_.reshard_after_forward)
+        notch.push_back({"parallel.reshard_after_forward", Node()});
+    }
+    add(std::move(notches));
+  }
 }
 
 void LeverList::add_leaner_kernels() {

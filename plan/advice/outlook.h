@@ -18,6 +18,7 @@ struct Outlook {
 };
 
 /// A job whose verdict is not `fits` always gets advice; another only with `advises`.
-Outlook outlook_of(const JobDocument& job, const Estimate& estimate, bool advises);
+Outlook outlook_of(const JobDocument& job, const Estimate& estimate, bool advises,
+                   const StateTest& tool_states = {});
 
 }  // namespace rankcast

@@ -19,7 +19,7 @@ class SpeedLevers : LeverList {
     add_overlap();
     add_leaner_kernels();
     add_faster_settings();
-    add_switch("training.compile", !training_.compile);
+    add(offered(key_of<&Training::compile>(), {SettingUse::Start}));
     add_less_recomputation();
     add_other_sharding();
     if (!training_.offload.empty()) add({{{"training.offload", Node()}}});

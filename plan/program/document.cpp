@@ -36,7 +36,9 @@ class Editor {
  private:
   Node next(const Node& entry) {
     const auto edit = edits_.find(number_++);
-    return edit == edits_.end() ? entry : merged(entry, edit->second);
+    if (edit == edits_.end()) return entry;
+    return edit->second.is_map() && edit->second.find("op") != nullptr ? edit->second
+                                                                       : merged(entry, edit->second);
   }
 
   Node ops(const Node& list) {

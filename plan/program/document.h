@@ -23,7 +23,8 @@ class Entries {
   std::unordered_map<const Node*, int> numbers_;
 };
 
-/// By entry, a map of the keys to set. An op whose edit is null is left out.
+/// By entry, a map of the keys to set. An op whose edit is null is left out, and one whose edit names an `op`
+/// is replaced.
 using Edits = std::map<int, Node>;
 
 /// With its keys in small letters and with underscores, as all else here expects them. The reader takes

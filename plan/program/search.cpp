@@ -6,9 +6,11 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/values.h"
 #include "job/loader.h"
 #include "job/threads.h"
 #include "plan/program/explorer.h"
+#include "plan/program/norms.h"
 #include "plan/program/solver.h"
 #include "plan/search/freedom.h"
 #include "plan/settings.h"
@@ -24,9 +26,8 @@ constexpr double kWorthDeepening = 1.1;
 /// A third axis is more to set up, so its plan must take less than this much of the best step with two.
 constexpr double kWorthAnAxis = 0.99;
 
-/// The job's program with its loops' entries, unsplit. A fault in the file is refused here, in the file's own
-/// terms.
-std::unique_ptr<Microbatched> as_written(const JobSpec& spec, std::int64_t count) {
+/// A fault in the file is refused here, in the file's own terms.
+Job as_written(const JobSpec& spec) {
   JobSpec whole = spec;
   if (!whole.states<&Parallel::layers_per_stage>() && whole.job.parallel.pp > 1)
     whole.state<&Parallel::layers_per_stage>({});
@@ -35,22 +36,28 @@ std::unique_ptr<Microbatched> as_written(const JobSpec& spec, std::int64_t count
     fail(job.program->place(), "the program has {} ops, and plan takes {}; write repeated layers with repeat",
          format_count(static_cast<std::int64_t>(ops)), format_count(kMostPlannedOps));
   }
+  return job;
+}
+
+/// Returns what the user has to know of it, if there are any.
+std::optional<std::string> fuse_norms(Job& job) {
+  FusedNorms fused = with_fused_norms(*job.program, read_forward(job));
+  if (fused.names.empty()) return std::nullopt;
+  job.program = std::make_shared<const Node>(std::move(fused.file));
+  return fmt::format(
+      "the plan needs fused norms: the program writes {} out in several kernels, so use torch.nn.RMSNorm or "
+      "the "
+      "package liger-kernel there; --without fused_norm plans the program as it is",
+      fused.names.size() == 1 ? excerpt(fused.names.front())
+                              : excerpt(fused.names.front()) + " and its like");
+}
+
+/// The job's program with its loops' entries, unsplit.
+std::unique_ptr<Microbatched> unsplit(Job job, std::int64_t count) {
   job.program = std::make_shared<const Node>(with_loop_entries(*job.program));
   Program program = read_forward(job);
   for (Tensor& tensor : program.tensors) tensor.layout.dims = {};
   return std::make_unique<Microbatched>(job.program, std::move(program), count);
-}
-
-/// The result of the first op that takes the reciprocal root of a mean, as a norm does that is written out.
-std::optional<std::string_view> spelt_out_norm(const Program& program) {
-  std::set<TensorId> means;  // and the same with an epsilon
-  for (const Op& op : program.ops) {
-    const bool reads_mean = !op.inputs.empty() && means.contains(op.input());
-    const std::string_view kind = op.kind->name;
-    if (reads_mean && kind == "rsqrt") return program.tensors[op.output()].name;
-    if (kind == "mean" || (reads_mean && (kind == "scale" || kind == "add"))) means.insert(op.output());
-  }
-  return std::nullopt;
 }
 
 /// Of what a plan keeps as it is written.
@@ -60,12 +67,6 @@ std::vector<std::string> warnings_of(const Program& program) {
     warnings.emplace_back(
         "an op's measured time is kept however the plan splits the op; measure it again under the plan, or "
         "leave it out");
-  }
-  if (const std::optional<std::string_view> norm = spelt_out_norm(program)) {
-    warnings.push_back(fmt::format(
-        "the norm at {} is written out as several kernels, and plan keeps a program's kernels; one rms_norm "
-        "or layer_norm op, such as torch.nn.RMSNorm, is faster and saves less for the backward",
-        excerpt(*norm)));
   }
   return warnings;
 }
@@ -78,13 +79,17 @@ class ProgramSearch {
     stated.job.program = std::make_shared<const Node>(respelt(*stated.job.program));
     std::ranges::for_each(options_.without, check_left_out);
     const std::vector<JobSpec> listed = listed_settings(stated);
+    Job job = as_written(listed.front());
+    const auto names_norms = [](const Node& name) { return same_word(as_text(name), "fused_norm"); };
+    const auto on_norms = std::ranges::any_of(options_.without, names_norms) ? std::nullopt : fuse_norms(job);
     const std::unique_ptr<Microbatched> written =
-        as_written(listed.front(), std::max<std::int64_t>(1, stated.job.training.grad_accum));
+        unsplit(std::move(job), std::max<std::int64_t>(1, stated.job.training.grad_accum));
     for (const JobSpec& spec : listed) deepen(spec, *written);
     tune_best(0, std::min(options_.top + 1, kMostTunedAtLast));
     for (const JobSpec& spec : listed) try_last_resorts(spec, *written);
     SearchResult result = ranked();
-    const std::vector<std::string> warnings = warnings_of(written->program());
+    std::vector<std::string> warnings = warnings_of(written->program());
+    if (on_norms) warnings.push_back(*on_norms);
     for (Estimate& plan : result.plans) {
       plan.warnings.insert(plan.warnings.end(), warnings.begin(), warnings.end());
       if (plan.gpus == plan.job.cluster->ranks()) continue;

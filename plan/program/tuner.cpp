@@ -147,7 +147,9 @@ Tuner::Tuner(JobSpec spec, const Job& job, const SearchOptions& options)
       counts_(spec_.states<&Training::grad_accum>() ? std::vector{program_.count()} : program_.counts()),
       files_(counts_.size()),
       savers_(open_values(spec_, job, options)) {
-  std::erase_if(savers_, [](const SettingValue* value) { return value->use == SettingUse::Resort; });
+  std::erase_if(savers_, [](const SettingValue* value) {
+    return value->use == SettingUse::Resort || value->use == SettingUse::Finish;
+  });
   list_choices();
 }
 

@@ -84,6 +84,16 @@ JobSpec leanest(JobSpec spec, bool recomputes) {
   return spec;
 }
 
+std::optional<Estimate> own_layout(const JobDocument& job) {
+  const JobSpec spec = read_job(job.document, job.folder);
+  if (spec.job.search || !try_resolve(spec)) return std::nullopt;
+  try {
+    return estimate(resolve(spec));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 JobDocument with_count(const JobDocument& job, const char* key, std::int64_t count) {
   return changed(job, std::array{Override{key, Node::integer(count)}});
 }

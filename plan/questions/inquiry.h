@@ -52,6 +52,9 @@ class Inquiry {
 /// activations can do better than recomputation, and may rule it out.
 JobSpec leanest(JobSpec spec, bool recomputes = true);
 
+/// The job as it was given, where that is a layout that its framework launches.
+std::optional<Estimate> own_layout(const JobDocument& job);
+
 JobDocument with_count(const JobDocument& job, const char* key, std::int64_t count);
 
 inline std::vector<Override> on_gpus(std::int64_t gpus) { return {{"cluster.gpus", Node::integer(gpus)}}; }

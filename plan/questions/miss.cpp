@@ -11,17 +11,6 @@ namespace {
 
 constexpr std::int64_t kMostGrowth = 64;  // of a cluster on which nothing fits
 
-/// The job as it was given, where that is a layout that its framework launches.
-std::optional<Estimate> own_layout(const JobDocument& job) {
-  const JobSpec spec = read_job(job.document, job.folder);
-  if (spec.job.search || !try_resolve(spec)) return std::nullopt;
-  try {
-    return estimate(resolve(spec));
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
 std::optional<Estimate> closest_miss(Inquiry& inquiry, const JobDocument& job, const JobSpec& spec) {
   const SearchOptions options = inquiry.aside(Ranking::Leanest, /*effort=*/0.25);
   std::vector<Estimate> closest = inquiry.plans_of(leanest(spec), options);

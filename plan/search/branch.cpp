@@ -286,6 +286,9 @@ class Grower {
     std::vector<ResolvedSpec> variants{{std::move(spec), *std::move(job)}};
     if (std::optional<ResolvedSpec> overlapped = with_overlaps(variants.front()))
       variants.insert(variants.begin(), *std::move(overlapped));
+    std::erase_if(variants, [&](const ResolvedSpec& one) {
+      return !can_state(options_.tool_states, one.spec, one.job);
+    });
     bool first_fits = false;
     for (std::size_t i = 0; i < variants.size() && may_place(bound.pace, bound.memory); ++i) {
       if (first_fits && keeps_overlaps(variants[i].job) && !leaders_.ranks_memory()) break;

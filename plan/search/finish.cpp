@@ -155,7 +155,9 @@ class Finisher {
 
   std::optional<Finalist> tried(JobSpec changed, JobKey key, const Finalist& from) {
     std::optional<ResolvedSpec> layout = if_sound(std::move(changed), key);
-    if (!layout || strands_a_choice(layout->job, from)) return std::nullopt;
+    if (!layout || strands_a_choice(layout->job, from) ||
+        !can_state(options_.tool_states, layout->spec, layout->job))
+      return std::nullopt;
     try {
       return Finalist{std::move(layout->spec), estimate(layout->job, {}, &lowerings_)};
     } catch (const InputError&) {

@@ -6,6 +6,7 @@
 #include "base/values.h"
 #include "job/document.h"
 #include "job/loader.h"
+#include "job/methods/companions.h"
 #include "plan/settings.h"
 
 namespace rankcast {
@@ -33,18 +34,11 @@ std::vector<JobKey> layout_keys() {
               &Parallel::virtual_stages, &Parallel::schedule, &Parallel::layers_per_stage,
               &Parallel::sequence_parallel, &Parallel::zero, &Parallel::shard_group,
               &Parallel::reshard_after_forward, &Training::engine, &Training::micro_batch,
-              &Training::grad_accum, &Training::recompute, &Training::recompute_layers,
-              &Training::recompute_modules, &Training::offload, &Parallel::cp_comm,
-              &Parallel::moe_dispatcher>();
+              &Training::micro_batch_tokens, &Training::logprob_micro_batch,
+              &Training::logprob_micro_batch_tokens, &Training::grad_accum, &Training::recompute,
+              &Training::recompute_layers, &Training::recompute_modules, &Training::offload,
+              &Parallel::cp_comm, &Parallel::moe_dispatcher>();
   std::ranges::copy(overlap_keys(), std::back_inserter(keys));
-  return keys;
-}
-
-std::vector<JobKey> searched_keys() {
-  std::vector<JobKey> keys = layout_keys();
-  for (const JobKey key : tuned_keys()) {
-    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
-  }
   return keys;
 }
 
@@ -68,11 +62,10 @@ std::vector<JobKey> all_free_keys(const JobSpec& spec) {
   return keys;
 }
 
-std::vector<JobKey> keys_named(const JobSpec& spec, const Node& name) {
+std::vector<JobKey> keys_named(const Node& name) {
   const std::string& word = as_text(name);
-  if (same_word(word, "all")) return all_free_keys(spec);
   if (same_word(word, "overlap") || same_word(word, "parallel.overlap")) return overlap_keys();
-  const std::vector<JobKey> searched = searched_keys();
+  const std::span<const JobKey> searched = searched_keys();
   const std::optional<JobKey> key = find_setting(word);
   if (key && std::ranges::count(searched, *key) > 0) return {*key};
   if (key)
@@ -113,7 +106,48 @@ std::int64_t data_parallel_ranks(const Job& job) {
   return std::max<std::int64_t>(1, job.cluster->ranks() / parallel.tp / parallel.pp / parallel.cp);
 }
 
+/// The models that only score samples then take the microbatch of the job's own scoring pass.
+void free_scoring_batches(JobSpec& spec) {
+  if (!spec.job.models) return;
+  auto models = std::make_shared<Companions>(*spec.job.models);
+  for (StatedCompanion& model : models->stated) {
+    std::erase_if(model.keys, [&](const std::pair<JobKey, Node>& entry) {
+      return model.role != ModelRole::Critic && !is_override(entry.second) &&
+             is_one_of<&Training::micro_batch, &Training::micro_batch_tokens>(entry.first);
+    });
+  }
+  spec.job.models = std::move(models);
+}
+
+/// What the command line gives stays, even where it followed from a key that is freed.
+void free_all(JobSpec& spec) {
+  const JobSpec given = spec;
+  const auto is_typed = [&](JobKey key) {
+    return given.stated.test(key) && given.origin->places[key].kind == Place::Kind::Flag;
+  };
+  for (const JobKey key : all_free_keys(given)) {
+    if (!is_typed(key)) free_key(spec, key);
+  }
+  for (JobKey key = 0; key < settings().size(); ++key) {
+    if (!is_typed(key)) continue;
+    settings()[key].copy(given.job, spec.job);
+    spec.stated.set(key);
+  }
+  free_scoring_batches(spec);
+}
+
 }  // namespace
+
+std::span<const JobKey> searched_keys() {
+  static const std::vector<JobKey> all = [] {
+    std::vector<JobKey> keys = layout_keys();
+    for (const JobKey key : tuned_keys()) {
+      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+    return keys;
+  }();
+  return all;
+}
 
 std::optional<std::int64_t> implied_batch(const JobSpec& spec) {
   const auto gives_batch = [&](JobKey key) { return spec.stated.test(key) || is_listed(spec, key); };
@@ -167,10 +201,16 @@ void free_key(JobSpec& spec, JobKey key) {
 
 void free_keys(JobSpec& spec, std::span<const Node> names) {
   const std::int64_t microbatches = spec.job.training.grad_accum;
+  const std::optional<std::int64_t> budget = spec.job.training.micro_batch_tokens;
   for (const Node& name : names) {
-    const std::vector<JobKey> keys = keys_named(spec, name);
-    for (const JobKey key : keys) free_key(spec, key);
+    if (same_word(as_text(name), "all")) {
+      free_all(spec);
+    } else {
+      for (const JobKey key : keys_named(name)) free_key(spec, key);
+    }
   }
+  // A job with a budget of tokens keeps one, though of another size.
+  spec.job.training.micro_batch_tokens = budget;
   // Stated or not, the count tells how many of a program's inputs make a step.
   if (spec.job.program) spec.job.training.grad_accum = microbatches;
 }

@@ -11,6 +11,9 @@
 
 namespace rankcast {
 
+/// Those of the layout, and those of `configs/plan-settings.yaml`.
+std::span<const JobKey> searched_keys();
+
 /// The sequences of a step, where the job leaves them to follow from its layout.
 std::optional<std::int64_t> implied_batch(const JobSpec& spec);
 
@@ -20,7 +23,8 @@ KeySet fixed_keys(const JobSpec& spec);
 /// Forgets a key, and the values that followed from it.
 void free_key(JobSpec& spec, JobKey key);
 
-/// Each name is a searched key, `overlap`, or `all`. `all` leaves a kernel on that the job asks for.
+/// Each name is a searched key, `overlap`, or `all`. `all` keeps what the command line gives, and a kernel
+/// that the job asks for.
 void free_keys(JobSpec& spec, std::span<const Node> names);
 
 /// The job under every combination of the values in its `search` map.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "job/confidence.h"
 #include "job/loader.h"
@@ -23,6 +24,27 @@ struct SearchCache {
   Effort effort = 0;
   /// The flag says whether their kernels were timed.
   std::map<std::tuple<Reach, bool, SequenceSplits>, std::vector<OpenSlice>> slices;
+  std::map<std::array<std::int64_t, 4>, std::shared_ptr<LoadCache>> loads;  // by tp, cp, ep and etp
+  std::shared_ptr<const Cluster> cluster;                                   // of the latest search
+
+  /// On more of the same nodes a pass takes no less, as its groups lie alike and the slowest GPU is no
+  /// faster. So there the loads are still lower bounds.
+  void move_to(const std::shared_ptr<const Cluster>& next) {
+    const std::shared_ptr<const Cluster> last = std::exchange(cluster, next);
+    if (!last || *last == *next) return;
+    slices.clear();
+    Cluster grown = *last;
+    grown.nodes = std::max(grown.nodes, next->nodes);
+    if (!(grown == *next && last->uniform() && next->uniform())) loads.clear();
+  }
+
+  /// The values of a `search` map may bear on loads in any way, so such slices share none.
+  std::shared_ptr<LoadCache> loads_of(const Job& slice) {
+    const Parallel& parallel = slice.parallel;
+    std::shared_ptr<LoadCache>& known = loads[{parallel.tp, parallel.cp, parallel.ep, parallel.etp}];
+    if (!known || slice.search) known = std::make_shared<LoadCache>(effort);
+    return known;
+  }
 };
 
 namespace {
@@ -30,8 +52,6 @@ namespace {
 constexpr double kUsualEffort = 3e6;
 /// Of that, what an attempt gets although the earlier ones have spent it all.
 constexpr double kLeastShare = 1.0 / 32;
-/// The fewest layouts, and the fewest meshes, that are finished. Finishing can change their order.
-constexpr std::size_t kFewestFinalists = 5;
 constexpr std::size_t kMostFinalists = 16;
 /// Estimates of offloading are off by about this share, so a plan must gain more to be worth it.
 constexpr double kResortGain = 0.1;
@@ -49,7 +69,7 @@ bool is_survey(const SearchOptions& options) {
 Leaders pool_for(const SearchOptions& options) {
   Leaders asked(options.ranking, options.top, options.is_narrow && is_survey(options) ? kSurveyTolerance : 0);
   if (asked.ranks_memory() || options.takes_any || options.is_aside) return asked;
-  return {Ranking::Both, std::max(options.top, kFewestFinalists)};
+  return {Ranking::Both, std::max(options.top, options.finalists)};
 }
 
 /// Unless the job or its framework leaves no other slices with tensor parallelism.
@@ -66,13 +86,14 @@ class Search {
   Search(const JobSpec& spec, const SearchOptions& options, SearchCache& cache)
       : spec_(spec),
         options_(options),
-        open_(spec, options.without),
+        open_(spec, options.without, options.tool_states),
         cache_(cache),
         ground_{options, cache.outlines, cache.effort, parameter_count(*spec.job.model), 0, options.slowest},
         leaders_(pool_for(options)) {}
 
   SearchResult run() && {
     cache_.effort = 0;
+    cache_.move_to(spec_.job.cluster);
     std::vector<OpenSlice> usual = slices(Reach::Usual, /*times=*/options_.widens || !options_.takes_any);
     if (options_.ranking == Ranking::Leanest) {
       const std::vector<Resorts> all = resorts_for(usual);
@@ -95,8 +116,10 @@ class Search {
       std::erase_if(wanted, [&](const JobSpec& slice) {
         return !options_.splits.empty() && !options_.splits.contains(split_of(slice.job));
       });
-      for (JobSpec& slice : opened_slices(wanted, open_, times, cache_.outlines, options_.threads))
-        entry->second.push_back({std::move(slice), std::make_shared<LoadCache>(cache_.effort)});
+      for (JobSpec& slice : opened_slices(wanted, open_, times, cache_.outlines, options_.threads)) {
+        std::shared_ptr<LoadCache> loads = cache_.loads_of(slice.job);
+        entry->second.push_back({std::move(slice), std::move(loads)});
+      }
     }
     std::vector<OpenSlice> all = entry->second;
     for (const OpenSlice& slice : all) slice.loads->forget_payments();

@@ -14,6 +14,7 @@
 #include "job/spec.h"
 #include "job/threads.h"
 #include "plan/search/leaders.h"
+#include "plan/statable.h"
 
 namespace rankcast {
 
@@ -46,8 +47,11 @@ inline SequenceSplit split_of(const Job& job) { return {job.parallel.tp, job.par
 struct SearchOptions {
   Ranking ranking = Ranking::Fastest;  // `Leanest` takes layouts whether or not they fit
   std::size_t top = 5;
+  /// The fewest layouts, and the fewest meshes, that are finished. Finishing can change their order.
+  std::size_t finalists = 5;
   FitRule fit;
   std::vector<Node> without;       // packages and settings that no plan may use
+  StateTest tool_states;           // only what it accepts is planned
   std::optional<Seconds> slowest;  // of a step: slower layouts are of no interest
   SequenceSplits splits;           // unless it is empty, the only ones that are searched
   bool exhaustive = false;
@@ -76,12 +80,14 @@ struct SearchResult {
   bool interrupted = false;
 };
 
-/// What one search of a job leaves to the next: its slices and their lowerings. It changes no result.
+/// What one search of a job leaves to the next: its slices and their lowerings. It changes no result of a
+/// search that ends by its bounds.
 struct SearchCache;
 std::shared_ptr<SearchCache> new_search_cache();
 
 /// Over what the job leaves open. The searches that share a cache, one after another, must have the same job
-/// and the same `without`.
+/// but for its cluster, and the same `without` and `tool_states`. They gain most if each has more nodes than
+/// the last.
 SearchResult search(const JobSpec& spec, const SearchOptions& options, SearchCache* cache = nullptr);
 
 }  // namespace rankcast

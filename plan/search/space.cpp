@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 #include "job/loader.h"
 #include "job/methods/passes.h"
@@ -38,13 +39,27 @@ void add_expert_slices(const JobSpec& spec, std::vector<JobSpec>& slices) {
   });
 }
 
+using Sizes = std::vector<std::optional<std::int64_t>>;
+
+/// The job's own, one that just holds a sequence, and the powers of two from there up to `most`.
+Sizes budgets(const Job& job, std::int64_t most) {
+  const std::int64_t least = ceil_div(job.training.seq_len, job.parallel.cp);
+  std::set<std::optional<std::int64_t>> all{least, job.training.micro_batch_tokens};
+  for (std::int64_t budget = most; budget > least; budget /= 2) all.emplace(budget);
+  return {all.begin(), all.end()};
+}
+
 /// From the smallest up.
-std::vector<std::optional<std::int64_t>> micro_batches(const Trunk& trunk, bool splits) {
+Sizes micro_batches(const Trunk& trunk, bool splits) {
   const Training& training = trunk.job.training;
   const Parallel& parallel = trunk.job.parallel;
-  if (training.micro_batch_tokens || trunk.spec.states<&Training::grad_accum>()) return {std::nullopt};
   const std::int64_t tokens = parallel.pp > 1 ? kMostPipelinedTokens : kMostMicrobatchTokens;
-  const std::int64_t largest = splits
+  if (training.micro_batch_tokens)
+    return trunk.spec.states<&Training::micro_batch_tokens>() ? Sizes{std::nullopt}
+                                                              : budgets(trunk.job, tokens);
+  if (trunk.spec.states<&Training::grad_accum>()) return {std::nullopt};
+  // A step with a rollout may need its cp for the phases beside the update.
+  const std::int64_t largest = splits && !trunk.job.rollout
                                    ? kLargestSplitMicrobatch
                                    : tokens * parallel.cp / (training.seq_len * sequences_in_item(training));
   return choices<&Training::micro_batch>(trunk.spec, divisors(training.global_batch / parallel.dp, largest));
@@ -88,7 +103,7 @@ void for_each_trunk(const JobSpec& slice, Outlines& outlines, Visit visit) {
   const Degrees depths = divisors(gpus / (parallel.tp * parallel.cp), slice.job.model->layers);
   branch<&Parallel::pp>(slice, depths, [&](const JobSpec& piped) {
     // Where there is nobody to shard over, the stages are all the same, and the lowest valid one stands for
-    // them.
+    // them. Under an engine they differ in what they offload.
     bool has_sharers = may_divide(piped);
     branch<&Parallel::zero>(piped, {0, 1, 2, 3}, [&](const JobSpec& staged) {
       if (!goes_on || !has_sharers) return;
@@ -99,7 +114,7 @@ void for_each_trunk(const JobSpec& slice, Outlines& outlines, Visit visit) {
       };
       const std::optional<Job> job = cuts.empty() ? std::nullopt : job_of(staged);
       if (!job) return;
-      has_sharers = has_replicas(*job);
+      has_sharers = has_replicas(*job) || (job->training.engine && !job->training.offload.empty());
       branch<&Training::engine>(staged, engines(*job), [&](const JobSpec& driven) {
         const std::optional<Job> own = driven.states<&Training::engine>() ? job_of(driven) : job;
         goes_on = goes_on && (!own || visit(driven, cuts.front(), *own));
@@ -140,7 +155,11 @@ JobSpec Stem::spec() const {
   trunk->first.state_in(spec);
   state_if<&Parallel::sequence_parallel>(spec, sequence_parallel);
   state_if<&Overlap::tp>(spec, overlaps_tp);
-  state_if<&Training::micro_batch>(spec, micro_batch);
+  if (!spec.job.training.micro_batch_tokens) {
+    state_if<&Training::micro_batch>(spec, micro_batch);
+  } else if (micro_batch) {
+    spec.state<&Training::micro_batch_tokens>(micro_batch);
+  }
   return spec;
 }
 

@@ -41,7 +41,7 @@ struct Stem {
   // Each is none where the search does not state it.
   std::optional<bool> sequence_parallel;
   std::optional<bool> overlaps_tp;
-  std::optional<std::int64_t> micro_batch;
+  std::optional<std::int64_t> micro_batch;  // in tokens, where the job has a budget of them
 
   /// With the trunk's first cut.
   [[nodiscard]] JobSpec spec() const;

@@ -141,6 +141,7 @@ std::vector<std::string> layout_flags(const Job& job) {
   for (const int count : parallel.layers_per_stage) layers.push_back(std::to_string(count));
   add(!is_even(parallel.layers_per_stage), "layers-per-stage", joined(layers, ","));
   add(job.model && !training.micro_batch_tokens, "micro-batch", training.micro_batch);
+  add(training.micro_batch_tokens.has_value(), "micro-batch-tokens", training.micro_batch_tokens.value_or(0));
   add(job.program && training.grad_accum > 1, "grad-accum", training.grad_accum);
   add(training.recompute != Recompute::None, "recompute", name_of(training.recompute));
   add(training.recompute_layers.has_value(), "recompute-layers", training.recompute_layers.value_or(0));

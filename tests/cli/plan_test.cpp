@@ -40,6 +40,22 @@ TEST(PlanCommand, ExportsTheBestPlan) {
               HasSubstr("add --framework megatron"));
 }
 
+// On each of these the fastest layout of the Trainer needs FSDP, or offloads without checkpoints.
+TEST(PlanCommand, PlansWhatTheRecipeCanState) {
+  for (const auto& [tuning, gpus] :
+       {std::pair("lora", "rtx-4090 --gpus 1"), {"full", "a100-sxm-40gb --gpus 2"}}) {
+    const Node answer =
+        json_of(fmt::format("echo '{{model_name_or_path: Qwen/Qwen3-8B, stage: sft, do_train: true, "
+                            "finetuning_type: {}, template: qwen3, "
+                            "cutoff_len: 8192, gradient_accumulation_steps: 2, bf16: true}}' > recipe.yaml; "
+                            "rankcast plan recipe.yaml --free all --gpu {}",
+                            tuning, gpus));
+    EXPECT_NE(at(answer, "recommended.job.training.engine"), "fsdp");
+    EXPECT_EQ(at(answer, "recipe.verdict"), "fits");
+    EXPECT_EQ(answer.find_path("recipe.unreached")->children().size(), 0) << tuning;
+  }
+}
+
 TEST(PlanCommand, PairsPricesWithGpus) {
   const Node answer = json_of(
       "rankcast plan --model gpt-2 --seq-len 1024 --global-batch 8 --gpus 1 --gpu h100,l40s "

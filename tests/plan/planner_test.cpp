@@ -130,7 +130,8 @@ TEST(Planner, OffersAreTiedByWhatRanksThem) {
 TEST(Planner, WhereNothingFitsItSaysWhatWould) {
   const JobDocument job = stated("llama-3-8b", "gpu: rtx-4090, gpus: 1",
                                  "framework: transformers, seq_len: 1024, global_batch: 32");
-  const Planning planning = plan_one(job);
+  EXPECT_EQ(plan_one(job).plans.at(0).estimate.job.parallel.zero, 3);  // which alone offloads weights
+  const Planning planning = plan_one(job, {.search = {.without = {Node::plain("offload")}}});
   EXPECT_TRUE(planning.plans.empty());
   EXPECT_LT(planning.closest_miss.value_or(Estimate{}).headroom, Bytes{});
   std::vector<AdviceKind> kinds;
@@ -289,6 +290,53 @@ TEST(Advice, NamesAnEngineThatShards) {
   const Job fixed = advise_to_fit(under_ddp(), estimate(job_of(under_ddp()))).at(0).estimate.job;
   EXPECT_GT(fixed.parallel.zero, 0);
   EXPECT_NE(fixed.training.engine, Engine::Ddp);
+}
+
+TEST(Advice, TriesEachEngineAtEachStage) {
+  // FSDP keeps whole gradients while it accumulates, and DeepSpeed does not.
+  const JobDocument job =
+      stated("llama-2-13b", "gpu: a100-sxm-80gb",
+             "framework: transformers, engine: fsdp, seq_len: 2048, global_batch: 128, micro_batch: 2",
+             "parallel: {zero: 3}");
+  const std::vector<Advice> fixes = advise_to_fit(job, estimate(job_of(job)));
+  EXPECT_TRUE(std::ranges::any_of(fixes, [](const Advice& fix) {
+    return fix.changes.size() == 1 && fix.estimate.job.training.engine == Engine::DeepSpeed;
+  }));
+}
+
+TEST(Planner, NeverLosesToAdvice) {
+  constexpr std::string_view kRollout = "rollout: {prompt_len: 256, generations: 4}";
+  constexpr std::string_view kVerl = "framework: verl, seq_len: 1024, global_batch: 256, ";
+  const std::vector<std::tuple<int, std::string, std::string_view>> jobs{
+      {12, "framework: transformers, engine: ddp, seq_len: 4096, global_batch: 16, micro_batch: 4", ""},
+      {40, "framework: transformers, seq_len: 2048, global_batch: 8, recompute: full, lora: {rank: 8}", ""},
+      {40, "framework: torchtune, seq_len: 2048, global_batch: 8", ""},
+      {20, "framework: transformers, method: dpo, seq_len: 1024, global_batch: 8, micro_batch: 2", ""},
+      {24, "framework: transformers, method: distill, seq_len: 512, global_batch: 8",
+       "models: {teacher: {model: llama-3.2-3b}}"},
+      {24, fmt::format("{} micro_batch: 32, logprob_micro_batch: 64", kVerl), kRollout},
+      {24, fmt::format("{} packing: padding_free, micro_batch_tokens: 32768", kVerl), kRollout}};
+  for (const auto& [gib, training, rest] : jobs) {
+    const JobDocument job = stated(
+        "llama-3.2-1b", fmt::format("gpu: {{base: h100, memory: {} GiB}}, gpus: 2", gib), training, rest);
+    const Estimate own = estimate(job_of(job));
+    const Advice advice =
+        (own.verdict == Verdict::Fits ? advise_for_speed(job, own) : advise_to_fit(job, own)).at(0);
+    ASSERT_EQ(advice.kind, AdviceKind::Setting) << training;
+    const Planning planning = plan_one(job, {.free = {Node::plain("all")}});
+    ASSERT_FALSE(planning.plans.empty()) << training;
+    EXPECT_LE(planning.plans.front().estimate.step_time, advice.estimate.step_time) << training;
+  }
+}
+
+TEST(Planner, FreeingAllKeepsWhatTheCommandLineGives) {
+  const std::array typed{Override{"engine", Node::plain("fsdp")}, Override{"micro_batch", Node::integer(1)}};
+  const Planning planning = plan_one(changed(under_ddp(), typed), {.free = {Node::plain("all")}});
+  ASSERT_FALSE(planning.plans.empty());
+  for (const Plan& each : planning.plans) EXPECT_EQ(each.estimate.job.training.engine, Engine::Fsdp);
+  const JobDocument ddp = changed(under_ddp(), std::array{Override{"engine", Node::plain("ddp")}});
+  for (const Plan& each : plan_one(ddp, {.free = {Node::plain("all")}}).plans)
+    EXPECT_EQ(each.estimate.job.training.engine, Engine::Ddp);
 }
 
 TEST(Planner, ReplacesALossThatTheReleaseRefuses) {

@@ -299,24 +299,38 @@ TEST(ProgramSearch, TakesSeveralMeshesAndAnySpellingAndIsNoSlowerThanTheProgramA
   EXPECT_LE(best.step_time, estimate(job_of(job)).step_time);
 }
 
-TEST(ProgramSearch, NamesANormThatIsWrittenOut) {
-  const auto warnings = [](std::string_view norm) {
-    return program_plans(program_job(fmt::format("  tensors: {{x: {{shape: [24, 16], dtype: bf16}}, w: "
-                                                 "{{shape: [16, 16], dtype: bf16, kind: "
-                                                 "parameter}}}}\n"
-                                                 "  ops: [{{op: matmul, in: [x, w], out: h}}, {}, {{op: "
-                                                 "mean, in: y, out: loss}}]\n  loss: loss",
+TEST(ProgramSearch, FusesANormThatIsWrittenOut) {
+  const auto best = [](const std::string& norm, const SearchOptions& options = {}) {
+    return program_plans(program_job(fmt::format(R"(
+  tensors:
+    x: {{shape: [4096, 1024], dtype: bf16}}
+    w: {{shape: [1024, 1024], dtype: bf16, kind: parameter}}
+    g: {{shape: [1024], dtype: bf16, kind: parameter}}
+  ops: [{{op: matmul, in: [x, w], out: h}}, {}, {{op: mean, in: y, out: loss}}]
+  loss: loss)",
                                                  norm),
-                                     "cluster: {gpu: h100, gpus: 1}"))
-        .at(0)
-        .warnings;
+                                     "cluster: {gpu: h100, gpus: 1}"),
+                         options)
+        .at(0);
   };
-  const auto names_norm = ::testing::Contains(::testing::HasSubstr("the norm at"));
-  EXPECT_THAT(
-      warnings("{op: square, in: h, out: s}, {op: mean, in: s, out: m, dim: 1, keepdim: true}, "
-               "{op: scale, in: m, out: e}, {op: rsqrt, in: e, out: r}, {op: mul, in: [h, r], out: y}"),
-      names_norm);
-  EXPECT_THAT(warnings("{op: rsqrt, in: h, out: y}"), ::testing::Not(names_norm));
+  const auto norm_with = [](std::string_view mean, std::string_view end) {
+    return fmt::format(
+        "{{op: cast, in: h, out: f, dtype: fp32}}, {{op: square, in: f, out: s}}, "
+        "{{op: mean, in: s, out: m, keepdim: true, {}}}, {{op: scale, in: m, out: e}}, {{op: rsqrt, in: e, "
+        "out: r}}, "
+        "{{op: mul, in: [f, r], out: n}}, {{op: cast, in: n, out: n, dtype: bf16}}, {}",
+        mean, end);
+  };
+  constexpr std::string_view kScale = "{op: mul, in: [g, n], out: y}";
+  const Estimate fused = best(norm_with("dim: 1", kScale));
+  EXPECT_EQ(fused.step_time, best("{op: rms_norm, in: [h, g], out: y}").step_time);
+  const auto says_so = ::testing::Contains(::testing::HasSubstr("needs fused norms"));
+  EXPECT_THAT(fused.warnings, says_so);
+  EXPECT_GT(best(norm_with("dim: 1", kScale), {.without = {Node::plain("fused_norm")}}).step_time,
+            fused.step_time);
+  for (const std::string& kept : {norm_with("dim: 0", kScale), norm_with("dim: 1, time: 1 us", kScale),
+                                  norm_with("dim: 1", "{op: add, in: [n, m], out: y}")})
+    EXPECT_THAT(best(kept).warnings, ::testing::Not(says_so)) << kept;
 }
 
 TEST(ProgramSearch, CutsOnlyABatchWhoseSamplesStayApart) {

@@ -336,6 +336,18 @@ TEST(Search, ACacheChangesNothing) {
   EXPECT_EQ(jobs_of(search(spec, hasty, cache.get())), jobs_of(search(spec, hasty)));
 }
 
+// The last cluster is smaller than the one before, whose loads would be too high for it.
+TEST(Search, TheLoadsOfAnotherClusterChangeNothing) {
+  const std::shared_ptr<SearchCache> cache = new_search_cache();
+  for (const int nodes : {1, 2, 4, 2}) {
+    const JobSpec spec = spec_of(stated(
+        "{base: llama-3-8b, layers: 4, hidden: 1024, heads: 8, vocab: 16000, moe: {experts: 4, top_k: 2, "
+        "ffn_hidden: 2048}}",
+        fmt::format("gpu: h100, gpus_per_node: 2, nodes: {}", nodes), "seq_len: 1024, global_batch: 16"));
+    EXPECT_EQ(jobs_of(search(spec, {}, cache.get())), jobs_of(search(spec, {}))) << nodes;
+  }
+}
+
 TEST(Search, LeavesOutWhatItIsToDoWithout) {
   const Job job = search(spec_of(experts()), {.without = {Node::plain("deepep"), Node::plain("cuda-graphs")}})
                       .plans.at(0)

@@ -579,13 +579,10 @@ LLAMAS = {
 
 
 @functools.cache
-def captured_llama(preset, batch=4, seq_len=4096, fused_norms=False):
+def captured_llama(preset, batch=4, seq_len=4096):
     transformers = pytest.importorskip("transformers")
     with torch.device("meta"):
         module = transformers.LlamaForCausalLM(transformers.LlamaConfig(**LLAMAS[preset])).bfloat16()
-        for name, norm in list(module.named_modules()):
-            if fused_norms and name.endswith("norm"):
-                module.set_submodule(name, torch.nn.RMSNorm(norm.weight.shape, dtype=torch.bfloat16))
     tokens = torch.zeros(batch, seq_len, dtype=torch.long)
     return capture(module, {"input_ids": tokens, "labels": tokens.clone()})
 
@@ -611,11 +608,10 @@ def test_hugging_face_llama_is_within_3_percent_of_its_preset(preset, framework,
     assert (time, memory) == pytest.approx((1, 1), rel=0.03)
 
 
-# A plan keeps the module's own kernels. Of what the preset gains by Liger's, most is from the norms.
-@pytest.mark.parametrize(("fused_norms", "kernels"), [(False, {"without": "liger-kernel"}), (True, {})])
-def test_plan_of_a_captured_llama_is_within_5_percent_of_its_presets(fused_norms, kernels):
+@pytest.mark.parametrize("kernels", [{}, {"without": "liger-kernel,fused_norm,compile"}])
+def test_plan_of_a_captured_llama_is_within_5_percent_of_its_presets(kernels):
     job = {"gpu": "h100", "gpus": 64, "framework": "fsdp", "master_weights": True}
-    ours = rankcast.plan(captured_llama("llama-3-8b", 64, 8192, fused_norms), **job).plans[0]
+    ours = rankcast.plan(captured_llama("llama-3-8b", 64, 8192), **kernels, **job).plans[0]
     theirs = rankcast.plan(model="llama-3-8b", seq_len=8192, global_batch=64, **kernels, **job).plans[0]
     print(f"captured {ours.step_time_s:.3f} s, preset {theirs.step_time_s:.3f} s")
     assert ours.model_flops == pytest.approx(theirs.model_flops, rel=1e-6)

@@ -163,6 +163,9 @@ renames:
   transformer.: ""
   optimizer.: ""
 
+# These belong to Megatron's DDP config (utils/megatron_utils.py), which override_transformer_config does not reach.
+lacks: use_megatron_fsdp data_parallel_sharding_strategy overlap_grad_reduce overlap_param_gather
+
 refuses:
   - {settings: "reward.*model.path reward.*model_path distillation.*", why: tells of a further model beside the one that is trained, together: true}
   - {settings: rollout.nnodes, why: "gives the engine nodes of its own; --set rollout.gpus=N states them"}
