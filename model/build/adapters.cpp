@@ -2,7 +2,7 @@
 // copies are those of PEFT (tuners/lora/layer.py, and bnb.py for a quantized base).
 #include <array>
 
-#include "model/build/builder.h"
+#include "model/parts/parts.h"
 
 namespace rankcast {
 namespace {
@@ -32,14 +32,12 @@ const AdapterNames& adapter_names(const Linear& linear) {
 }  // namespace
 
 /// Each adapter casts the input to the type of its own weights, so the three of attention keep three copies,
-/// and autocast then narrows each again. A fused kernel and, under autocast, a quantized layer skip that
-/// cast.
+/// and autocast then narrows each again. Under autocast a quantized layer skips that cast.
 TensorId Builder::adapter_input(TensorId x, const Linear& linear) {
   const Precision& precision = options.precision;
   const bool reads_fp32 = precision.fp32_masters &&
                           (!precision.gathered || gathered_dtype(DType::Fp32, DType::Fp32) == DType::Fp32);
-  const bool skips_cast =
-      options.fused.lora.value_or(false) || (options.autocast && has_low_bit_base(linear));
+  const bool skips_cast = options.autocast && has_low_bit_base(linear);
   if (!framework.transformers_modules || !reads_fp32 || skips_cast) return x;
   const TensorId wide = cast(x, DType::Fp32);
   if (wide != x) program.tensors[wide].name = adapter_names(linear).input;
@@ -103,8 +101,22 @@ TensorId Builder::adapt(TensorId x, TensorId base, const Linear& linear) {
   widen.name = names.widen;
   if (linear.split == Split::Rows) widen.split = Split::None;
 
+  if (linear.experts && merges_expert_adapters(*this)) {
+    // It is a part of the matrix, whose gradient needs x. These ops stand for its work, and make no tensors
+    // of their own.
+    const std::size_t first = program.tensors.size();
+    const TensorId update =
+        matmul(matmul(map("detach", names.input, {x}).output(), narrow, true), widen, true);
+    for (Tensor& tensor : std::span(program.tensors).subspan(first)) {
+      if (tensor.parameter == kNone) tensor.size_factor = 0;
+    }
+    Op& sum = map("add", linear.name, {base, update});
+    sum.in_place = true;
+    program.tensors[sum.output()].dtype = dtype_of(base);
+    return sum.output();
+  }
   if (fused) x = saved(x);
-  const TensorId input = adapter_input(x, linear);
+  const TensorId input = fused ? x : adapter_input(x, linear);
   TensorId dropped = input;
   if (options.lora->dropout && options.mode == Mode::Train) {
     dropped = drop(input, names.input, false);

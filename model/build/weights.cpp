@@ -231,7 +231,8 @@ TensorId Builder::matmul(TensorId x, const Linear& linear, bool adapter) {
   const TensorId stored = add_parameter(parameter);
   if (parameter.quantizable) add_placeholder_gradient(stored);
   const bool is_int8 = !adapter && runs_llm_int8(*this, linear);
-  const bool is_wide = is_int8 ? dtype_of(x) == DType::Fp32 : groups_in_fp32(*this, stored, linear);
+  const bool is_wide =
+      is_int8 ? dtype_of(x) == DType::Fp32 : !adapter && groups_in_fp32(*this, stored, linear);
   const DType product = is_wide ? DType::Fp32 : product_dtype(stored);
   const DType dtype =
       parameter.quantizable && is_scaled(options.precision.matmul) ? options.precision.matmul : product;

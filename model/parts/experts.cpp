@@ -152,6 +152,22 @@ void clamp_and_bias_eagerly(Builder& b, std::span<Op> ops) {
   bias.launches = 2 + 2 * real(b.model.moe->experts / b.split.ep);
 }
 
+/// The bytes of a rank's expert matrices that are adapted as bare parameters, over those of its `tokens`.
+double merged_share(const Builder& b, TensorId tokens) {
+  const std::optional<Lora>& lora = b.options.lora;
+  if (!lora || !merges_expert_adapters(b)) return 0;
+  using enum LoraTarget;
+  const int joined = is_gated(b.model.mlp) ? 2 : 1;  // gate and up are one parameter
+  const int matrices = (lora->targets.contains(Gate) || lora->targets.contains(Up) ? joined : 0) +
+                       (lora->targets.contains(Down) ? 1 : 0);
+  const Moe& moe = *b.model.moe;
+  const DType dtype =
+      lora->upcast || lora->base_dtype == DType::Fp32 ? DType::Fp32 : b.options.precision.compute;
+  const Bytes weights = bytes_of(dtype, matrices * moe.experts * moe.ffn_hidden * b.shape_of(tokens).back());
+  return weights / bytes_of(b.dtype_of(tokens), elements_of(b.shape_of(tokens))) * real(b.axes.mesh.size) /
+         real(b.split.ep * b.split.etp);
+}
+
 /// The experts' MLP, on the tokens that have arrived.
 TensorId serve(Builder& b, TensorId arrived) {
   const std::size_t first = b.program.ops.size();
@@ -177,10 +193,30 @@ TensorId weigh_outputs(Builder& b, TensorId arrived, TensorId served) {
   product.backward_scratch = 1;
   product.backward_passes = 3;
   const TensorId weighted = product.output();
-  const TensorId sorted = b.map("scale", "experts.weighted", {weighted}).output();
+  // The gather saves an index for each row, so even a replay that stops early runs this far.
+  const double indices = bytes_of(DType::Int64) / bytes_of(b.dtype_of(weighted), b.shape_of(weighted).back());
+  const TensorId sorted = b.keep_copies(b.map("scale", "experts.weighted", {weighted}).output(), indices);
   b.hold(arrived);
   b.hold(served);
   return sorted;
+}
+
+/// PEFT multiplies such an adapter out to the size of its matrix, and holds that while the experts run. They
+/// save its sum with the matrix.
+TensorId serve_in_transformers(Builder& b, TensorId arrived) {
+  const double share = merged_share(b, arrived);
+  if (share == 0) return weigh_outputs(b, arrived, serve(b, arrived));
+  const TensorId update = b.scratch_like(arrived, "experts' adapters, multiplied out",
+                                         share * bytes_of(b.dtype_of(arrived)).real());
+  // It is written, scaled and added: six passes over the matrices. This op's own operands are 1.5 times the
+  // tokens.
+  b.program.ops.back().fused = false;
+  b.program.ops.back().passes = 6 * share / 1.5;
+  const TensorId input = b.keep_copies(arrived, share);
+  b.program.tensors[b.program.ops.back().output(1)].name = "experts' adapted weights";
+  const TensorId y = weigh_outputs(b, arrived, serve(b, input));
+  b.hold(update);
+  return y;
 }
 
 /// A captured step has buffers of a fixed size. One layer's forward and one's backward each work on a rank's
@@ -216,7 +252,7 @@ TensorId routed_experts(Builder& b, TensorId x, TensorId router_input) {
   const double copies = is_fused(parallel.moe_dispatcher) ? 0 : b.framework.extra_saved_routed;
   const std::size_t first_routed = b.program.tensors.size();
   const TensorId arrived = dispatch(b, tokens);
-  TensorId y = b.framework.transformers_modules ? weigh_outputs(b, arrived, serve(b, arrived))
+  TensorId y = b.framework.transformers_modules ? serve_in_transformers(b, arrived)
                                                 : serve(b, b.keep_copies(arrived, copies));
   if (b.options.captured.step && !b.options.moe_capacity_factor) add_paged_stash(b, first_routed);
   if (parallel.moe_dispatcher != MoeDispatcher::AllGather)
@@ -266,6 +302,12 @@ TensorId shared_expert(Builder& b, TensorId x) {
 }
 
 }  // namespace
+
+bool merges_expert_adapters(const Builder& b) {
+  const std::optional<Lora>& lora = b.options.lora;
+  return lora && b.framework.transformers_modules && b.options.fused.grouped_mlp.value_or(false) &&
+         !b.options.fused.lora.value_or(false) && !lora->dropout && !lora->quantize_experts;
+}
 
 Branch expert_mlp(Builder& b, TensorId x, LayerKind kind) {
   return b.module(Module::Moe, [&] {

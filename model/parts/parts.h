@@ -78,6 +78,9 @@ Branch mlp(Builder& b, TensorId input, const MlpShape& shape);
 Branch dense_mlp(Builder& b, TensorId x, LayerKind kind);
 
 // experts.cpp
+/// PEFT adapts the stacked experts of Transformers 5 as bare parameters, which take no dropout (ParamWrapper
+/// in tuners/lora/layer.py).
+bool merges_expert_adapters(const Builder& b);
 Branch expert_mlp(Builder& b, TensorId x, LayerKind kind);
 
 // embedding.cpp

@@ -130,6 +130,9 @@ CASES: dict[str, list[Keys]] = {
     "qwen3-moe, bf16 weights": [PURE, GROUPED, {"micro_batch": 8}],
     "qwen3-moe, fp32 weights under autocast": [GROUPED, {"micro_batch": 16}],
     "qwen3-moe, long, checkpoints": [PURE, GROUPED, CHECKPOINT, LONG, {"micro_batch": 8}],
+    "qwen3-moe, LoRA everywhere": [lora(EVERY), GROUPED, {"seq_len": 256}],
+    "mixtral, LoRA everywhere, checkpoints": [lora(EVERY), GROUPED, CHECKPOINT, {"seq_len": 256}],
+    "qwen3-moe, long, LoRA everywhere": [lora(EVERY), GROUPED, CHECKPOINT, LONG],
     "mixtral, long, LoRA": [lora(ATTENTION), GROUPED, CHECKPOINT, LONG],
     "gpt-oss, LoRA": [lora(ATTENTION), GROUPED, EAGER, {"seq_len": 512, "micro_batch": 16}],
     "gpt-oss, plain bf16": [PLAIN, GROUPED, EAGER, {"seq_len": 4096}],
@@ -209,9 +212,13 @@ def with_adapters(model: Any, training: Keys) -> Any:
     if keys.get("upcast"):
         peft.prepare_model_for_kbit_training(model)
     saved = {"embedding": ["embed_tokens"], "head": ["lm_head"], "norms": ["layernorm", "norm"]}
+    stacked = [name for name, weight in model.named_parameters() if weight.dim() == 3]
     config = peft.LoraConfig(
         r=keys["rank"],
         target_modules=["lm_head" if target == "head" else f"{target}_proj" for target in keys["targets"]],
+        target_parameters=stacked
+        if "down" in keys["targets"]
+        else None,  # what PEFT 0.19 makes of those targets
         lora_dropout=0.05 if keys.get("dropout") else 0,
         modules_to_save=[name for part in keys.get("modules_to_save", []) for name in saved[part]],
     )

@@ -107,6 +107,7 @@ rules:
   # These kernels adapt the experts without the full-size copy that PEFT makes.
   - when: "adapter use_scattermoe|use_sonicmoe lora_target_parameters"
     training.lora.targets+: $lora_target_parameters
+    training.fused.lora: true
     $_has_expert_kernels: true
   - {when: processor_type, $_takes_images: true}
 
