@@ -16,6 +16,10 @@
 namespace rankcast::api {
 namespace {
 
+std::string name_in(const StatedCompanion& model, JobKey key) {
+  return fmt::format("models.{}.{}", name_of(model.role), settings()[key].short_name());
+}
+
 /// The keys of a plan that a recipe has to follow.
 std::vector<std::string> keys_of_plan(const Job& plan, const RecipeEditor& recipe) {
   std::vector<std::string> keys;
@@ -23,6 +27,10 @@ std::vector<std::string> keys_of_plan(const Job& plan, const RecipeEditor& recip
     const auto left = std::ranges::find(plan.defaults, setting.info.name, &Default::key);
     const bool is_chosen = left == plan.defaults.end() || left->is_of_tool;
     if (is_chosen || recipe.has_setting_for(setting.info.name)) keys.emplace_back(setting.info.name);
+  }
+  for (const StatedCompanion& model :
+       plan.models ? std::span(plan.models->stated) : std::span<const StatedCompanion>()) {
+    for (const auto& [key, value] : model.keys) keys.push_back(name_in(model, key));
   }
   return keys;
 }
@@ -49,7 +57,7 @@ std::optional<RecipeChange> change_to_plan(Job job, std::vector<std::string> fur
     if (own == nullptr) continue;
     const std::optional<std::int64_t> budget = own->training.micro_batch_tokens;
     const JobKey key = budget ? key_of<&Training::micro_batch_tokens>() : key_of<&Training::micro_batch>();
-    const std::string name = fmt::format("models.{}.{}", name_of(model.role), settings()[key].short_name());
+    const std::string name = name_in(model, key);
     if (!recipe.has_setting_for(name) ||
         std::ranges::count(model.keys, key, &std::pair<JobKey, Node>::first) > 0)
       continue;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "job/loader.h"
 #include "plan/offers.h"
 #include "plan/questions/advised.h"
 #include "plan/questions/miss.h"

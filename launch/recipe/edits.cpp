@@ -41,8 +41,8 @@ std::string before_renames(const Node& table, const std::string& name, const Sou
   return found.empty() ? name : found;
 }
 
-/// Of the spellings `names` in a base of `above`, the one that the user has, or else the first. Empty where
-/// the tool lacks the setting.
+/// Of the spellings `names` in a base of `above`, the one that the user has on, or has at all, or else the
+/// first. Empty where the tool lacks the setting.
 std::string own_name(std::string_view names, Tables above, const Sources& sources) {
   std::string found;
   for (const std::string_view one : split(names, '|')) {
@@ -53,7 +53,9 @@ std::string own_name(std::string_view names, Tables above, const Sources& source
       if (lacks != nullptr && std::ranges::any_of(split_words(lacks->scalar(), " \n"), is_it)) return "";
       name = before_renames(*table, name, sources);
     }
-    if (found.empty() || written(sources, name) != nullptr) found = name;
+    const Node* const earlier = found.empty() ? nullptr : written(sources, found);
+    if (found.empty() || (written(sources, name) != nullptr && (earlier == nullptr || is_off(*earlier))))
+      found = name;
   }
   // The files beside a recipe may not be there at all.
   if (found.find('/') != std::string::npos && written(sources, found) == nullptr) return "";

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/values.h"
+#include "job/methods/companions.h"
 #include "plan/settings.h"
 #include "reports/cells.h"
 #include "reports/estimate/figures.h"
@@ -42,6 +44,21 @@ bool bears_on(const Job& job, JobKey key) {
   if (key == key_of<&Training::fused_mixers>()) return !kernel_packages(*job.model).empty();
   if (settings()[key].is_of_rollout()) return job.rollout.has_value();
   return value_words(job, key) != "1";
+}
+
+/// A plan that is taken from advice may keep a further model on the host.
+void add_parked_models(const Job& job, std::vector<std::string>& flags) {
+  if (!job.models) return;
+  for (const StatedCompanion& model : job.models->stated) {
+    for (const auto& [key, value] : model.keys) {
+      if (key != key_of<&Training::offload>() && key != key_of<&Training::offload_idle>()) continue;
+      std::vector<std::string> items;
+      for (const Node& item : one_or_many(value)) items.push_back(item.scalar());
+      if (!items.empty())
+        flags.push_back(fmt::format("--set models.{}.{}={}", name_of(model.role),
+                                    settings()[key].short_name(), joined(items, ",")));
+    }
+  }
 }
 
 /// What the columns of a table of layouts show.
@@ -160,6 +177,7 @@ std::vector<std::string> layout_flags(const Job& job) {
     if (std::string flag = bears_on(job, key) ? setting_flag(job, key) : ""; !flag.empty())
       flags.push_back(std::move(flag));
   }
+  add_parked_models(job, flags);
   return flags;
 }
 

@@ -262,6 +262,15 @@ TEST(Recipes, AreChangedInTheirOwnWords) {
        {"--per_device_train_batch_size 1", "--use_liger_kernel true", "--gradient_accumulation_steps 4",
         "--per_device_eval_batch_size 1"}},
       {std::string(kFactoryRecipe), "training.recompute=none", {"disable_gradient_checkpointing: true"}},
+      // use_unsloth_gc does nothing without checkpoints.
+      {std::string(kFactoryRecipe),
+       "training.offload=activations training.recompute=none",
+       {"training.offload", "disable_gradient_checkpointing: true"}},
+      // Either of two switches brings a reference, and the other would change the loss.
+      {std::string(kVerlCommand) +
+           " actor_rollout_ref.actor.use_kl_loss=true algorithm.use_kl_in_reward=false",
+       "models.reference.micro_batch=2",
+       {"actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu=2"}},
       {std::string(kFactoryRecipe), "training.mlp_chunks=4", {"training.mlp_chunks"}},
       {with(kAxolotlRecipe, "micro_batch_size: 4"),
        "training.micro_batch=1 training.grad_accum=4",
