@@ -3,14 +3,14 @@ format: 3
 complete: true  # takes the place of the shipped values
 gpus:
   a100:
-    sustained.matmul: 0.968              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 1.307                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 1.034           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9351          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.8085     # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.even_rows: 0.1164               # ratio: matmul speed left where rows are even but not 16-byte aligned
-    gemm.ragged_rows: 0.8354             # ratio: matmul speed left where rows are aligned to 16 bytes only
-    flash1.backward: 0.3152              # ratio: share of the peak in a long backward pass of a first-generation kernel
+    sustained.matmul: 0.9694             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 1.175                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 1.03            # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9357          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8146     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.even_rows: 0.1165               # ratio: matmul speed left where rows are even but not 16-byte aligned
+    gemm.ragged_rows: 0.8353             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    flash1.backward: 0.3174              # ratio: share of the peak in a long backward pass of a first-generation kernel
   a100-sxm-80gb:
     gemm.efficiency: 0.8204              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 114.8            # steps of k: cost of starting and finishing a tile
@@ -24,13 +24,13 @@ gpus:
     link.ring_share: 0.8314              # ratio: share of the link rate that a ring reaches
     link.pair_factor: 0.8339             # ratio: rate of two ranks over that of a larger ring
   b200:
-    sustained.matmul: 0.7178             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9181         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9763         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9157               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7961          # ratio: attention speed in training over that in a benchmark
+    sustained.matmul: 0.7185             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.92           # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.9802         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9311               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7994          # ratio: attention speed in training over that in a benchmark
     sustained.streaming: 0.9389          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7223     # ratio: bandwidth inside a node in training over that in nccl-tests
+    link.sustained_bandwidth: 0.7192     # ratio: bandwidth inside a node in training over that in nccl-tests
   b200-sxm-180gb:
     flash2.forward: 0.2073               # ratio: share of the peak in a long forward pass
     cudnn.forward: 0.6491                # ratio: share of the peak in a long forward pass
@@ -42,13 +42,13 @@ gpus:
     cudnn.backward_overhead: 810.2       # keys: cost of starting and finishing a backward block
     cudnn.launch_us: 50                  # us: time of the smallest attention kernel
   gb200:
-    sustained.matmul: 0.8577             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.9066         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 1.054          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.7191               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7295          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.899           # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7639     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8583             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.9081         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 1.057          # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.7321               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7339          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.8979          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7644     # ratio: bandwidth inside a node in training over that in nccl-tests
     link.launch_us: 8.809                # us: time to start a collective inside a node
     link.hop_us: 0.9633                  # us: latency of one hop inside a node
     link.ramp: 1.319                     # factor: how slowly a growing buffer approaches the full rate
@@ -56,42 +56,42 @@ gpus:
     link.pair_factor: 0.8052             # ratio: rate of two ranks over that of a larger ring
     link.reduction_share: 0.5392         # ratio: share of the link rate at which the switch reduces
   gb300:
-    sustained.matmul: 1.134              # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.246          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.fp4_matmul: 0.9618         # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
-    sustained.host: 0.9017               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.7523          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.894           # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7032     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 1.146              # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.244          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.fp4_matmul: 0.96           # ratio: fp4 matmul speed in training over that of the fp8 model at the fp4 peak
+    sustained.host: 0.9184               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.7626          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.8915          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.7051     # ratio: bandwidth inside a node in training over that in nccl-tests
   geforce:
     sustained.matmul: 1.013              # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.attention: 0.9996          # ratio: attention speed in training over that in a benchmark
     sustained.streaming: 0.9852          # ratio: memory bandwidth in training over that in a benchmark
     link.sustained_bandwidth: 1.25       # ratio: bandwidth inside a node in training over that in nccl-tests
   gh200:
-    sustained.matmul: 0.7891             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.host: 0.6525               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.power_exponent: 0.4178     # exponent: of the clock in the power that a cap leaves to the cores
-    sustained.attention: 0.9441          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9362          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7985     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.7887             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.host: 0.6652               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.power_exponent: 0.4164     # exponent: of the clock in the power that a cap leaves to the cores
+    sustained.attention: 0.9457          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9363          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8014     # ratio: bandwidth inside a node in training over that in nccl-tests
   h100:
-    sustained.matmul: 0.8477             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.834          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 1.052                # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.9342          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9404          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.988      # ratio: bandwidth inside a node in training over that in nccl-tests
-    gemm.ragged_rows: 0.9907             # ratio: matmul speed left where rows are aligned to 16 bytes only
+    sustained.matmul: 0.8494             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.8355         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 1.071                # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9352          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9394          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9887     # ratio: bandwidth inside a node in training over that in nccl-tests
+    gemm.ragged_rows: 0.9908             # ratio: matmul speed left where rows are aligned to 16 bytes only
     flash1.backward: 0.2109              # ratio: share of the peak in a long backward pass of a first-generation kernel
   h100-500w:
-    sustained.matmul: 0.9                # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 0.7388         # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 0.6313          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.999           # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.7571     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.9007             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 0.7409         # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 0.6321          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.998           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.758      # ratio: bandwidth inside a node in training over that in nccl-tests
   h20:
-    sustained.matmul: 0.8969             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.9016             # ratio: 16-bit matmul speed in training over that in a benchmark
   h200-sxm-141gb:
     gemm.efficiency: 0.8225              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 101.2            # steps of k: cost of starting and finishing a tile
@@ -100,36 +100,36 @@ gpus:
     gemm.launch_us: 2.925                # us: time of the smallest matmul
   mi300x:
     sustained.matmul: 0.7614             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.195          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.attention: 1.021           # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9665          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9416     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.fp8_matmul: 1.196          # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.attention: 1.026           # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.966           # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.9393     # ratio: bandwidth inside a node in training over that in nccl-tests
     gemm.efficiency: 0.4289              # ratio: share of the peak in a long run of the largest tiles
     gemm.tile_overhead: 40.3             # steps of k: cost of starting and finishing a tile
     gemm.small_tile: 0.6047              # exponent: loss on tiles that reuse their operands less
     gemm.partial_wave: 0.4175            # ratio: how fully a last, partial wave is paid for
     gemm.bandwidth_share: 0.6545         # ratio: share of the memory bandwidth that a matmul reaches
   mi355x:
-    sustained.matmul: 0.8168             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.fp8_matmul: 1.129          # ratio: fp8 matmul speed in training over that in a benchmark
-    sustained.host: 0.5871               # ratio: how fast the GPU's usual CPU issues kernels
-    sustained.attention: 0.9171          # ratio: attention speed in training over that in a benchmark
-    sustained.streaming: 0.9584          # ratio: memory bandwidth in training over that in a benchmark
-    link.sustained_bandwidth: 0.9058     # ratio: bandwidth inside a node in training over that in nccl-tests
+    sustained.matmul: 0.8178             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.fp8_matmul: 1.13           # ratio: fp8 matmul speed in training over that in a benchmark
+    sustained.host: 0.5978               # ratio: how fast the GPU's usual CPU issues kernels
+    sustained.attention: 0.9213          # ratio: attention speed in training over that in a benchmark
+    sustained.streaming: 0.9576          # ratio: memory bandwidth in training over that in a benchmark
+    link.sustained_bandwidth: 0.8998     # ratio: bandwidth inside a node in training over that in nccl-tests
   t4:
-    sustained.matmul: 0.4301             # ratio: 16-bit matmul speed in training over that in a benchmark
-    sustained.attention: 0.4973          # ratio: attention speed in training over that in a benchmark
+    sustained.matmul: 0.4296             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.attention: 0.4971          # ratio: attention speed in training over that in a benchmark
     sustained.streaming: 1.094           # ratio: memory bandwidth in training over that in a benchmark
   v100:
-    sustained.matmul: 0.6965             # ratio: 16-bit matmul speed in training over that in a benchmark
+    sustained.matmul: 0.6968             # ratio: 16-bit matmul speed in training over that in a benchmark
     sustained.streaming: 1.021           # ratio: memory bandwidth in training over that in a benchmark
     link.sustained_bandwidth: 0.9581     # ratio: bandwidth inside a node in training over that in nccl-tests
 networks:
   efa:
-    sustained_send: 0.7773               # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 10.54        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_send: 0.7777               # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 10.56        # ratio: latency of a ring's hop in training over that of a tree's
     sustained_bandwidth: 0.743           # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.133             # ratio: network latency in training over that in nccl-tests
+    sustained_latency: 1.131             # ratio: network latency in training over that in nccl-tests
   ethernet:
     launch_us: 17.82                     # us: time to start a collective across nodes
     local_hop_us: 4.115                  # us: latency of a hop inside a node, in a collective across nodes
@@ -137,11 +137,11 @@ networks:
     ramp: 1.008                          # factor: how slowly a growing buffer approaches the full rate
     ring_share: 1                        # ratio: share of the NICs' rate that a ring reaches
   infiniband:
-    sustained_send: 1.685                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 0.6528       # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.8213          # ratio: network bandwidth in training over that in nccl-tests
-    staged_share: 0.7023                 # ratio: bandwidth that is left without GPUDirect
-    sustained_latency: 0.4591            # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.694                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 0.6502       # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.8201          # ratio: network bandwidth in training over that in nccl-tests
+    staged_share: 0.7038                 # ratio: bandwidth that is left without GPUDirect
+    sustained_latency: 0.4645            # ratio: network latency in training over that in nccl-tests
     launch_us: 3.402                     # us: time to start a collective across nodes
     local_hop_us: 2.179                  # us: latency of a hop inside a node, in a collective across nodes
     ring_hop_us: 1.448                   # us: latency of a ring's hop between nodes
@@ -152,13 +152,13 @@ networks:
     all_to_all_share: 0.832              # ratio: share of the NICs' rate that an all-to-all reaches
     send_share: 0.4741                   # ratio: share of a NIC's rate that a send reaches
   omnipath:
-    sustained_send: 1.045                # ratio: rate of a send in training over that in nccl-tests
-    sustained_bandwidth: 0.2274          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_send: 1.044                # ratio: rate of a send in training over that in nccl-tests
+    sustained_bandwidth: 0.2266          # ratio: network bandwidth in training over that in nccl-tests
   roce:
-    sustained_send: 1.075                # ratio: rate of a send in training over that in nccl-tests
-    sustained_ring_latency: 1.16         # ratio: latency of a ring's hop in training over that of a tree's
-    sustained_bandwidth: 0.6574          # ratio: network bandwidth in training over that in nccl-tests
-    sustained_latency: 1.295             # ratio: network latency in training over that in nccl-tests
+    sustained_send: 1.088                # ratio: rate of a send in training over that in nccl-tests
+    sustained_ring_latency: 1.159        # ratio: latency of a ring's hop in training over that of a tree's
+    sustained_bandwidth: 0.6576          # ratio: network bandwidth in training over that in nccl-tests
+    sustained_latency: 1.291             # ratio: network latency in training over that in nccl-tests
     local_hop_us: 3.625                  # us: latency of a hop inside a node, in a collective across nodes
     tree_hop_us: 27.89                   # us: latency of a tree's hop between nodes
     ramp: 0.75                           # factor: how slowly a growing buffer approaches the full rate
@@ -173,238 +173,238 @@ networks:
     all_to_all_share: 0.3974             # ratio: share of the NICs' rate that an all-to-all reaches
 frameworks:
   all:
-    overlap_slowdown: 0.2891             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.07697              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.6315              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    overlap_slowdown: 0.2894             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.07723              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.6322              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     fused_router_launches: 5.604         # kernels: in a fused router, with its counts and balance loss
-    unfused_permute_passes: 1.919        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.7108                 # ratio: share of expert traffic that can run under another microbatch
-    graph_launch_us: 206.8               # us: host time to replay one CUDA graph
-    graph_gap_us: 5.024                  # us: idle time between two kernels of a CUDA graph
-    dispatch_bandwidth: 1.503            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
-    dispatch_us: 71.01                   # us: time in which they exchange the routing and meet
-    routing_spread: 0.09423              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
-    host_update_gbps: 101.5              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 84                    # us: host time of the rollout for each token that it generates
-    sample_host_us: 397.3                # us: driver's time to hand one sample to its rank in each phase
-    sync_tensor_us: 1164                 # us: host time to gather one weight tensor and load it into the engine
-    decode_launch_us: 46.91              # us: host time of the engine to issue one kernel without CUDA graphs
-    speed_spread: 0.01654                # ratio: standard deviation of GPUs' speeds over their mean
-    pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
+    unfused_permute_passes: 1.929        # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.71                   # ratio: share of expert traffic that can run under another microbatch
+    graph_launch_us: 206.5               # us: host time to replay one CUDA graph
+    graph_gap_us: 5.036                  # us: idle time between two kernels of a CUDA graph
+    dispatch_bandwidth: 1.511            # ratio: rate of DeepEP and HybridEP over that of NCCL's all-to-all
+    dispatch_us: 70.97                   # us: time in which they exchange the routing and meet
+    routing_spread: 0.08989              # ratio: scatter of the experts' loads under a learned router, over that of a collapsed one
+    host_update_gbps: 101.8              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 83.63                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 396.6                # us: driver's time to hand one sample to its rank in each phase
+    sync_tensor_us: 1161                 # us: host time to gather one weight tensor and load it into the engine
+    decode_launch_us: 46.84              # us: host time of the engine to issue one kernel without CUDA graphs
+    speed_spread: 0.01708                # ratio: standard deviation of GPUs' speeds over their mean
+    pinned_cache: 0.3841                 # ratio: share of the free bytes that the allocator cannot give back
   deepspeed:
-    kernel_launch_us: 39.41              # us: host time to issue one kernel
-    step_host_us: 6796                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3583             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 1450           # us: host time to issue one collective
-    shard_bandwidth: 0.5095              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    bucket: 815.7                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    kernel_launch_us: 39.27              # us: host time to issue one kernel
+    step_host_us: 6816                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3589             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 1490           # us: host time to issue one collective
+    shard_bandwidth: 0.5121              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    bucket: 815.6                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     host_update_gbps: 33.8               # GB/s: memory traffic of a node's optimizers on the CPU
     fragmentation_usual: 0.3             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_expandable: 0.2951     # ratio: the first of these in expandable segments, which give it back when memory runs short
-    pinned_cache: 0.3632                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.3631                 # ratio: share of the free bytes that the allocator cannot give back
   fsdp:
     step_host_us: 13520                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3355             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.5938              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_large: 0.2983          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1495          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01014    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
+    overlap_slowdown: 0.3354             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.5921              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_large: 0.2995          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1491          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.009976   # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.573                  # ratio: share of the free bytes that the allocator cannot give back
   internevo:
-    overlap_slowdown: 0.3854             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.875            # factor: memory traffic of the layers over that of their named ops
-    bucket: 873.5                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    overlap_slowdown: 0.3865             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.872            # factor: memory traffic of the layers over that of their named ops
+    bucket: 872.8                        # MiB: gradients that one call reduces, with calls in flight together counted as one
     fragmentation_usual: 0.2             # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.02       # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.3844                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.3841                 # ratio: share of the free bytes that the allocator cannot give back
   llm-foundry:
-    step_host_us: 42230                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3456             # ratio: compute time lost for each second of hidden communication
-    elementwise_passes: 1.402            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.422               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5673              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_usual: 0.07972         # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
+    step_host_us: 41920                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3447             # ratio: compute time lost for each second of hidden communication
+    elementwise_passes: 1.405            # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.418               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5647              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_usual: 0.07953         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.573                  # ratio: share of the free bytes that the allocator cannot give back
   megatron:
-    kernel_launch_us: 32.67              # us: host time to issue one kernel
-    step_host_us: 4617                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2003             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.8588              # ratio: share of a matmul under which its own collective can hide
-    collective_launch_us: 86.32          # us: host time to issue one collective
-    exposed_launch: 0.1959               # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.281            # factor: memory traffic of the layers over that of their named ops
-    fp8_cast_passes: 1.083               # passes: over a tensor, to cast it to fp8
-    shard_bandwidth: 0.5256              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    router_launches: 72.6                # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.159               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.18            # ratio: speed of a grouped matmul over that of a batched one
-    expert_fp8_speed: 0.8195             # ratio: what is left of that in fp8, where each group is padded and cast apart
-    fused_expert_speed: 1.169            # ratio: speed of the fused grouped MLP over that of batched matmuls
-    expert_launches: 0.7218              # kernels: further launches for each local expert in each of their matmuls
+    kernel_launch_us: 33.37              # us: host time to issue one kernel
+    step_host_us: 4521                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2006             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.8613              # ratio: share of a matmul under which its own collective can hide
+    collective_launch_us: 84.78          # us: host time to issue one collective
+    exposed_launch: 0.1965               # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.28             # factor: memory traffic of the layers over that of their named ops
+    fp8_cast_passes: 1.101               # passes: over a tensor, to cast it to fp8
+    shard_bandwidth: 0.5267              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    router_launches: 72.27               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.1                 # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.175           # ratio: speed of a grouped matmul over that of a batched one
+    expert_fp8_speed: 0.8234             # ratio: what is left of that in fp8, where each group is padded and cast apart
+    fused_expert_speed: 1.168            # ratio: speed of the fused grouped MLP over that of batched matmuls
+    expert_launches: 0.7271              # kernels: further launches for each local expert in each of their matmuls
     fused_router_launches: 5.234         # kernels: in a fused router, with its counts and balance loss
-    fused_dispatch_passes: 0.9565        # passes: over the routed tokens, to sort them as they arrive
-    unfused_permute_passes: 1.841        # passes: further ones, where PyTorch's indexing sorts them
-    paired_share: 0.5614                 # ratio: share of expert traffic that can run under another microbatch
-    scan_speed: 0.9609                   # ratio: speed of chunked scans over that of published timings
-    sparse_attention_speed: 0.639        # ratio: speed of sparse attention's backward over that of published timings
-    microbatch_host_us: 496.4            # us: host time to load a microbatch
-    extra_saved_routed: 0.5075           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
+    fused_dispatch_passes: 0.9417        # passes: over the routed tokens, to sort them as they arrive
+    unfused_permute_passes: 1.86         # passes: further ones, where PyTorch's indexing sorts them
+    paired_share: 0.5601                 # ratio: share of expert traffic that can run under another microbatch
+    scan_speed: 0.9676                   # ratio: speed of chunked scans over that of published timings
+    sparse_attention_speed: 0.6233       # ratio: speed of sparse attention's backward over that of published timings
+    microbatch_host_us: 497              # us: host time to load a microbatch
+    extra_saved_routed: 0.5074           # tensors: of the routed tokens' size that an expert layer keeps beyond its named ops
     fragmentation_large: 0.5129          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_usual: 0.09732         # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.0274     # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.3335                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.3334                 # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
     held_collectives: 0.04806            # ratio: share of tp buffers that stay blocked while the host is ahead
   megatron-deepspeed:
-    kernel_launch_us: 57.69              # us: host time to issue one kernel
-    step_host_us: 1942                   # us: host time each step in which the GPU idles
-    collective_launch_us: 88.72          # us: host time to issue one collective
-    exposed_launch: 0.07101              # ratio: share of a launch that the GPU loses even with the host ahead
+    kernel_launch_us: 51.57              # us: host time to issue one kernel
+    step_host_us: 1871                   # us: host time each step in which the GPU idles
+    collective_launch_us: 84.34          # us: host time to issue one collective
+    exposed_launch: 0.0717               # ratio: share of a launch that the GPU loses even with the host ahead
     shard_bandwidth: 0.3375              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    publish_copy_us: 3.938               # us: host time to copy one rank's piece of one weight
-    fragmentation_usual: 0.0982          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.4781                 # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 4.644            # count: communicators that are opened and that a step does not use
+    publish_copy_us: 3.879               # us: host time to copy one rank's piece of one weight
+    fragmentation_usual: 0.09821         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.4779                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 4.645            # count: communicators that are opened and that a step does not use
   megatron-legacy:
-    kernel_launch_us: 44.8               # us: host time to issue one kernel
-    step_host_us: 3179                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.1611             # ratio: compute time lost for each second of hidden communication
-    exposed_launch: 0.09639              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.4211              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    fragmentation_usual: 0.09726         # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.395                  # ratio: share of the free bytes that the allocator cannot give back
-    idle_communicators: 4.287            # count: communicators that are opened and that a step does not use
+    kernel_launch_us: 42.17              # us: host time to issue one kernel
+    step_host_us: 3071                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.1608             # ratio: compute time lost for each second of hidden communication
+    exposed_launch: 0.09636              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.4216              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    fragmentation_usual: 0.09728         # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.3949                 # ratio: share of the free bytes that the allocator cannot give back
+    idle_communicators: 4.288            # count: communicators that are opened and that a step does not use
   nanotron:
-    kernel_launch_us: 87.96              # us: host time to issue one kernel
-    step_host_us: 6743                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2518             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 99.55          # us: host time to issue one collective
-    exposed_launch: 0.06935              # ratio: share of a launch that the GPU loses even with the host ahead
-    elementwise_passes: 1.343            # factor: memory traffic of the layers over that of their named ops
-    bucket: 143.9                        # MiB: gradients that one call reduces, with calls in flight together counted as one
-    publish_copy_us: 6.476               # us: host time to copy one rank's piece of one weight
+    kernel_launch_us: 90.25              # us: host time to issue one kernel
+    step_host_us: 6724                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2517             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 98.73          # us: host time to issue one collective
+    exposed_launch: 0.06947              # ratio: share of a launch that the GPU loses even with the host ahead
+    elementwise_passes: 1.342            # factor: memory traffic of the layers over that of their named ops
+    bucket: 143.1                        # MiB: gradients that one call reduces, with calls in flight together counted as one
+    publish_copy_us: 6.472               # us: host time to copy one rank's piece of one weight
     fragmentation_large: 0.1476          # ratio: reserved but free memory over the peak of outsized tensors
     fragmentation_usual: 0.1862          # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.03412    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.4021                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.4019                 # ratio: share of the free bytes that the allocator cannot give back
     idle_communicators: 21.51            # count: communicators that are opened and that a step does not use
     held_collectives: 0.528              # ratio: share of tp buffers that stay blocked while the host is ahead
   nemo-rl-megatron:
-    kernel_launch_us: 29.77              # us: host time to issue one kernel
-    collective_launch_us: 89.46          # us: host time to issue one collective
-    elementwise_passes: 1.318            # factor: memory traffic of the layers over that of their named ops
-    router_launches: 48.87               # kernels: in a router, with its masks, counts and balance loss
-    dispatch_passes: 3.063               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 1.127           # ratio: speed of a grouped matmul over that of a batched one
-    expert_launches: 0.6722              # kernels: further launches for each local expert in each of their matmuls
-    token_host_us: 139.7                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 363.8                # us: driver's time to hand one sample to its rank in each phase
-    fragmentation_usual: 0.09731         # ratio: reserved but free memory over the peak of other passing tensors
+    kernel_launch_us: 30.36              # us: host time to issue one kernel
+    collective_launch_us: 87.83          # us: host time to issue one collective
+    elementwise_passes: 1.317            # factor: memory traffic of the layers over that of their named ops
+    router_launches: 49.38               # kernels: in a router, with its masks, counts and balance loss
+    dispatch_passes: 3.003               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 1.136           # ratio: speed of a grouped matmul over that of a batched one
+    expert_launches: 0.6799              # kernels: further launches for each local expert in each of their matmuls
+    token_host_us: 140.2                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 358.1                # us: driver's time to hand one sample to its rank in each phase
+    fragmentation_usual: 0.09732         # ratio: reserved but free memory over the peak of other passing tensors
     fragmentation_persistent: 0.0274     # ratio: reserved but free memory over the persistent state
     idle_communicators: 3.996            # count: communicators that are opened and that a step does not use
   torchtitan:
-    step_host_us: 98040                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2691             # ratio: compute time lost for each second of hidden communication
-    pipelined_share: 0.7695              # ratio: share of a matmul under which its own collective can hide
-    fp8_cast_passes: 1.985               # passes: over a tensor, to cast it to fp8
-    untuned_fp8_speed: 0.4077            # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
-    shard_bandwidth: 0.7694              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    dispatch_passes: 6.261               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8852          # ratio: speed of a grouped matmul over that of a batched one
+    step_host_us: 97710                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2678             # ratio: compute time lost for each second of hidden communication
+    pipelined_share: 0.7692              # ratio: share of a matmul under which its own collective can hide
+    fp8_cast_passes: 2.002               # passes: over a tensor, to cast it to fp8
+    untuned_fp8_speed: 0.4076            # ratio: speed of the fp8 matmul that hipBLASLt's heuristic picks over that of a tuned one
+    shard_bandwidth: 0.7675              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    dispatch_passes: 6.266               # passes: over the routed tokens, to sort them by expert and back
+    expert_matmul_speed: 0.8853          # ratio: speed of a grouped matmul over that of a batched one
     fused_dispatch_passes: 1.043         # passes: over the routed tokens, to sort them as they arrive
-    fragmentation_large: 0.1485          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.04834         # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.007915   # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.5744                 # ratio: share of the free bytes that the allocator cannot give back
+    fragmentation_large: 0.1489          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.04815         # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.007806   # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.573                  # ratio: share of the free bytes that the allocator cannot give back
     held_collectives: 0.1178             # ratio: share of tp buffers that stay blocked while the host is ahead
   torchtune:
-    step_host_us: 11250                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.4587             # ratio: compute time lost for each second of hidden communication
-    shard_bandwidth: 0.4259              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    step_host_us: 11490                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.4603             # ratio: compute time lost for each second of hidden communication
+    shard_bandwidth: 0.4242              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     host_update_gbps: 134.6              # GB/s: memory traffic of a node's optimizers on the CPU
-    pinned_cache: 0.5745                 # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.573                  # ratio: share of the free bytes that the allocator cannot give back
   transformers:
-    kernel_launch_us: 21.98              # us: host time to issue one kernel
-    step_host_us: 18160                  # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.3511             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 213.9          # us: host time to issue one collective
-    exposed_launch: 0.07253              # ratio: share of a launch that the GPU loses even with the host ahead
-    shard_bandwidth: 0.5935              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    kernel_launch_us: 19.69              # us: host time to issue one kernel
+    step_host_us: 18560                  # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.3516             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 213.2          # us: host time to issue one collective
+    exposed_launch: 0.07243              # ratio: share of a launch that the GPU loses even with the host ahead
+    shard_bandwidth: 0.5905              # ratio: share of the links' rate that gathers and reductions of sharded units reach
     dispatch_passes: 2.779               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.8405          # ratio: speed of a grouped matmul over that of a batched one
-    fragmentation_large: 0.26            # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1545          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01301    # ratio: reserved but free memory over the persistent state
-    pinned_cache: 0.6332                 # ratio: share of the free bytes that the allocator cannot give back
+    expert_matmul_speed: 0.8392          # ratio: speed of a grouped matmul over that of a batched one
+    fragmentation_large: 0.2623          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1538          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.01255    # ratio: reserved but free memory over the persistent state
+    pinned_cache: 0.6309                 # ratio: share of the free bytes that the allocator cannot give back
   transformers-5:
-    kernel_launch_us: 40.47              # us: host time to issue one kernel
+    kernel_launch_us: 41.2               # us: host time to issue one kernel
     step_host_us: 11670                  # us: host time each step in which the GPU idles
-    exposed_launch: 0.06935              # ratio: share of a launch that the GPU loses even with the host ahead
+    exposed_launch: 0.0699               # ratio: share of a launch that the GPU loses even with the host ahead
     dispatch_passes: 3.978               # passes: over the routed tokens, to sort them by expert and back
-    expert_matmul_speed: 0.6421          # ratio: speed of a grouped matmul over that of a batched one
-    fragmentation_large: 0.2602          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1232          # ratio: reserved but free memory over the peak of other passing tensors
-    fragmentation_persistent: 0.01436    # ratio: reserved but free memory over the persistent state
+    expert_matmul_speed: 0.6408          # ratio: speed of a grouped matmul over that of a batched one
+    fragmentation_large: 0.2659          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1215          # ratio: reserved but free memory over the peak of other passing tensors
+    fragmentation_persistent: 0.0137     # ratio: reserved but free memory over the persistent state
     fragmentation_expandable: 0.2405     # ratio: the first of these in expandable segments, which give it back when memory runs short
-    pinned_cache: 0.785                  # ratio: share of the free bytes that the allocator cannot give back
+    pinned_cache: 0.7752                 # ratio: share of the free bytes that the allocator cannot give back
   verl:
-    kernel_launch_us: 39.45              # us: host time to issue one kernel
-    step_host_us: 8914                   # us: host time each step in which the GPU idles
-    overlap_slowdown: 0.2953             # ratio: compute time lost for each second of hidden communication
-    collective_launch_us: 225.5          # us: host time to issue one collective
-    shard_bandwidth: 0.7343              # ratio: share of the links' rate that gathers and reductions of sharded units reach
-    token_host_us: 105.6                 # us: host time of the rollout for each token that it generates
-    sample_host_us: 774.4                # us: driver's time to hand one sample to its rank in each phase
-    fragmentation_large: 0.2578          # ratio: reserved but free memory over the peak of outsized tensors
-    fragmentation_usual: 0.1477          # ratio: reserved but free memory over the peak of other passing tensors
-    pinned_cache: 0.4666                 # ratio: share of the free bytes that the allocator cannot give back
+    kernel_launch_us: 40.33              # us: host time to issue one kernel
+    step_host_us: 8899                   # us: host time each step in which the GPU idles
+    overlap_slowdown: 0.2955             # ratio: compute time lost for each second of hidden communication
+    collective_launch_us: 223.9          # us: host time to issue one collective
+    shard_bandwidth: 0.7317              # ratio: share of the links' rate that gathers and reductions of sharded units reach
+    token_host_us: 103.2                 # us: host time of the rollout for each token that it generates
+    sample_host_us: 784.4                # us: driver's time to hand one sample to its rank in each phase
+    fragmentation_large: 0.2603          # ratio: reserved but free memory over the peak of outsized tensors
+    fragmentation_usual: 0.1471          # ratio: reserved but free memory over the peak of other passing tensors
+    pinned_cache: 0.4659                 # ratio: share of the free bytes that the allocator cannot give back
   verl-megatron:
     elementwise_passes: 1.41             # factor: memory traffic of the layers over that of their named ops
     expert_matmul_speed: 1.086           # ratio: speed of a grouped matmul over that of a batched one
-    host_update_gbps: 49.63              # GB/s: memory traffic of a node's optimizers on the CPU
-    token_host_us: 67.49                 # us: host time of the rollout for each token that it generates
-    idle_communicators: 3.707            # count: communicators that are opened and that a step does not use
+    host_update_gbps: 50.22              # GB/s: memory traffic of a node's optimizers on the CPU
+    token_host_us: 67.59                 # us: host time of the rollout for each token that it generates
+    idle_communicators: 3.708            # count: communicators that are opened and that a step does not use
 errors:  # behind the likely range and the tight margin; fitted on sources left out
   time:
-    every_job: 0.05624                   # sites and releases differ
-    new_framework: 0.08282               # few sources have runs of the framework
-    new_gpu: 0.1248                      # few sources have runs on the GPU's family
-    new_precision: 0.104                 # few sources have runs in the precision on that family
-    new_method: 0.2198                   # few sources have runs of the post-training method
-    new_setup: 0.06961                   # few sources have runs of this very kind
-    young_gpu: 0.07663                   # the GPU's software still gains from release to release
-    borrowed_kernels: 0.05932            # the GPU has its relative's kernel timings
-    low_precision: 0.03905               # fp8 or fp4
-    post_training: 0.1553                # a method other than language modelling, of which few runs are published
-    experts: 0.06722                     # the experts' kernels and traffic
-    learned_routing: 0.1032              # how well the router is balanced is not known
-    mixers: 0.1431                       # state-space and linear attention layers
-    towers: 0.1022                       # vision and audio towers
-    lora: 0.05958                        # adapters and quantized weights
-    offload: 0.2537                      # the host's memory and processor
-    varied_lengths: 0.08049              # only the mean of the lengths is known
+    every_job: 0.0561                    # sites and releases differ
+    new_framework: 0.08191               # few sources have runs of the framework
+    new_gpu: 0.1242                      # few sources have runs on the GPU's family
+    new_precision: 0.1045                # few sources have runs in the precision on that family
+    new_method: 0.2212                   # few sources have runs of the post-training method
+    new_setup: 0.06864                   # few sources have runs of this very kind
+    young_gpu: 0.07705                   # the GPU's software still gains from release to release
+    borrowed_kernels: 0.05931            # the GPU has its relative's kernel timings
+    low_precision: 0.03908               # fp8 or fp4
+    post_training: 0.1556                # a method other than language modelling, of which few runs are published
+    experts: 0.0673                      # the experts' kernels and traffic
+    learned_routing: 0.1038              # how well the router is balanced is not known
+    mixers: 0.1428                       # state-space and linear attention layers
+    towers: 0.1019                       # vision and audio towers
+    lora: 0.05946                        # adapters and quantized weights
+    offload: 0.2548                      # the host's memory and processor
+    varied_lengths: 0.08057              # only the mean of the lengths is known
     program: 0.15                        # a program's kernels, by the share that was not measured
     generation: 0.2422                   # by the share of the step that generates
-    host: 0.8511                         # by the share of the step that waits for the host
-    communication: 0.2859                # by the share of the step that waits for communication
-    new_network: 0.6214                  # by that share, where few sources have runs on the network
-    scale: 0.01773                       # for each doubling of GPUs beyond the largest run of the framework or the family
-    full_gpu: 0.2351                     # a full GPU's allocator gives up its cache; on the slow side only
+    host: 0.9149                         # by the share of the step that waits for the host
+    communication: 0.2871                # by the share of the step that waits for communication
+    new_network: 0.6233                  # by that share, where few sources have runs on the network
+    scale: 0.01777                       # for each doubling of GPUs beyond the largest run of the framework or the family
+    full_gpu: 0.236                      # a full GPU's allocator gives up its cache; on the slow side only
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
   memory:
-    every_job: 0.01977                   # sites and releases differ
-    new_framework: 0.03534               # few sources have runs of the framework
-    new_method: 0.07778                  # few sources have runs of the post-training method
-    new_setup: 0.01988                   # few sources have runs of this very kind
+    every_job: 0.01969                   # sites and releases differ
+    new_framework: 0.0349                # few sources have runs of the framework
+    new_method: 0.07777                  # few sources have runs of the post-training method
+    new_setup: 0.0198                    # few sources have runs of this very kind
     post_training: 0.02986               # a method other than language modelling, of which few runs are published
-    experts: 0.02635                     # the experts' kernels and traffic
-    learned_routing: 0.07027             # how well the router is balanced is not known
+    experts: 0.02634                     # the experts' kernels and traffic
+    learned_routing: 0.07029             # how well the router is balanced is not known
     mixers: 0.0433                       # state-space and linear attention layers
     towers: 0.0497                       # vision and audio towers
-    lora: 0.03268                        # adapters and quantized weights
-    offload: 0.03074                     # the host's memory and processor
+    lora: 0.03278                        # adapters and quantized weights
+    offload: 0.03079                     # the host's memory and processor
     own_run: 0.8                         # what runs of your own leave of the terms that they reach
-    allocator: 0.09284                   # fragmentation, by the share of memory that is neither weights nor optimizer state
+    allocator: 0.09293                   # fragmentation, by the share of memory that is neither weights nor optimizer state
 evidence:  # the runs behind these values; timed: with a step time, sized: with memory
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", precision: fp8, gpus: 8, timed: 3}
   - {suite: "amd", framework: "megatron", gpu: "mi355x", family: "mi355x", with: [experts], gpus: 8, timed: 5}
