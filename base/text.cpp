@@ -27,7 +27,8 @@ std::optional<Number> parse_bare(std::string_view text) {
 template <class Number>
 std::optional<Number> parse(std::string_view text) {
   // Most words are ruled out by their first letter, which only "inf" and "nan" share with a number.
-  if (text.empty() || (text.front() >= 'a' && text.front() != 'i' && text.front() != 'n')) return std::nullopt;
+  if (text.empty() || (text.front() >= 'a' && text.front() != 'i' && text.front() != 'n'))
+    return std::nullopt;
   if (const std::optional<Number> number = parse_bare<Number>(text)) return number;
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

@@ -15,9 +15,7 @@ struct Remarks {
   std::vector<Default>* defaults;
   std::vector<std::string>* warnings;
 
-  void filled(const char* key, std::string source) const {
-    defaults->push_back({key, std::move(source)});
-  }
+  void filled(const char* key, std::string source) const { defaults->push_back({key, std::move(source)}); }
   void warn(std::string text) const { warnings->push_back(std::move(text)); }
 };
 

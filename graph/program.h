@@ -335,8 +335,8 @@ struct Program {
 
 using NumberedLengths = boost::container::small_vector<std::int64_t, 32>;
 
-/// Puts a number in the place of each length, the same for equal lengths, and notes the length under that number.
-/// What is left is the program's skeleton, which one model has at any sequence length.
+/// Puts a number in the place of each length, the same for equal lengths, and notes the length under that
+/// number. What is left is the program's skeleton, which one model has at any sequence length.
 void take_lengths(Program& program, NumberedLengths& lengths);
 void put_back(const NumberedLengths& lengths, Program& skeleton);
 

@@ -54,7 +54,8 @@ struct Lowered {
   std::vector<Communicator> communicators;
   std::vector<int> communicator_of;  // by op; none unless it is a collective
   std::vector<std::string> labels;   // the axes under which communication is reported
-  std::shared_ptr<LatestPlan> latest_plan;  // where a cache keeps the graph. Resized copies share it
+  /// Null unless a cache keeps this graph. Its resized copies share it.
+  std::shared_ptr<LatestPlan> latest_plan;
 
   [[nodiscard]] int sections() const { return static_cast<int>(program.blocks.size()) * kPhases; }
   [[nodiscard]] bool is_empty(SectionId section) const {

@@ -49,7 +49,8 @@ std::vector<RankEstimate> describe_classes(const Setup& setup, const Workload& w
                          rank / setup.cluster.gpus_per_node,
                          workload.prices_of(stage, rank_class).hardware.traits,
                          held(execution.stages[stage].owned, workload.counts_of(rank_class).parameters),
-                         execution.stages[stage].peak_microbatches, std::move(timeline.classes[id]), std::move(memory[id])});
+                         execution.stages[stage].peak_microbatches, std::move(timeline.classes[id]),
+                         std::move(memory[id])});
     }
   }
   return classes;

@@ -207,7 +207,9 @@ Setting setting(std::string_view name, std::string_view help, SettingOptions opt
   row.write = [](const Job& job) {
     return !KeyPath<Path...>::exists(job) ? Node() : FieldCodec::write(field_of<Path...>(job));
   };
-  row.has_value = [](const Job& job) { return KeyPath<Path...>::exists(job) && is_set(field_of<Path...>(job)); };
+  row.has_value = [](const Job& job) {
+    return KeyPath<Path...>::exists(job) && is_set(field_of<Path...>(job));
+  };
   row.copy = [](const Job& from, Job& to) { field_of<Path...>(to) = field_of<Path...>(from); };
   if constexpr (requires { FieldCodec::number; }) {
     row.number = [](const Job& job) { return FieldCodec::number(field_of<Path...>(job)); };

@@ -45,9 +45,7 @@ void BatchReport::add_error(int line, const std::string& message) {
   row.back() = format_ == Format::Csv ? message : "error";
 }
 
-bool BatchReport::is_full() const {
-  return ready_.size() >= kFullBuffer;
-}
+bool BatchReport::is_full() const { return ready_.size() >= kFullBuffer; }
 
 std::string BatchReport::take() {
   if (format_ == Format::Csv) {

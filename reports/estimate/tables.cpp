@@ -143,7 +143,8 @@ Table defaults_table(const Job& job) {
   Table table{.columns = {{"key", Align::Left}, {"value", Align::Left}, {"source", Align::Left}}};
   for (const Default& filled : job.defaults) {
     const Node* value = document.find_path(filled.key);
-    table.rows.push_back({std::string(filled.key), value != nullptr ? typed_text(*value) : "none", filled.source});
+    table.rows.push_back(
+        {std::string(filled.key), value != nullptr ? typed_text(*value) : "none", filled.source});
   }
   return table;
 }

@@ -74,7 +74,8 @@ ReadWeights weights_read_by(const Program& program, BlockId block) {
   for (const TensorId id : read) {
     const Tensor& tensor = program.tensors[id];
     weights.elements += elements_of(tensor.shape);
-    if (tensor.shape.size() > 1 && bytes_of(tensor.dtype) > bytes_of(weights.widest)) weights.widest = tensor.dtype;
+    if (tensor.shape.size() > 1 && bytes_of(tensor.dtype) > bytes_of(weights.widest))
+      weights.widest = tensor.dtype;
   }
   return weights;
 }

@@ -10,7 +10,8 @@ namespace rankcast {
 
 Channels::Channels(const Setup& setup, const Workload& workload, const ExecutionPlan& execution)
     : classes_(workload.classes.size()),
-      last_place_(static_cast<int>(std::bit_ceil(static_cast<unsigned>(execution.schedule.microbatches))) - 1),
+      last_place_(static_cast<int>(std::bit_ceil(static_cast<unsigned>(execution.schedule.microbatches))) -
+                  1),
       channels_(2 * execution.schedule.stage_of.size() + 2),
       ports_(execution.schedule.stage_of.size()) {
   const Schedule& schedule = execution.schedule;

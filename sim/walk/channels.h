@@ -13,8 +13,8 @@ struct Channel {
   int from = kNone;  // stages; none at the model's ends, and where the next chunk lies on the same stage
   int to = kNone;
   const Seconds* times = nullptr;  // of a transfer, by rank class
-  Seconds* ready = nullptr;    // its messages, by place and rank class
-  std::int64_t in_flight = 0;  // messages that are sent and not yet received
+  Seconds* ready = nullptr;        // its messages, by place and rank class
+  std::int64_t in_flight = 0;      // messages that are sent and not yet received
 };
 
 /// Each is null where an action has no input from, or no output for, another stage.

@@ -167,7 +167,8 @@ class PipelineWriter {
   }
 
   void link_chunks(const ChunkOrder& order) {
-    for (std::size_t i = 0; i < order.size(); ++i) progress_[order[i]].following = first_block_of(order, i + 1);
+    for (std::size_t i = 0; i < order.size(); ++i)
+      progress_[order[i]].following = first_block_of(order, i + 1);
   }
 
   StagePlan write_stage(const std::vector<Action>& actions, const ChunkOrder& order) {
@@ -286,7 +287,8 @@ std::shared_ptr<const ExecutionPlan> LatestPlan::get(const Setup& setup, const L
   std::unique_lock lock(mutex_);
   if (plan_ && options == options_ && schedule == plan_->schedule) return plan_;
   lock.unlock();
-  auto plan = std::make_shared<const ExecutionPlan>(PipelineWriter(options, lowered, std::move(schedule)).write());
+  auto plan =
+      std::make_shared<const ExecutionPlan>(PipelineWriter(options, lowered, std::move(schedule)).write());
   lock.lock();
   options_ = std::move(options);
   return plan_ = std::move(plan);

@@ -25,10 +25,12 @@ Seconds piecewise_time(const ExecutionOptions& execution, const Lowered& lowered
 }
 
 /// The host's work in a step while its GPU has none.
-Seconds step_host_time(const ExecutionOptions& execution, const Lowered& lowered, std::span<const BlockCopies> owned) {
+Seconds step_host_time(const ExecutionOptions& execution, const Lowered& lowered,
+                       std::span<const BlockCopies> owned) {
   Seconds time = execution.step_host;
   for (const BlockCopies& run : owned)
-    time += piecewise_time(execution, lowered, section_of(run.block, Phase::AllGatherParams)) * real(run.count);
+    time +=
+        piecewise_time(execution, lowered, section_of(run.block, Phase::AllGatherParams)) * real(run.count);
   return time;
 }
 
@@ -323,7 +325,8 @@ class Routines::Writer {
   Routine& routine_;
 };
 
-Routines::Routines(const ExecutionOptions& execution, const Lowered& lowered) : execution_(execution), lowered_(lowered) {
+Routines::Routines(const ExecutionOptions& execution, const Lowered& lowered)
+    : execution_(execution), lowered_(lowered) {
   const LoweringOptions& options = lowered.options;
   const int zero = options.sharding.zero;
   if (options.gathers_once_a_step()) step_fetch_ = Phase::Gather;
@@ -335,8 +338,7 @@ const Routine& Routines::start(std::span<const BlockCopies> owned, BlockId first
   Writer writer(*this, {});
   writer.run_all(owned, Phase::Load);
   writer.run_all(owned, Phase::Resident);
-  if (step_fetch_ && execution_.overlap.param_gather)
-    writer.issue(first, *step_fetch_, Slot::Fetch, kNone);
+  if (step_fetch_ && execution_.overlap.param_gather) writer.issue(first, *step_fetch_, Slot::Fetch, kNone);
   return routine_;
 }
 

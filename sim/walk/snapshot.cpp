@@ -13,7 +13,8 @@ bool is_shifted(const Snapshot& before, const Snapshot& now) {
     return a.next == b.next && a.round - before.round == b.round - now.round;
   };
   const auto same_message = [&](const Channels::InFlight& a, const Channels::InFlight& b) {
-    return a.channel == b.channel && a.microbatch == b.microbatch && is_class_shift(a.rank_class, b.ready - a.ready);
+    return a.channel == b.channel && a.microbatch == b.microbatch &&
+           is_class_shift(a.rank_class, b.ready - a.ready);
   };
   const int classes = now.classes();
   for (int id = 0; id < std::ssize(now.clocks); ++id) {

@@ -1,4 +1,4 @@
-// The state of a walk between two rounds of a periodic schedule, and whether two such states are the same but for time.
+// The state of a walk between two rounds of a periodic schedule.
 #pragma once
 
 #include <span>
@@ -30,8 +30,8 @@ struct Snapshot {
   }
 };
 
-/// Whether the stages and their messages stand where they stood, but for a shift in time that all stages of a rank
-/// class share.
+/// Whether the stages and their messages stand where they stood, but for a shift in time that all stages
+/// of a rank class share.
 bool is_shifted(const Snapshot& before, const Snapshot& now);
 
 /// Moves the clocks and the messages on as if the rounds from `before` to `now` had run `times` more often.
