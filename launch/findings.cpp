@@ -36,8 +36,8 @@ bool is_label(std::string_view key) { return key == "model.name" || key == "mode
 
 /// Those that `plan` tries where a job leaves them out.
 bool is_searched(std::string_view key) {
-  return (key.starts_with("parallel.") && key != "parallel.moe_dispatcher") || key == "training.recompute" ||
-         key == "training.micro_batch";
+  // A tool's micro_batch stays, since the global batch may follow from it. The planner frees it after that.
+  return (key.starts_with("parallel.") && key != "parallel.moe_dispatcher") || key == "training.recompute";
 }
 
 /// A value that names a file beside a job file, as a path from the working folder.

@@ -12,9 +12,11 @@ Override value_in(const Job& job, JobKey key) {
   return {std::string(settings()[key].info.name), settings()[key].write(job)};
 }
 
-/// One file of an engine's gives several of these, so they are asked for together.
+/// One file of an engine's gives several of these, and a sharding group hangs on the degrees, so they are
+/// asked for together.
 std::vector<JobKey> keys_of_engine(const JobSpec& spec, const Job& job) {
   const Parallel& parallel = job.parallel;
+  const bool has_replicas = parallel.shard_group < parallel.dp * parallel.cp;
   std::vector<JobKey> keys;
   for (const auto& [key, matters] :
        {std::pair(key_of<&Training::engine>(), job.training.engine.has_value()),
@@ -22,7 +24,9 @@ std::vector<JobKey> keys_of_engine(const JobSpec& spec, const Job& job) {
         {key_of<&Training::offload>(), true},
         {key_of<&Training::recompute>(), true},
         {key_of<&Parallel::reshard_after_forward>(), parallel.zero == 3},
-        {key_of<&Parallel::shard_group>(), parallel.shard_group < parallel.dp * parallel.cp},
+        {key_of<&Parallel::tp>(), has_replicas},
+        {key_of<&Parallel::cp>(), has_replicas},
+        {key_of<&Parallel::shard_group>(), has_replicas},
         {key_of<&Overlap::grad_reduce>(), spec.states<&Overlap::grad_reduce>()},
         {key_of<&Overlap::param_gather>(), spec.states<&Overlap::param_gather>()}}) {
     if (matters) keys.push_back(key);

@@ -44,6 +44,19 @@ int engine_distance(const Node& a, const Node& b) {
   return sum;
 }
 
+/// Reading a rule backwards may turn on whatever it asks for, such as packing for the sake of an attention
+/// kernel. These keys decide what is learned, or cost too much, to be changed on the way to another.
+constexpr auto kGuardedKeys = std::to_array<std::string_view>(
+    {"training.method", "training.mode", "training.seq_len", "training.packing", "training.precision",
+     "training.optimizer", "training.lora.rank", "training.lora.targets", "training.lora.base_dtype",
+     "training.frozen", "training.trained_layers", "training.label_smoothing", "training.offload"});
+
+bool strays(const Node& before, const Node& after, const Node& wanted) {
+  return std::ranges::any_of(kGuardedKeys, [&](std::string_view key) {
+    return key_distance(after, wanted, key) > key_distance(before, wanted, key);
+  });
+}
+
 /// Whether the edits name a file of DeepSpeed's, while the command line holds the job to another engine.
 bool overrules_deepspeed(const Edits& edits, const std::optional<Job>& job) {
   return job && job->training.engine != Engine::DeepSpeed && edits.front().key == "deepspeed" &&
@@ -172,7 +185,8 @@ void RecipeEditor::pursue(const std::string& key, const Node& wanted, Trial& tri
   if (key_distance(trial.keys, wanted, key) == 0) return;
   for (const Edits& edits : launch::edits_for(sources_, key, items_at(wanted, key))) {
     std::optional<Trial> next = tried(trial, edits);
-    if (next && key_distance(next->keys, wanted, key) < key_distance(trial.keys, wanted, key))
+    if (next && key_distance(next->keys, wanted, key) < key_distance(trial.keys, wanted, key) &&
+        !strays(trial.keys, next->keys, wanted))
       trial = std::move(*next);
     if (key_distance(trial.keys, wanted, key) == 0) return;
   }
@@ -180,10 +194,14 @@ void RecipeEditor::pursue(const std::string& key, const Node& wanted, Trial& tri
 
 std::vector<std::string> RecipeEditor::pursue_all(std::span<const std::string> keys, const Node& wanted,
                                                   Trial& trial) const {
+  constexpr std::string_view kGroup = "parallel.shard_group";
   std::vector<std::string> open;
-  std::ranges::copy_if(keys, std::back_inserter(open),
-                       [&](const std::string& key) { return key_distance(trial.keys, wanted, key) != 0; });
+  std::ranges::copy_if(keys, std::back_inserter(open), [&](const std::string& key) {
+    return key != kGroup && key_distance(trial.keys, wanted, key) != 0;
+  });
   if (std::ranges::any_of(open, is_of_engine)) pursue_engine(wanted, trial);
+  // The sharding group moves with the degrees, so it comes after them even if it is right now.
+  if (std::ranges::count(keys, kGroup) != 0) open.emplace_back(kGroup);
   for (const std::string& key : open) {
     if (!is_one_of(key, {"training.grad_accum", "training.global_batch"})) pursue(key, wanted, trial);
   }

@@ -7,6 +7,7 @@
 #include "job/document.h"
 #include "job/loader.h"
 #include "job/methods/companions.h"
+#include "job/tool_default.h"
 #include "plan/settings.h"
 
 namespace rankcast {
@@ -47,7 +48,8 @@ bool is_at_default(const JobSpec& spec, JobKey key) {
   JobSpec without = spec;
   without.forget(key);
   const auto text_in = [&](const Job& job) { return typed_text(settings()[key].write(job)); };
-  return text_in(spec.job) == text_in(without.job) ||
+  // A blank switch is off, but a blank choice is only the first of its words.
+  return (settings()[key].info.kind != KeyInfo::Kind::Choice && text_in(spec.job) == text_in(without.job)) ||
          text_in(spec.job) == text_in(try_resolve(without, Forks::Allowed).value_or(without.job));
 }
 
@@ -202,6 +204,12 @@ void free_key(JobSpec& spec, JobKey key) {
 void free_keys(JobSpec& spec, std::span<const Node> names) {
   const std::int64_t microbatches = spec.job.training.grad_accum;
   const std::optional<std::int64_t> budget = spec.job.training.micro_batch_tokens;
+  const auto is_users = [&](JobKey key) {
+    return spec.stated.test(key) && !is_tool_default(spec.origin->places[key]);
+  };
+  if (spec.states<&Training::micro_batch>() && !is_users(key_of<&Training::micro_batch>()) &&
+      !is_users(key_of<&Training::grad_accum>()))
+    free_key(spec, key_of<&Training::micro_batch>());
   for (const Node& name : names) {
     if (same_word(as_text(name), "all")) {
       free_all(spec);
@@ -211,6 +219,9 @@ void free_keys(JobSpec& spec, std::span<const Node> names) {
   }
   // A job with a budget of tokens keeps one, though of another size.
   spec.job.training.micro_batch_tokens = budget;
+  // Such an optimizer leaves no gradients to add up.
+  if (spec.job.model && spec.job.training.optimizer_in_backward && !spec.states<&Training::micro_batch>())
+    spec.state<&Training::grad_accum>(1);
   // Stated or not, the count tells how many of a program's inputs make a step.
   if (spec.job.program) spec.job.training.grad_accum = microbatches;
 }

@@ -56,6 +56,44 @@ TEST(PlanCommand, PlansWhatTheRecipeCanState) {
   }
 }
 
+// Each of these tools has a rule by which another method, packing or offloading would bring a setting of the
+// plan.
+TEST(PlanCommand, ARecipesLinesGiveThePlanAndLeaveTheTrainingAsItIs) {
+  const std::string axolotl =
+      "{base_model: Qwen/Qwen3-0.6B, datasets: [], sequence_len: 2048, micro_batch_size: 1, bf16: true, "
+      "gradient_accumulation_steps: 4, gradient_checkpointing: true, attn_implementation: "
+      "flash_attention_2, ";
+  const std::vector<std::pair<std::string, std::string>> recipes{
+      {"a.yaml", axolotl + "adapter: lora, lora_r: 8, lora_target_linear: true}"},
+      {"a.yaml", axolotl + "rl: dpo}"},
+      {"a.sh", "swift rlhf --rlhf_type simpo --model Qwen/Qwen3-0.6B --max_length 2048"},
+      {"a.sh", "trl sft --model_name_or_path Qwen/Qwen3-0.6B --max_length 1024 --loss_type nll --bf16"},
+      {"a.sh",
+       "python train.py --model_name_or_path Qwen/Qwen3-0.6B --max_length 1024 --per_gpu_train_batch_size 2 "
+       "--bf16"}};
+  for (const auto& [name, text] : recipes) {
+    SCOPED_TRACE(text);
+    const std::string start = fmt::format("echo '{}' > {}; rankcast ", text, name);
+    const Node own = json_of(start + "estimate --gpu h100 --gpus 1 " + name);
+    const Node answer = json_of(start + "plan --free all --gpu h100 --gpus 1 " + name);
+    for (const std::string key : {"method", "packing", "global_batch", "attention"})
+      EXPECT_EQ(at(answer, "recommended.job.training." + key), at(own, "job.training." + key));
+    const double planned = std::stod(at(answer, "recommended.step_time_s"));
+    EXPECT_NEAR(std::stod(at(answer, "recipe.step_time_s")), planned, planned * 0.02);
+    for (const Node& line : answer.find_path("recipe.lines")->children()) {
+      for (const std::string_view word : {"rlhf_type", "packing", "offload", "per_gpu"})
+        EXPECT_EQ(at(line, "text").find(word), std::string::npos) << at(line, "text");
+    }
+  }
+}
+
+TEST(PlanCommand, KeepsOneMicrobatchForAnOptimizerInTheBackward) {
+  const Node answer = json_of(
+      "echo '{model: gpt-2, cluster: {gpu: h100, gpus: 1}, training: {framework: torchtune, seq_len: 1024, "
+      "micro_batch: 4, optimizer_in_backward: true}}' | rankcast plan - --free all");
+  EXPECT_EQ(at(answer, "recommended.job.training.micro_batch"), "4");
+}
+
 TEST(PlanCommand, PairsPricesWithGpus) {
   const Node answer = json_of(
       "rankcast plan --model gpt-2 --seq-len 1024 --global-batch 8 --gpus 1 --gpu h100,l40s "

@@ -10,6 +10,8 @@ tasks: >
   gkd distill distillation kd minillm gold sdft ssd sft online xpo nash sdpo tpo bco prm dpo ipo mpo orpo cpo simpo kto grpo rloo
   gspo dapo gmpo ppo reward rm rlhf
 
+older: {per_gpu_train_batch_size: per_device_train_batch_size}
+
 defaults: {per_device_train_batch_size: 8, gradient_accumulation_steps: 1}
 
 rules:
@@ -48,7 +50,7 @@ rules:
 
   # Batches. Where a step generates, they follow from the rollout.
   - {when: "@training.method=online_dpo", training.micro_batch: 2 * $per_device_train_batch_size, $max_length: 512}
-  - {training.micro_batch: $per_gpu_train_batch_size|per_device_train_batch_size}
+  - {training.micro_batch: $per_device_train_batch_size}
   - {when: "!@training.method=grpo|ppo max_length|max_seq_length=none", training.seq_len: "? no limit is set; give the length of the longest sample"}
   - when: "!@training.method=grpo|ppo"
     training.seq_len: $max_length|max_seq_length|model_max_length|block_size|cutoff_len|seq_length|max_seq_len
