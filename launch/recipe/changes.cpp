@@ -44,17 +44,22 @@ int engine_distance(const Node& a, const Node& b) {
   return sum;
 }
 
-/// Reading a rule backwards may turn on whatever it asks for, such as packing for the sake of an attention
-/// kernel. These keys decide what is learned, or cost too much, to be changed on the way to another.
-constexpr auto kGuardedKeys = std::to_array<std::string_view>(
+constexpr auto kKeysOfWhatIsLearned = std::to_array<std::string_view>(
     {"training.method", "training.mode", "training.seq_len", "training.packing", "training.precision",
      "training.optimizer", "training.lora.rank", "training.lora.targets", "training.lora.base_dtype",
-     "training.frozen", "training.trained_layers", "training.label_smoothing", "training.offload"});
+     "training.frozen", "training.trained_layers", "training.label_smoothing"});
 
+/// Reading a rule backwards may turn on whatever it asks for, such as packing for the sake of an attention
+/// kernel. Returns whether such an edit has changed what is learned, or has added offloading that nobody
+/// wants.
 bool strays(const Node& before, const Node& after, const Node& wanted) {
-  return std::ranges::any_of(kGuardedKeys, [&](std::string_view key) {
-    return key_distance(after, wanted, key) > key_distance(before, wanted, key);
-  });
+  constexpr std::string_view kOffload = "training.offload";
+  const auto is_spoilt = [&](std::string_view key) {
+    return key_distance(before, wanted, key) == 0 && key_distance(after, wanted, key) != 0;
+  };
+  return std::ranges::any_of(kKeysOfWhatIsLearned, is_spoilt) ||
+         (key_distance(after, wanted, kOffload) > key_distance(before, wanted, kOffload) &&
+          items_at(after, kOffload).size() > items_at(before, kOffload).size());
 }
 
 /// Whether the edits name a file of DeepSpeed's, while the command line holds the job to another engine.
