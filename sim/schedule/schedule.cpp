@@ -83,7 +83,7 @@ Window steady_window(ScheduleKind kind, const Schedule& schedule, const std::vec
     return action.work == Work::Forward && action.microbatch % of_a_copy == of_a_copy - 1;
   };
   const auto last = alternates(kind)
-                        ? std::find_if(actions.rbegin(), actions.rend(), is_last_forward).base() - 1
+                        ? std::ranges::find_if(actions.rbegin(), actions.rend(), is_last_forward).base() - 1
                         : std::ranges::find_if(actions, is_last_forward);
   const auto first = std::find_if(std::reverse_iterator(last), actions.rend(), [&](const Action& action) {
     return action.microbatch == last->microbatch - schedule.period.shift && action.work == Work::Forward &&

@@ -226,8 +226,8 @@ class Compiler {
         ops.push_back(call.op);
       }
     }
-    std::sort(ops.begin(), ops.end());
-    ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+    std::ranges::sort(ops);
+    ops.erase(std::ranges::unique(ops).begin(), ops.end());
     for (const OpId op : ops) {
       run_op(op, [&](int rank_class) -> const Cost& {
         return std::ranges::find(calls[rank_class], op, &PooledCall::op)->cost;

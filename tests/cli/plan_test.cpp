@@ -73,9 +73,9 @@ TEST(PlanCommand, ARecipesLinesGiveThePlanAndLeaveTheTrainingAsItIs) {
        "--bf16"}};
   for (const auto& [name, text] : recipes) {
     SCOPED_TRACE(text);
-    const std::string start = fmt::format("echo '{}' > {}; rankcast ", text, name);
-    const Node own = json_of(start + "estimate --gpu h100 --gpus 1 " + name);
-    const Node answer = json_of(start + "plan --free all --gpu h100 --gpus 1 " + name);
+    const std::string start = fmt::format("echo '{0}' > {1}; job='{1} --gpu h100 --gpus 1'; ", text, name);
+    const Node own = json_of(start + "rankcast estimate $job");
+    const Node answer = json_of(start + "rankcast plan --free all $job");
     for (const std::string key : {"method", "packing", "global_batch", "attention"})
       EXPECT_EQ(at(answer, "recommended.job.training." + key), at(own, "job.training." + key));
     const double planned = std::stod(at(answer, "recommended.step_time_s"));
